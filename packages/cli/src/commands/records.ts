@@ -1,0 +1,48 @@
+import { host } from "@inputformat/inputformat/tooling";
+import type { Command } from "commander";
+import { addRunFlags, execute, type RunFlags } from "../execute.ts";
+import { addFormatFlags, chooseFormat } from "../format-flags.ts";
+import { resolveInput } from "../input-flags.ts";
+import type { RecordsParams } from "../records.job.ts";
+import { print } from "../stdout.ts";
+
+const JOB = new URL("records.job.js", host.folder);
+
+export function addRead(program: Command): void {
+  const command = program
+    .command("read")
+    .summary("print the records as JSON Lines")
+    .description('Print a {"key","value","path"} line for each record, in order, using every core.')
+    .argument("[input...]", "files, folders or globs")
+    .option("--values", "print only the values")
+    .option("--text", "print only the values, and strings as plain lines")
+    .addHelpText("after", "\nExample:\n  inputformat read orders.csv --columns city,cents --values")
+    .action(async (paths: string[], flags: RunFlags) => {
+      await runRecordsJob(paths, flags, flags.values || flags.text ? "values" : "records");
+    });
+  addFormatFlags(addRunFlags(command));
+}
+
+export function addCount(program: Command): void {
+  const command = program
+    .command("count")
+    .summary("print the number of records")
+    .description("Read and check every record, and print how many there are.")
+    .argument("[input...]", "files, folders or globs")
+    .addHelpText("after", "\nExample:\n  inputformat count 'exports/*.csv'")
+    .action(async (paths: string[], flags: RunFlags) => {
+      await print(`${await runRecordsJob(paths, flags, "nothing")}\n`);
+    });
+  addFormatFlags(addRunFlags(command));
+}
+
+/** Resolves to the number of records. */
+async function runRecordsJob(
+  paths: string[],
+  flags: RunFlags,
+  print: RecordsParams["print"],
+): Promise<number> {
+  const input = await resolveInput(paths, flags);
+  const params: RecordsParams = { format: await chooseFormat(flags, input.files), print };
+  return (await execute(JOB, input, flags, { params })).records;
+}

@@ -1,0 +1,28 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { addRunFlags, execute, type RunFlags } from "../execute.ts";
+import { resolveInput } from "../input-flags.ts";
+
+type Params = Record<string, string>;
+
+export function addRun(program: Command): void {
+  const command = program
+    .command("run")
+    .summary("run a job on every core")
+    .description('Run a job, and print its output as JSON Lines: {"key","value"} after reduce.')
+    .argument("<job>", "a .ts, .js or .mjs module whose default export is a job")
+    .argument("[input...]", "files, folders or globs")
+    .option("-p, --param <name=value>", "pass a string to a job that takes parameters (repeatable)", addParam)
+    .option("-o, --out <folder>", "write part files into this new or empty folder")
+    .addOption(new Option("--text", "print strings as plain lines").conflicts("out"))
+    .addHelpText("after", "\nExample:\n  inputformat run sales.job.ts orders.csv --param city=Oslo")
+    .action(async (job: string, paths: string[], flags: RunFlags & { param?: Params; out?: string }) => {
+      await execute(job, await resolveInput(paths, flags), flags, { params: flags.param, out: flags.out });
+    });
+  addRunFlags(command);
+}
+
+function addParam(text: string, params: Params = {}): Params {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("Write it as name=value.");
+  return { ...params, [text.slice(0, at)]: text.slice(at + 1) };
+}

@@ -1,0 +1,51 @@
+import type { JobOptions } from "@inputformat/inputformat";
+import { host, JobRun, type JobSummary } from "@inputformat/inputformat/tooling";
+import type { Command } from "commander";
+import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
+import { progressBar } from "./progress.ts";
+import { Interrupted } from "./report.ts";
+import { print } from "./stdout.ts";
+import { parseCount } from "./values.ts";
+
+export interface RunFlags extends InputFlags {
+  workers?: number;
+  text?: boolean;
+}
+
+/** The flags of every command that runs a job. */
+export function addRunFlags(command: Command): Command {
+  command
+    .option("-w, --workers <count>", "threads to run on (default: one for each core)", parseCount)
+    .option("--splits <file>", "run the lines of plan --json in place of input (- for standard input)");
+  return addPlanFlags(command);
+}
+
+/** Runs a job with a progress bar, and prints its output. Ctrl-C cancels it, and a second one kills. */
+export async function execute(
+  job: string | URL,
+  { input, planOptions }: CommandInput,
+  flags: RunFlags,
+  options: JobOptions,
+): Promise<JobSummary> {
+  const interrupt = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"])
+    process.once(signal, () => interrupt.abort(new Interrupted(signal)));
+  const bar = await progressBar();
+  const { signal } = interrupt;
+  const run = new JobRun(host, job, input, {
+    ...planOptions,
+    ...options,
+    workers: flags.workers,
+    onProgress: bar?.update,
+    signal,
+  });
+  try {
+    for await (const lines of run.output(flags.text ? "text" : "json")) {
+      if (process.stdout.isTTY) bar?.stop();
+      await print(lines, signal);
+    }
+  } finally {
+    bar?.stop();
+  }
+  return run.summary;
+}

@@ -1,0 +1,83 @@
+import { type FileStatus, OptionError } from "@inputformat/inputformat";
+import { extensionOf, type Flag, FORMATS, type FormatEntry } from "@inputformat/inputformat/tooling";
+import { type Command, Option } from "commander";
+import { entryNamed, type FormatChoice } from "./format-choice.ts";
+import { kebabCase, parseCount, parseJson, parseList, parseMarker, parseSize } from "./values.ts";
+
+const COMMON_FLAGS: Record<string, Flag> = {
+  maxRecordBytes: { type: "size", help: "refuse longer records (default: 16M for CSV, else 256M)" },
+};
+
+const PARSERS: Record<Flag["type"], ((text: string) => unknown) | undefined> = {
+  text: String,
+  marker: parseMarker,
+  list: parseList,
+  count: parseCount,
+  size: parseSize,
+  json: parseJson,
+  switch: undefined,
+};
+
+const OPTION_NAMES = new Set([
+  ...FORMATS.flatMap(({ flags }) => Object.keys(flags)),
+  ...Object.keys(COMMON_FLAGS),
+]);
+
+/** Adds `--format`, and a flag for each option of each format. */
+export function addFormatFlags(command: Command): Command {
+  const names = FORMATS.map(({ name }) => name).join(", ");
+  command
+    .optionsGroup("Format:")
+    .option("-f, --format <name>", `${names} (default: by extension, else text)`);
+  for (const name of OPTION_NAMES) {
+    const owners = FORMATS.filter(({ flags }) => name in flags);
+    const flag = COMMON_FLAGS[name] ?? owners[0].flags[name];
+    const helpOf = (pick: (flag: Flag) => string | undefined): string =>
+      owners.map((owner) => `${owner.name}: ${pick(owner.flags[name])}`).join("; ") || flag.help;
+    const parse = PARSERS[flag.type];
+    const option = new Option(
+      `--${kebabCase(name)}${parse ? ` <${flag.type === "marker" ? "text" : flag.type}>` : ""}`,
+      helpOf(({ help }) => help),
+    );
+    if (parse)
+      option.argParser((text) =>
+        flag.helpIfFalse && /^(true|false)$/.test(text) ? text === "true" : parse(text),
+      );
+    command.addOption(option);
+    if (flag.helpIfFalse)
+      command.option(
+        `--no-${kebabCase(name)}`,
+        helpOf(({ helpIfFalse }) => helpIfFalse),
+      );
+  }
+  return command;
+}
+
+/** The format that the flags name, or else that the files' extensions do. */
+export async function chooseFormat(
+  flags: Record<string, unknown>,
+  listFiles: () => Promise<Pick<FileStatus, "path">[]>,
+): Promise<FormatChoice> {
+  const entry =
+    flags.format === undefined ? entryForFiles(await listFiles()) : entryNamed(String(flags.format));
+  const given = [...OPTION_NAMES].filter((name) => flags[name] !== undefined);
+  const stray = given.find((name) => !(name in entry.flags || name in COMMON_FLAGS));
+  if (stray) {
+    const owners = FORMATS.filter((other) => stray in other.flags).map(({ name }) => `--format ${name}`);
+    throw new OptionError(
+      `--${kebabCase(stray)} does not apply to ${entry.name} input. It needs ${owners.join(" or ")}.`,
+    );
+  }
+  return { name: entry.name, options: Object.fromEntries(given.map((name) => [name, flags[name]])) };
+}
+
+function entryForFiles(files: Pick<FileStatus, "path">[]): FormatEntry {
+  const examples = new Map<FormatEntry, string>();
+  for (const { path } of files) {
+    const extension = extensionOf(path);
+    examples.set(FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? FORMATS[0], path);
+  }
+  if (examples.size <= 1) return [...examples.keys()][0] ?? FORMATS[0];
+  const found = [...examples].map(([{ name }, path]) => `${name} (${path})`).join(" and ");
+  throw new OptionError(`The input mixes ${found}. Narrow it with a glob, or name one with --format.`);
+}

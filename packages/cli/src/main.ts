@@ -1,0 +1,49 @@
+import { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { addPlan } from "./commands/plan.ts";
+import { addCount, addRead } from "./commands/records.ts";
+import { addRun } from "./commands/run.ts";
+import { report } from "./report.ts";
+import { printable } from "./table.ts";
+
+const EXAMPLES = `
+Examples:
+  inputformat read orders.csv --values
+  inputformat count 'exports/*.csv'
+  inputformat run sales.job.ts orders.csv
+  inputformat plan orders.csv --max-size 8M
+
+Exit status: 0 done, 1 bad input or a failed job, 2 wrong usage.`;
+
+let current: Command | undefined;
+const program = new Command("inputformat")
+  .description("Read big files in exact splits, on every core.")
+  .version(manifest.version)
+  .addHelpText("after", EXAMPLES)
+  .showHelpAfterError("Add --help to see the options and an example.")
+  .exitOverride()
+  .hook("preAction", (_, command) => {
+    current = command;
+  });
+for (const add of [addRead, addCount, addRun, addPlan]) add(program);
+
+/** Exits outright, since a job's module may have left a timer or a socket open in this thread. */
+function exit({ message, status }: { message?: string; status: number }): void {
+  const text = message === undefined ? "" : `inputformat: ${printable(message)}\n`;
+  process.stderr.write(text, () => {
+    // After a failure, nobody may be reading what is still queued.
+    if (status === 0) process.stdout.write("", () => process.exit(status));
+    else process.exit(status);
+  });
+}
+
+process.once("beforeExit", () => {
+  exit({
+    message: "The job waits on a promise that can never settle. Make sure that each one resolves or rejects.",
+    status: 1,
+  });
+});
+program.parseAsync().then(
+  () => exit({ status: 0 }),
+  (error) => exit(report(error, current)),
+);

@@ -1,0 +1,33 @@
+import type { JobProgress } from "@inputformat/inputformat";
+import type { SingleBar } from "cli-progress";
+import { formatSize } from "./values.ts";
+
+export interface ProgressBar {
+  update(progress: JobProgress): void;
+  /** Removes the bar for good. */
+  stop(): void;
+}
+
+/** A bar on standard error, if that is a terminal. */
+export async function progressBar(): Promise<ProgressBar | undefined> {
+  if (!process.stderr.isTTY) return undefined;
+  const { default: library } = await import("cli-progress");
+  const format = "{bar} {percentage}%  {done}  {speed}/s  {eta_formatted} left";
+  const options = { format, barsize: 24, clearOnComplete: true, gracefulExit: false, linewrap: true };
+  let bar: SingleBar | undefined = new library.SingleBar(options, library.Presets.shades_classic);
+  const startedAt = performance.now();
+  let hasStarted = false;
+  return {
+    update({ bytes, totalBytes }) {
+      const speed = formatSize((bytes * 1000) / (performance.now() - startedAt));
+      const fields = { done: `${formatSize(bytes)} of ${formatSize(totalBytes)}`, speed };
+      if (hasStarted) bar?.update(bytes, fields);
+      else bar?.start(totalBytes, bytes, fields);
+      hasStarted = true;
+    },
+    stop() {
+      bar?.stop();
+      bar = undefined;
+    },
+  };
+}

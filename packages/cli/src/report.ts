@@ -1,0 +1,42 @@
+import { constants } from "node:os";
+import { inspect } from "node:util";
+import { OptionError } from "@inputformat/inputformat";
+import { isReported } from "@inputformat/inputformat/tooling";
+import { type Command, CommanderError } from "commander";
+import { PipeClosed } from "./stdout.ts";
+
+const FAILED = 1;
+const WRONG_USAGE = 2;
+
+/** A signal ended the command. */
+export class Interrupted extends Error {
+  readonly status: number;
+
+  constructor(signal: string) {
+    super(signal);
+    this.status = 128 + constants.signals[signal as "SIGINT"];
+  }
+}
+
+/** The message, if any, and the exit status for what ended a command. */
+export function report(error: unknown, command: Command | undefined): { message?: string; status: number } {
+  if (error instanceof CommanderError) return { status: error.exitCode === 0 ? 0 : WRONG_USAGE };
+  if (error instanceof PipeClosed) return { status: 0 };
+  if (error instanceof Interrupted)
+    return { message: "Interrupted, so the output is incomplete.", status: error.status };
+  if (!isReported(error)) return { message: inspect(error), status: FAILED };
+  return {
+    message: withFlags(error.message, command),
+    status: error instanceof OptionError ? WRONG_USAGE : FAILED,
+  };
+}
+
+/** Rewrites `name` and `name: value` as the command's flags. Options of a job's own format stay. */
+export function withFlags(message: string, command: Command | undefined): string {
+  return message.replace(/`(\w+)(?:: ([^`]+))?`/g, (option, name: string, value?: string) => {
+    const flags = command?.options.filter((flag) => flag.attributeName() === name) ?? [];
+    const flag = flags.find(({ negate }) => negate === (value === "false"));
+    if (!flag?.long) return option;
+    return value === undefined || !flag.required ? flag.long : `${flag.long} ${value}`;
+  });
+}

@@ -1,0 +1,43 @@
+/** Turns the text of flags into values, and values into text for people. */
+import { InvalidArgumentError } from "commander";
+
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+const ESCAPES: Record<string, string> = { t: "\t", n: "\n", r: "\r", "0": "\0", "\\": "\\" };
+
+export function parseSize(text: string): number {
+  const match = /^(\d+(?:\.\d+)?) ?(?:([kmgtp])i?)?b?$/i.exec(text);
+  if (!match) throw new InvalidArgumentError("Give a size such as 500, 200K, 64M or 2G.");
+  const power = match[2] ? "kmgtp".indexOf(match[2].toLowerCase()) + 1 : 0;
+  return Math.round(Number(match[1]) * 1024 ** power);
+}
+
+export function parseCount(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
+  return Number(text);
+}
+
+export function parseMarker(text: string): string {
+  return text.replace(/\\([tnr0\\])/g, (_, letter: string) => ESCAPES[letter]);
+}
+
+/** Names between commas, or a JSON array where a name holds a comma. */
+export function parseList(text: string): unknown {
+  return text.startsWith('["') ? parseJson(text) : text.split(",");
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError("Give valid JSON.");
+  }
+}
+
+export function formatSize(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;
+}
+
+export function kebabCase(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}

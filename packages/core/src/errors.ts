@@ -1,0 +1,86 @@
+/** The kinds of fault in an input. `docs/errors.md` describes each. */
+export type InputErrorCode =
+  | "NOT_FOUND"
+  | "NOT_A_FILE"
+  | "UNREADABLE"
+  | "UNKNOWN_SCHEME"
+  | "FILE_CHANGED"
+  | "TOO_MANY_SPLITS"
+  | "BAD_SPLIT"
+  | "ENCODING"
+  | "RECORD_TOO_LARGE"
+  | "TRUNCATED"
+  | (string & {});
+
+/** Where a fault is. */
+export interface Place {
+  path?: string;
+  /** Offset of the record or damage, counted as keys are. */
+  offset?: number;
+  /** From 1. It takes a pass over the file, so it is counted only when the error ends a read. */
+  line?: number;
+}
+
+/** What an `InputError` carries besides its code and reason. */
+export interface InputErrorDetails extends Place {
+  bytes?: Uint8Array;
+  cause?: unknown;
+}
+
+/** Formats a place as the start of a message. */
+export function describePlace({ path, offset, line }: Place): string {
+  const position = line === undefined ? offset !== undefined && `byte ${offset}` : `line ${line}`;
+  return [path, position].filter(Boolean).join(", ");
+}
+
+/**
+ * A fault in the input. The message says where it is and what to do.
+ *
+ * Reasons write options in backticks, as `name` or `name: value`, so that the command line can
+ * name its flags instead.
+ */
+export class InputError extends Error implements Place {
+  override readonly name: string = "InputError";
+  readonly code: InputErrorCode;
+  /** The message without the place. */
+  readonly reason: string;
+  readonly path: string | undefined;
+  readonly offset: number | undefined;
+  readonly line: number | undefined;
+  /** A copy of the bad record, where its end is known. */
+  readonly bytes: Buffer | undefined;
+
+  constructor(code: InputErrorCode, reason: string, details: InputErrorDetails = {}) {
+    const place = describePlace(details);
+    super(place ? `${place}: ${reason}` : reason, details.cause ? { cause: details.cause } : {});
+    this.code = code;
+    this.reason = reason;
+    this.path = details.path;
+    this.offset = details.offset;
+    this.line = details.line;
+    this.bytes = details.bytes && Buffer.from(details.bytes);
+  }
+
+  /** The same fault, with more known about its place. */
+  at(place: Place): InputError {
+    const { path, offset, line, bytes, cause } = this;
+    return new InputError(this.code, this.reason, { path, offset, line, bytes, cause, ...place });
+  }
+}
+
+/** An option that cannot be used. */
+export class OptionError extends TypeError {
+  override readonly name: string = "OptionError";
+}
+
+/** The error for a record whose end is not within the limit. */
+export function recordTooLarge(offset: number, limit: number, advice?: string): InputError {
+  const raise = "If records really are this long, raise `maxRecordBytes`.";
+  const reason = [`The record here is longer than ${limit} bytes.`, advice, raise];
+  return new InputError("RECORD_TOO_LARGE", reason.filter(Boolean).join(" "), { offset });
+}
+
+/** Quotes a user's text for a message: short, on one line, and without control characters. */
+export function quoted(text: string, limit = 40): string {
+  return JSON.stringify(text.length > limit ? `${text.slice(0, limit)}…` : text);
+}

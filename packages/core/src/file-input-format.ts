@@ -1,0 +1,122 @@
+import { InputError } from "./errors.ts";
+import type { FileStatus } from "./fs/file-system.ts";
+import { listFiles } from "./fs/listing.ts";
+import type { FileSplit, Input, InputFormat, ListOptions, PlanOptions, ReadOptions } from "./interfaces.ts";
+import { checkInteger } from "./options.ts";
+import { withCheckpoints } from "./plan/checkpoints.ts";
+import { checkSplitCount, cutBySize, splitOf } from "./plan/sizes.ts";
+import type { Reading } from "./read/opened-file.ts";
+import { FeedReader, type RecordReader } from "./read/record-reader.ts";
+import { SplitFeed } from "./read/split-feed.ts";
+import type { Syntax } from "./read/syntax.ts";
+
+/** The options that every file format takes. */
+export interface FileFormatOptions {
+  /** The default `minSize` of this format's plans. */
+  minSize?: number;
+  /** The default `maxSize` of this format's plans. */
+  maxSize?: number;
+  /** A longer record is an error. Default: 16 MiB for CSV, and 256 MiB otherwise. */
+  maxRecordBytes?: number;
+}
+
+const DEFAULT_MAX_RECORD_BYTES = 256 * 2 ** 20;
+
+/** Lists files, cuts them by Hadoop's size rule, and reads any range of them with a syntax. */
+export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K, V, FileSplit> {
+  /** The sizes that plans use unless they are given others. */
+  readonly minSize: number | undefined;
+  readonly maxSize: number | undefined;
+  readonly #reading: Reading<K, V>;
+
+  constructor(syntax: Syntax<K, V>, options: FileFormatOptions = {}) {
+    const { minSize, maxSize, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+    checkSizes(options);
+    checkInteger("maxRecordBytes", maxRecordBytes, 1);
+    this.minSize = minSize;
+    this.maxSize = maxSize;
+    this.#reading = { syntax, maxRecordBytes };
+  }
+
+  /** Whether a file may be cut. If not, the split that starts at 0 owns all its records. */
+  isSplittable(_path: string): boolean {
+    return true;
+  }
+
+  /** The size to cut a file by. `maxSize` is already no more than `total / numSplits`. */
+  computeSplitSize(blockSize: number, minSize: number, maxSize: number): number {
+    return Math.max(minSize, Math.min(maxSize, blockSize));
+  }
+
+  /** The files of an input, in reading order. */
+  listFiles(input: Input, options?: ListOptions): Promise<FileStatus[]> {
+    return listFiles(input, options);
+  }
+
+  async getSplits(input: Input, options: PlanOptions = {}): Promise<FileSplit[]> {
+    const splits: FileSplit[] = [];
+    const files = await this.listFiles(input, options);
+    for await (const split of this.splitFiles(files, options)) splits.push(split);
+    return splits;
+  }
+
+  /** The plan for listed files, split by split, so that work can start while a walk goes on. */
+  async *splitFiles(files: FileStatus[], options: PlanOptions = {}): AsyncGenerator<FileSplit> {
+    const sizes = this.#splitSizes(files, options);
+    for (const [index, file] of files.entries()) {
+      options.signal?.throwIfAborted();
+      const [only, second] = cutBySize(file.length, sizes[index]);
+      if (!second) {
+        yield splitOf(file, only.start, only.length, []);
+        continue;
+      }
+      const ranges = withCheckpoints(this.#reading, file, cutBySize(file.length, sizes[index]), options);
+      for await (const { start, length, checkpoint } of ranges) {
+        const split = splitOf(file, start, length, []);
+        yield checkpoint ? { ...split, checkpoint } : split;
+      }
+    }
+  }
+
+  createRecordReader(split: FileSplit, options: ReadOptions = {}): RecordReader<K, V> {
+    checkSplit(split);
+    checkInteger("chunkSize", options.chunkSize, 1);
+    const feed = new SplitFeed(this.#reading, split, this.isSplittable(split.path), options);
+    return new FeedReader(feed, options.signal);
+  }
+
+  #splitSizes(files: FileStatus[], options: PlanOptions): number[] {
+    checkSizes(options);
+    const { minSize = this.minSize ?? 1, maxSize = this.maxSize ?? Infinity, numSplits } = options;
+    const total = files.reduce((sum, file) => sum + file.length, 0);
+    const largest = Math.min(maxSize, Math.floor(total / (numSplits || 1)));
+    const sizes = files.map(({ path, blockSize }) =>
+      this.isSplittable(path)
+        ? Math.max(1, Math.floor(this.computeSplitSize(blockSize, minSize, largest)))
+        : Infinity,
+    );
+    checkSplitCount(files.reduce((sum, file, i) => sum + (Math.ceil(file.length / sizes[i]) || 1), 0));
+    return sizes;
+  }
+}
+
+/** Whether a format's plan is `splitFiles` over `listFiles`, and not a `getSplits` of its own. */
+export function plansByFile<K, V>(
+  format: Pick<InputFormat<K, V>, "getSplits">,
+): format is FileInputFormat<K, V> {
+  return format instanceof FileInputFormat && format.getSplits === FileInputFormat.prototype.getSplits;
+}
+
+function checkSizes({ minSize, maxSize, numSplits }: PlanOptions): void {
+  checkInteger("minSize", minSize, 0);
+  checkInteger("maxSize", maxSize, 1);
+  checkInteger("numSplits", numSplits, 0);
+}
+
+function checkSplit(split: FileSplit): void {
+  const isCount = (value: number): boolean => value >= 0 && Math.floor(value) === value;
+  const { path, start, length } = split ?? {};
+  if (typeof path === "string" && isCount(start) && isCount(length)) return;
+  const reason = "A file split needs a path, and a start and a length in whole bytes.";
+  throw new InputError("BAD_SPLIT", `${reason} Take splits from a plan of this format.`);
+}

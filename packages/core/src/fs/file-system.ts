@@ -1,0 +1,56 @@
+/** Where files are kept. Paths use `/` between names, or the local separator on a local disk. */
+export interface FileSystem {
+  /** Resolves to `undefined` when nothing has this path. */
+  stat(path: string): Promise<FileStatus | undefined>;
+  /** The entries of a folder, in any order. */
+  list(path: string): Promise<FileStatus[]>;
+  open(path: string): Promise<OpenFile>;
+  /** All blocks of the file, in order. Empty where no host is nearer to the data than another. */
+  getBlockLocations(file: FileStatus): Promise<BlockLocation[]>;
+  /**
+   * Whether any thread can open its paths without being handed this object. A job that is given
+   * a file system which is not portable runs in the calling thread.
+   */
+  readonly portable?: boolean;
+}
+
+/** What a file system knows about one path. */
+export interface FileStatus {
+  /** The full form of the path, which is enough for another process to open it. */
+  path: string;
+  /** A `stream`, such as a pipe, has no known size and can be read once, from its start. */
+  type: "file" | "folder" | "stream" | "broken";
+  length: number;
+  blockSize: number;
+  version?: FileVersion;
+  /** Why a `broken` entry cannot be read. It is an error only if the input takes it in. */
+  problem?: string;
+}
+
+/** Tells one state of a file from another. */
+export interface FileVersion {
+  size: number;
+  /** Changes whenever the content does: a modification time, or an ETag. */
+  tag: string;
+}
+
+/** A file that is open for reading. */
+export interface OpenFile {
+  /** The file as it is now. */
+  stat(): Promise<FileStatus>;
+  /** Reads at least one byte into the start of `into`, and returns how many; 0 at the end. */
+  read(into: Uint8Array, position: number): Promise<number>;
+  close(): Promise<void>;
+}
+
+/** One block of a file, and its replicas. */
+export interface BlockLocation {
+  offset: number;
+  length: number;
+  hosts: string[];
+  /** The rack of each host, in the same order. */
+  racks: string[];
+}
+
+/** The block size of file systems that have none of their own. */
+export const DEFAULT_BLOCK_SIZE: number = 64 * 2 ** 20;

@@ -1,0 +1,138 @@
+import * as fs from "node:fs";
+import { dirname, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { getSystemErrorMap, promisify } from "node:util";
+import { isMainThread } from "node:worker_threads";
+import { InputError } from "../errors.ts";
+import { Pacer } from "../pacer.ts";
+import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem } from "./file-system.ts";
+
+/** A trip through the thread pool costs more than reading a small file, and a worker may block. */
+const io = isMainThread
+  ? {
+      open: promisify(fs.open),
+      fstat: promisify(fs.fstat),
+      read: promisify(fs.read),
+      close: promisify(fs.close),
+    }
+  : {
+      open: fs.openSync,
+      fstat: fs.fstatSync,
+      read: (fd: number, into: Uint8Array, at: number, length: number, from: number | null) => ({
+        bytesRead: fs.readSync(fd, into, at, length, from),
+      }),
+      close: fs.closeSync,
+    };
+
+/** The disks of this machine. It takes paths and `file:` URLs. */
+export const localFileSystem: FileSystem = {
+  portable: true,
+
+  async stat(path) {
+    return statusAt(absolute(path));
+  },
+
+  async list(path) {
+    const folder = absolute(path);
+    const prefix = folder.endsWith(sep) ? folder : folder + sep;
+    const entries = await fs.promises
+      .readdir(folder, { withFileTypes: true })
+      .catch((error) => Promise.reject(unreadable(folder, error)));
+    const statuses: FileStatus[] = [];
+    const pacer = new Pacer();
+    for (const entry of entries) {
+      const child = prefix + entry.name;
+      const status = statusAt(child) ?? broken(child, VANISHED);
+      const loops = status.type === "folder" && entry.isSymbolicLink() && leadsUp(child);
+      statuses.push(loops ? broken(child, LOOP) : status);
+      if (pacer.isDue()) await pacer.pause();
+    }
+    return statuses;
+  },
+
+  async open(given) {
+    const path = absolute(given);
+    let fd: number;
+    try {
+      fd = await io.open(path, "r");
+    } catch (error) {
+      throw unreadable(path, error);
+    }
+    let next = 0;
+    let hasSeeked = false;
+    return {
+      stat: async () => statusOf(path, await io.fstat(fd)),
+      async read(into, position) {
+        // Pipes refuse any position, so give one only once the reader has jumped.
+        hasSeeked ||= position !== next;
+        try {
+          const { bytesRead } = await io.read(fd, into, 0, into.length, hasSeeked ? position : null);
+          next = position + bytesRead;
+          return bytesRead;
+        } catch (error) {
+          throw unreadable(path, error);
+        }
+      },
+      close: async () => io.close(fd),
+    };
+  },
+
+  async getBlockLocations() {
+    return [];
+  },
+};
+
+const VANISHED = "It was listed but cannot be found: it was just removed, or its name is not UTF-8.";
+const LOOP = "This link leads back to a folder that holds it. Remove it, or use a glob that skips it.";
+const DANGLING = "This link points to nothing. Remove it, or restore its target.";
+
+function absolute(path: string): string {
+  return path.startsWith("file://") ? fileURLToPath(path) : resolve(path);
+}
+
+function statusAt(path: string): FileStatus | undefined {
+  try {
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    if (stats) return statusOf(path, stats);
+    return fs.lstatSync(path, { throwIfNoEntry: false }) && broken(path, DANGLING);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOTDIR" || code === "ENAMETOOLONG") return undefined;
+    return broken(path, unreadable(path, error).reason);
+  }
+}
+
+function statusOf(path: string, stats: fs.Stats): FileStatus {
+  const blockSize = DEFAULT_BLOCK_SIZE;
+  if (stats.isDirectory()) return { path, type: "folder", length: 0, blockSize };
+  // The kernel makes up the files under /proc and /sys as they are read, and their sizes too.
+  if (!stats.isFile() || /^\/(proc|sys)\//.test(path)) {
+    return { path, type: "stream", length: 0, blockSize };
+  }
+  const version = { size: stats.size, tag: String(stats.mtimeMs) };
+  return { path, type: "file", length: stats.size, blockSize, version };
+}
+
+function broken(path: string, problem: string): FileStatus {
+  return { path, type: "broken", length: 0, blockSize: DEFAULT_BLOCK_SIZE, problem };
+}
+
+/** Whether a link leads to one of the folders on the way to it. */
+function leadsUp(link: string): boolean {
+  const target = fs.realpathSync(link);
+  for (let folder = dirname(link); ; folder = dirname(folder)) {
+    if (fs.realpathSync(folder) === target) return true;
+    if (folder === dirname(folder)) return false;
+  }
+}
+
+function unreadable(path: string, cause: unknown): InputError {
+  const { code, errno = 0, message } = cause as NodeJS.ErrnoException;
+  if (code === "ENOENT") {
+    return new InputError("NOT_FOUND", "No such file. Check the path.", { path, cause });
+  }
+  const why = getSystemErrorMap().get(errno)?.[1] ?? message;
+  const remedy = code === "EACCES" ? "Give this user access" : "Mend it";
+  const reason = `Cannot be read: ${why} (${code}). ${remedy}, or leave it out of the input.`;
+  return new InputError("UNREADABLE", reason, { path, cause });
+}

@@ -1,0 +1,26 @@
+import { sep } from "node:path";
+
+/** The last name in a path or URL. */
+export function nameOf(path: string): string {
+  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf(sep)) + 1);
+}
+
+/** The last extension of a path in lower case, with its dot, or "" if it has none. */
+export function extensionOf(path: string): string {
+  const name = nameOf(path);
+  const dot = name.lastIndexOf(".");
+  return dot > 0 ? name.slice(dot).toLowerCase() : "";
+}
+
+/** Whether listings skip this name, as they do `_SUCCESS` and `.git`. */
+export function isHidden(name: string): boolean {
+  return name.startsWith("_") || name.startsWith(".");
+}
+
+/** Orders by character code, folder by folder: `a/x` comes before `a-b`. */
+export function sortByPath<T extends { path: string }>(entries: T[]): T[] {
+  return entries
+    .map((entry) => ({ entry, rank: entry.path.replaceAll(sep, "/").replaceAll("/", "\0") }))
+    .sort((a, b) => (a.rank < b.rank ? -1 : 1))
+    .map(({ entry }) => entry);
+}

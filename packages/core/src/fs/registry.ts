@@ -1,0 +1,23 @@
+import { InputError } from "../errors.ts";
+import type { FileSystem } from "./file-system.ts";
+import { localFileSystem } from "./local.ts";
+
+const openers = new Map<string, (url: string) => FileSystem>([["file", () => localFileSystem]]);
+
+/**
+ * Makes `open` supply the file system for URLs that start with `scheme://`. Each thread has its
+ * own registry, so a job registers its file systems in the job module.
+ */
+export function registerFileSystem(scheme: string, open: (url: string) => FileSystem): void {
+  openers.set(scheme.toLowerCase().replace(/:$/, ""), open);
+}
+
+/** The file system that holds a path or URL. */
+export function fileSystemOf(path: string): FileSystem {
+  const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(path)?.[1].toLowerCase();
+  if (scheme === undefined) return localFileSystem;
+  const open = openers.get(scheme);
+  if (open) return open(path);
+  const reason = `No file system handles ${scheme}:// URLs. Add one with registerFileSystem().`;
+  throw new InputError("UNKNOWN_SCHEME", reason);
+}

@@ -1,0 +1,16 @@
+export * from "./errors.ts";
+export * from "./file-input-format.ts";
+export * from "./fs/file-system.ts";
+export { listFiles } from "./fs/listing.ts";
+export { localFileSystem } from "./fs/local.ts";
+export { extensionOf } from "./fs/paths.ts";
+export { fileSystemOf, registerFileSystem } from "./fs/registry.ts";
+export type * from "./interfaces.ts";
+export * from "./options.ts";
+export { Pacer } from "./pacer.ts";
+export { readInTurn } from "./read/chain-feed.ts";
+export { type Charset, invalidBytes, UTF8 } from "./read/charset.ts";
+export { LineCounter } from "./read/lines.ts";
+export { readRecords } from "./read/read-records.ts";
+export type { RecordReader } from "./read/record-reader.ts";
+export type * from "./read/syntax.ts";

@@ -1,0 +1,19 @@
+import { inspect } from "node:util";
+import { OptionError } from "./errors.ts";
+
+/** Throws unless the option is left out or `isValid`. */
+export function checkOption(name: string, value: unknown, isValid: boolean, wanted: string): void {
+  if (value === undefined || isValid) return;
+  throw new OptionError(`\`${name}\` must be ${wanted}, not ${inspect(value)}.`);
+}
+
+/** Throws unless the option is left out or a whole number of at least `least`. */
+export function checkInteger(name: string, value: number | undefined, least: number): void {
+  const isValid = (Number.isInteger(value) || value === Infinity) && (value as number) >= least;
+  checkOption(name, value, isValid, `a whole number from ${least} up`);
+}
+
+/** Throws unless the option is left out or a string of at least one character. */
+export function checkText(name: string, value: unknown): void {
+  checkOption(name, value, typeof value === "string" && value !== "", "a string that is not empty");
+}

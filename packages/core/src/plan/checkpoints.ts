@@ -1,0 +1,63 @@
+import { InputError } from "../errors.ts";
+import type { FileStatus } from "../fs/file-system.ts";
+import type { Checkpoint, PlannedCheckpoint, PlanOptions } from "../interfaces.ts";
+import { Pacer } from "../pacer.ts";
+import { OpenedFile, type Reading } from "../read/opened-file.ts";
+import type { Range } from "./sizes.ts";
+
+/** The look-back that a cut is worth even in a plan of small splits. */
+const SHORT_PROOF = 2 ** 15;
+
+export interface PlannedRange extends Range {
+  checkpoint?: PlannedCheckpoint;
+}
+
+/**
+ * Makes each range of a file cheap to start. A range whose reader can prove its own first record
+ * is left as it is; any other gets a checkpoint from a walk, which passes over no byte twice.
+ *
+ * Damage makes the rest of the file one range, whose reader then reports it in its turn.
+ */
+export async function* withCheckpoints<K, V>(
+  reading: Reading<K, V>,
+  status: FileStatus,
+  ranges: Iterable<Range>,
+  { fs, signal }: PlanOptions,
+): AsyncGenerator<PlannedRange> {
+  const file = await OpenedFile.open(reading, status, fs);
+  const { framing, alignsAnywhere } = reading.syntax;
+  const pacer = new Pacer();
+  let pending: PlannedRange | undefined;
+  try {
+    await file.readHead(false);
+    let known: Checkpoint = file.first;
+    for (const range of ranges) {
+      signal?.throwIfAborted();
+      if (pacer.isDue()) await pacer.pause();
+      const cut = file.cutAt(range.start);
+      const end = file.cutAt(range.start + range.length);
+      let checkpoint: PlannedCheckpoint | undefined;
+      if (!alignsAnywhere) {
+        const aligned = await file.align(cut, end, SHORT_PROOF);
+        const isLongProofCheap = aligned === "farther" && range.length >= file.maxRecordBytes;
+        if (typeof aligned === "object") {
+          if (aligned.offset < end) known = aligned;
+        } else if (!isLongProofCheap) {
+          const cursor = file.cursor(known, { horizon: cut, signal });
+          await cursor.walk(cut);
+          known = { offset: cursor.position, state: cursor.scanner.state() };
+          checkpoint = { ...known, framing };
+        }
+      }
+      if (pending) yield pending;
+      pending = checkpoint ? { ...range, checkpoint } : range;
+    }
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const start = pending?.start ?? 0;
+    pending = { ...pending, start, length: status.length - start };
+  } finally {
+    await file.window.close();
+  }
+  if (pending) yield pending;
+}

@@ -1,0 +1,62 @@
+import type { InputFormat, InputRecord, InputSplit, ReadOptions } from "../interfaces.ts";
+import { type Feed, FeedReader, type RecordReader } from "./record-reader.ts";
+
+/** Reads splits one after another, with one of them open at a time. */
+export function readInTurn<K, V, S extends InputSplit>(
+  format: InputFormat<K, V, S>,
+  plan: () => S[] | Promise<S[]>,
+  options: ReadOptions = {},
+): RecordReader<K, V> {
+  return new FeedReader(new ChainFeed(format, plan, options), options.signal);
+}
+
+class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
+  readonly #format: InputFormat<K, V, S>;
+  readonly #plan: () => S[] | Promise<S[]>;
+  readonly #options: ReadOptions;
+  #splits: S[] | undefined;
+  #index = 0;
+  #reader: RecordReader<K, V> | undefined;
+  #batches: AsyncIterator<InputRecord<K, V>[]> | undefined;
+  #totalLength = 0;
+  #doneLength = 0;
+
+  constructor(format: InputFormat<K, V, S>, plan: () => S[] | Promise<S[]>, options: ReadOptions) {
+    this.#format = format;
+    this.#plan = plan;
+    this.#options = options;
+  }
+
+  get progress(): number {
+    const current = (this.#reader?.progress ?? 0) * (this.#splits?.[this.#index]?.length ?? 0);
+    return (this.#doneLength + current) / this.#totalLength || 0;
+  }
+
+  async next(): Promise<InputRecord<K, V>[] | undefined> {
+    if (!this.#splits) {
+      this.#splits = await this.#plan();
+      this.#totalLength = this.#splits.reduce((sum, split) => sum + split.length, 0);
+    }
+    while (this.#index < this.#splits.length) {
+      const split = this.#splits[this.#index];
+      this.#reader ??= this.#format.createRecordReader(split, this.#options);
+      this.#batches ??= this.#reader.batches()[Symbol.asyncIterator]();
+      const { done, value } = await this.#batches.next();
+      if (!done && value.length > 0) return value;
+      if (!done) continue;
+      await this.#reader.close();
+      this.#reader = this.#batches = undefined;
+      this.#doneLength += split.length;
+      this.#index++;
+    }
+    return undefined;
+  }
+
+  async lineOf(record: InputRecord<K, V>): Promise<number | undefined> {
+    return this.#reader?.lineOf?.(record);
+  }
+
+  async close(): Promise<void> {
+    await this.#reader?.close();
+  }
+}

@@ -1,0 +1,82 @@
+import { InputError, recordTooLarge } from "../errors.ts";
+import type { Scanner, Sink } from "./syntax.ts";
+import { READ_SIZE, type Window } from "./window.ts";
+
+/** Small enough to stay in the processor's cache, and for its strings to die young. */
+const DEFAULT_CHUNK_SIZE = 2 ** 16;
+/** How far past its end a split reads at first, to finish its last record. */
+const TAIL = 2 ** 12;
+
+export interface CursorLimits {
+  /** Where reading is expected to end. It bounds read-ahead, and nothing else. */
+  horizon: number;
+  maxRecordBytes: number;
+  tooLargeAdvice?: string;
+  chunkSize?: number;
+  signal?: AbortSignal;
+}
+
+/**
+ * Feeds a scanner from a window, a chunk at a time.
+ *
+ * No chunk is longer than `maxRecordBytes` plus one byte for a terminator or the end of the file.
+ * So whether a record fits depends on its own bytes, not on the cuts or the chunk size, and no
+ * format has to count.
+ */
+export class Cursor<K, V, S> {
+  /** The offset of the first byte that has not been consumed. */
+  position: number;
+  readonly scanner: Scanner<K, V, S>;
+  readonly #window: Window;
+  readonly #limits: CursorLimits;
+
+  constructor(window: Window, scanner: Scanner<K, V, S>, position: number, limits: CursorLimits) {
+    this.#window = window;
+    this.scanner = scanner;
+    this.position = position;
+    this.#limits = limits;
+  }
+
+  /** Whether nothing is left that starts before the offset `stop`. */
+  reached(stop: number): boolean {
+    return this.position >= stop || this.position >= this.#window.size;
+  }
+
+  /** Skips all that starts before the offset `stop`. */
+  async walk(stop: number): Promise<void> {
+    while (!this.reached(stop)) await this.step(stop);
+  }
+
+  /** Scans one chunk of what starts before the offset `stop`. */
+  async step(stop: number, sink?: Sink<K, V>): Promise<void> {
+    const { horizon, maxRecordBytes, tooLargeAdvice, signal, chunkSize = DEFAULT_CHUNK_SIZE } = this.#limits;
+    const window = this.#window;
+    const offset = this.position;
+    const longest = maxRecordBytes + 1;
+    const ahead = Math.min(READ_SIZE, Math.max(horizon - offset, 0) + TAIL);
+    let needed = 1;
+    let length = Math.min(chunkSize, longest);
+    window.keepFrom = offset;
+    while (true) {
+      signal?.throwIfAborted();
+      if (!window.holds(offset, needed)) await window.load(offset, needed, ahead);
+      const bytes = window.view(offset, length);
+      if (bytes.length === 0) return;
+      const atEnd = offset + bytes.length === window.size && bytes.length < longest;
+      const chunk = { bytes, offset, stop: Math.min(stop - offset, bytes.length, chunkSize), atEnd };
+      const consumed = this.scanner.scan(chunk, sink);
+      this.position += consumed;
+      if (consumed > 0) return;
+      if (atEnd) throw truncated(offset);
+      if (bytes.length === longest) throw recordTooLarge(offset, maxRecordBytes, tooLargeAdvice);
+      // Doubling keeps a long record linear. A short one is retried as soon as a pipe has more.
+      needed = Math.min(bytes.length < TAIL ? bytes.length + 1 : bytes.length * 2, longest);
+      length = Math.min(Math.max(length, bytes.length * 2), longest);
+    }
+  }
+}
+
+function truncated(offset: number): InputError {
+  const reason = "The file ends inside the record that starts here. Get a complete copy of it.";
+  return new InputError("TRUNCATED", reason, { offset });
+}

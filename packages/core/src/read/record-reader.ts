@@ -1,0 +1,135 @@
+import type { InputRecord } from "../interfaces.ts";
+import { checkInteger } from "../options.ts";
+
+/** The records of one split, in order. Leaving a loop over it early closes it. */
+export interface RecordReader<K, V> extends AsyncIterableIterator<InputRecord<K, V>>, AsyncDisposable {
+  /**
+   * The same records in arrays, which is the fast way. With `size`, every array but the last has
+   * that many; without, each has as many as came at once.
+   */
+  batches(size?: number): AsyncIterable<InputRecord<K, V>[]>;
+  /** From 0 to 1, by bytes. */
+  readonly progress: number;
+  /** The line where a record of the latest batch starts, if that is known. It reads from the top. */
+  lineOf?(record: InputRecord<K, V>): Promise<number | undefined>;
+  close(): Promise<void>;
+}
+
+/** What a reader is built on. Its caller waits for each call before the next, and closes it once. */
+export interface Feed<K, V> {
+  /** The next records, at least one, or `undefined` after the last. */
+  next(): Promise<InputRecord<K, V>[] | undefined>;
+  readonly progress: number;
+  lineOf?(record: InputRecord<K, V>): Promise<number | undefined>;
+  close(): Promise<void>;
+}
+
+const DONE = { done: true, value: undefined } as const;
+
+/** Gives a feed the manners of a `RecordReader`. */
+export class FeedReader<K, V> implements RecordReader<K, V> {
+  readonly #feed: Feed<K, V>;
+  readonly #signal: AbortSignal | undefined;
+  #batch: InputRecord<K, V>[] = [];
+  #index = 0;
+  #pulling: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+  #isComplete = false;
+
+  constructor(feed: Feed<K, V>, signal?: AbortSignal) {
+    this.#feed = feed;
+    this.#signal = signal;
+  }
+
+  get progress(): number {
+    return this.#isComplete ? 1 : this.#feed.progress;
+  }
+
+  next(): Promise<IteratorResult<InputRecord<K, V>, undefined>> {
+    if (this.#index < this.#batch.length && !this.#pulling && !this.#signal?.aborted) {
+      return Promise.resolve({ done: false, value: this.#batch[this.#index++] });
+    }
+    return this.#take(1).then((records) => (records ? { done: false, value: records[0] } : DONE));
+  }
+
+  batches(size?: number): AsyncIterableIterator<InputRecord<K, V>[]> {
+    checkInteger("size", size, 1);
+    const batches: AsyncIterableIterator<InputRecord<K, V>[]> = {
+      next: async () => {
+        const value = await (size === undefined ? this.#take(Infinity) : this.#takeExactly(size));
+        return value ? { done: false, value } : DONE;
+      },
+      return: () => this.return(),
+      [Symbol.asyncIterator]: () => batches,
+    };
+    return batches;
+  }
+
+  async lineOf(record: InputRecord<K, V>): Promise<number | undefined> {
+    return this.#closing ? undefined : this.#feed.lineOf?.(record);
+  }
+
+  async return(): Promise<typeof DONE> {
+    await this.close();
+    return DONE;
+  }
+
+  close(): Promise<void> {
+    this.#batch = [];
+    const release = (): Promise<void> => this.#feed.close();
+    this.#closing ??= this.#pulling ? this.#pulling.then(release, release) : release();
+    return this.#closing;
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** Up to `most` records of one batch. */
+  async #take(most: number): Promise<InputRecord<K, V>[] | undefined> {
+    try {
+      while (true) {
+        if (this.#closing) return undefined;
+        this.#signal?.throwIfAborted();
+        if (!this.#pulling && this.#index < this.#batch.length) break;
+        if (this.#isComplete) return void (await this.close());
+        this.#pulling ??= this.#pull();
+        await this.#pulling;
+      }
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
+    const from = this.#index;
+    this.#index = Math.min(from + most, this.#batch.length);
+    if (this.#index - from < this.#batch.length) return this.#batch.slice(from, this.#index);
+    const whole = this.#batch;
+    this.#batch = [];
+    return whole;
+  }
+
+  async #takeExactly(size: number): Promise<InputRecord<K, V>[] | undefined> {
+    const records = await this.#take(size);
+    while (records && records.length < size) {
+      const more = await this.#take(size - records.length);
+      if (!more) break;
+      for (const record of more) records.push(record);
+    }
+    return records;
+  }
+
+  async #pull(): Promise<void> {
+    try {
+      const batch = await this.#feed.next();
+      this.#isComplete = !batch;
+      this.#batch = batch && !this.#closing ? batch : [];
+      this.#index = 0;
+    } finally {
+      this.#pulling = undefined;
+    }
+  }
+}

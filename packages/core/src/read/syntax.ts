@@ -1,0 +1,106 @@
+/**
+ * The contract between core and a format. Core owns I/O, buffering, limits, ownership, batches,
+ * progress and cancellation. A format owns its syntax, and nothing else.
+ */
+import type { InputError } from "../errors.ts";
+import type { Checkpoint } from "../interfaces.ts";
+import type { Charset } from "./charset.ts";
+
+/** How to read records of key `K` and value `V`, given a file's header `H` and a state `S`. */
+export interface Syntax<K, V, H = unknown, S = unknown> {
+  /**
+   * Names this syntax, the version of its state, and every option that moves a record boundary.
+   * A plan's checkpoints are used only by a syntax with the same framing.
+   */
+  readonly framing: string;
+  /** Whether files are text, which has a character set, perhaps a BOM, and line numbers. */
+  readonly isText?: boolean;
+  /** Whether `align` always succeeds without looking back, so that planning need not try it. */
+  readonly alignsAnywhere?: boolean;
+  /** The likely cause of a record past `maxRecordBytes`, as a sentence. */
+  readonly tooLargeAdvice?: string;
+
+  /** Settles what holds for the whole file. The answer must depend on the file's bytes alone. */
+  head(file: Source): Promise<Head<H, S>>;
+
+  /**
+   * Proves a checkpoint at or before the first record that starts at or after `cut`, without
+   * reading from the top. It never guesses: `undefined` makes core walk instead.
+   *
+   * `"farther"` says that `bounds.floor` was too near, and that a look-back of about
+   * `maxRecordBytes` should do.
+   */
+  align?(file: Source, cut: number, header: H, bounds: AlignBounds): Promise<Aligned<S>>;
+
+  scanner(header: H, state: S): Scanner<K, V, S>;
+}
+
+/** What `Syntax.head` finds. */
+export interface Head<H, S> {
+  header: H;
+  /** Where scanning starts: after the header, and not after the first record. */
+  first: Checkpoint<S>;
+}
+
+/** The answer of `Syntax.align`. */
+export type Aligned<S> = Checkpoint<S> | "farther" | undefined;
+
+/** The part of the file that `Syntax.align` may search. */
+export interface AlignBounds {
+  /** Read nothing before this offset, which is never before the head's first checkpoint. */
+  floor: number;
+  /**
+   * The end of the split. If no record starts between the cut and here, any checkpoint from here
+   * on is a right answer, since the reader will scan nothing.
+   */
+  end: number;
+}
+
+/** Finds records in bytes. It is synchronous, and leaves I/O to core. */
+export interface Scanner<K, V, S> {
+  /**
+   * Consumes whole records and gaps that start before `chunk.stop`, and returns how many bytes
+   * that was. It may return early; returning 0 asks for a longer chunk. Damage that hides the next
+   * record is thrown as an `InputError` with an offset.
+   *
+   * Without a sink this is the walk, which skips records without decoding them.
+   */
+  scan(chunk: Chunk, sink?: Sink<K, V>): number;
+  /** The state after all that was consumed, as JSON. */
+  state(): S;
+  /** Called at the end of the file, at `offset`. Throws if the file may not end in this state. */
+  finish?(offset: number): void;
+}
+
+/** Bytes to scan, which start where the last scan ended. */
+export interface Chunk {
+  /** Valid during this call only: a value that keeps any of it must copy it. */
+  bytes: Buffer;
+  /** The offset of `bytes[0]` in the file. */
+  offset: number;
+  /** An index into `bytes`, at most its length. What starts here or later is not to be consumed. */
+  stop: number;
+  /** Whether the file ends with these bytes. */
+  atEnd: boolean;
+}
+
+/** Takes what a scanner finds, in order. */
+export interface Sink<K, V> {
+  /** A record whose key is the offset of its first byte. */
+  record(offset: number, value: V): void;
+  /** A record with a key of its own. */
+  keyed(key: K, value: V): void;
+  /** A record that has a clear end but cannot be decoded. Throws unless the user takes these. */
+  bad(error: InputError): void;
+}
+
+/** The bytes of one file. */
+export interface Source {
+  readonly path: string;
+  /** The offset of the content: after the BOM, if a text file has one. */
+  readonly start: number;
+  readonly charset: Charset;
+  readonly maxRecordBytes: number;
+  /** Gives fewer than `length` bytes only at the end of the file. Valid until the next read. */
+  read(offset: number, length: number): Promise<Buffer>;
+}

@@ -1,0 +1,108 @@
+/**
+ * The grammar of a CSV row, in plain code and for every dialect. The kernel and the proof follow
+ * it for the dialects that they take.
+ */
+import { type Charset, InputError } from "@inputformat/core";
+import { CR, hasAt, indexOfLineEnd, LF } from "../shared/bytes.ts";
+import type { CsvOptions } from "./options.ts";
+
+/** Stands for a marker that the dialect does not have. No byte equals it. */
+export const NONE = 256;
+
+/** A file's markers, as bytes. */
+export interface Dialect {
+  /** Left out in a file of one column. */
+  delimiter: Buffer | undefined;
+  quote: number;
+  /** `NONE` where quotes are doubled. */
+  escape: number;
+  comment: Buffer | undefined;
+}
+
+export function dialectOf(options: CsvOptions, delimiter: string | undefined, charset: Charset): Dialect {
+  const { quote = '"', escape: escaper = quote, comment } = options;
+  return {
+    delimiter: delimiter === undefined ? undefined : charset.encode(delimiter),
+    quote: quote ? quote.charCodeAt(0) : NONE,
+    escape: quote && escaper && escaper !== quote ? escaper.charCodeAt(0) : NONE,
+    comment: comment === undefined ? undefined : charset.encode(comment),
+  };
+}
+
+/** Whether five tokenizer states and single bytes describe the dialect. */
+export function isSimple({ delimiter, escape: escaper, comment }: Dialect): boolean {
+  return (delimiter?.length ?? 1) === 1 && escaper === NONE && !comment;
+}
+
+/** A row or comment, by index. Its terminator, if it has one, is the byte at `end`. */
+export interface Row {
+  start: number;
+  end: number;
+  /** The start and end of each cell, with its quotes. */
+  cells: [number, number][];
+}
+
+/** A cell whose quotes hide where its row ends. */
+export interface Damage {
+  code: "UNCLOSED_QUOTE" | "TEXT_AFTER_QUOTE";
+  /** The index of its opening quote. */
+  start: number;
+}
+
+/** Frames the row at `start`. Gives `undefined` if it needs more bytes. */
+export function frameRow(
+  bytes: Buffer,
+  start: number,
+  atEnd: boolean,
+  dialect: Dialect,
+): Row | Damage | undefined {
+  const { delimiter, quote, comment } = dialect;
+  const cells: Row["cells"] = [];
+  if (comment && hasAt(bytes, start, comment)) {
+    const end = indexOfLineEnd(bytes, start);
+    return end < 0 && !atEnd ? undefined : { start, end: end < 0 ? bytes.length : end, cells };
+  }
+  const endsRow = (at: number): boolean => at >= bytes.length || bytes[at] === LF || bytes[at] === CR;
+  const endsCell = (at: number): boolean => endsRow(at) || (!!delimiter && hasAt(bytes, at, delimiter));
+  for (let from = start; ; ) {
+    let to = from;
+    if (bytes[from] === quote) {
+      to = afterClosingQuote(bytes, from, dialect);
+      if (to < 0) return atEnd ? { code: "UNCLOSED_QUOTE", start: from } : undefined;
+      if (!endsCell(to)) {
+        const mayBeDelimiter = !atEnd && to + (delimiter?.length ?? 0) > bytes.length;
+        return mayBeDelimiter ? undefined : { code: "TEXT_AFTER_QUOTE", start: from };
+      }
+    }
+    while (!endsCell(to)) to++;
+    if (to === bytes.length && !atEnd) return undefined;
+    cells.push([from, to]);
+    if (endsRow(to)) return { start, end: to, cells };
+    from = to + (delimiter?.length ?? 0);
+  }
+}
+
+function afterClosingQuote(bytes: Buffer, opening: number, { quote, escape: escaper }: Dialect): number {
+  for (let at = opening + 1; at < bytes.length; at++) {
+    if (bytes[at] === escaper) at++;
+    else if (bytes[at] !== quote) continue;
+    else if (escaper === NONE && bytes[at + 1] === quote) at++;
+    else return at + 1;
+  }
+  return -1;
+}
+
+/** Whether a row is no record: a comment, an empty line, or bare delimiters. */
+export function isGap(row: Row): boolean {
+  return row.cells.every(([start, end]) => start === end);
+}
+
+/** The error for damage in bytes that start at the offset `base`. */
+export function damageError({ code, start }: Damage, base: number, advice = ""): InputError {
+  const reason =
+    code === "UNCLOSED_QUOTE"
+      ? "The quote that opens here is never closed. Close it, or set `quote: false` if quotes are ordinary characters in this file."
+      : "The quoted cell that starts here has text after its closing quote, so a quote is missing or should be doubled. " +
+        "Mend the cell, or set `escape` if quotes are escaped, or `quote: false` if they are ordinary characters.";
+  return new InputError(code, `${reason} ${advice}`.trimEnd(), { offset: base + start });
+}

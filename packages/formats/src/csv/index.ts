@@ -1,0 +1,63 @@
+import { FileInputFormat, type Syntax } from "@inputformat/core";
+import type { FormatEntry } from "../shared/entry.ts";
+import { isSimple } from "./framing.ts";
+import { type CsvHeader, readHead, TOO_LARGE_ADVICE } from "./head.ts";
+import { type CsvOptions, type CsvRow, checkCsvOptions } from "./options.ts";
+import { proveRowStart } from "./proof.ts";
+import { scanRows } from "./scan.ts";
+
+export type { CsvOptions, CsvRow };
+
+/** Low for CSV, since a file without quotes must look back this far to prove a cut. */
+const DEFAULT_MAX_RECORD_BYTES = 16 * 2 ** 20;
+
+/** Rows of CSV, with line ends inside quotes, keyed by offset. The value's type follows the options. */
+export class CsvInputFormat<const O extends CsvOptions = Record<never, never>> extends FileInputFormat<
+  number,
+  CsvRow<O>
+> {
+  constructor(options?: O & Record<Exclude<keyof O, keyof CsvOptions>, never>) {
+    const copy: CsvOptions = { ...options };
+    checkCsvOptions(copy);
+    const { maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = copy;
+    super(csvSyntax(copy) as Syntax<number, CsvRow<O>>, { ...copy, maxRecordBytes });
+  }
+}
+
+function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, null> {
+  const { delimiter, quote, escape: escaper, comment, header = true, skipRows } = options;
+  return {
+    framing: `csv/1 ${JSON.stringify({ delimiter, quote, escape: escaper, comment, header, skipRows })}`,
+    isText: true,
+    tooLargeAdvice: TOO_LARGE_ADVICE,
+    head: (file) => readHead(file, options),
+    align: async (file, cut, header, bounds) =>
+      isSimple(header.dialect) ? proveRowStart(file, cut, header, bounds) : undefined,
+    scanner: (header) => ({ scan: (chunk, sink) => scanRows(chunk, header, sink), state: () => null }),
+  };
+}
+
+export const csvEntry: FormatEntry = {
+  name: "csv",
+  extensions: [".csv", ".tsv", ".tab", ".psv"],
+  flags: {
+    delimiter: { type: "marker", help: "what separates cells (default: recognised)" },
+    quote: {
+      type: "text",
+      help: 'the quote character (default: ")',
+      helpIfFalse: "quotes are ordinary characters",
+    },
+    escape: { type: "text", help: "makes the next character literal, inside quotes" },
+    comment: { type: "text", help: "skip lines that start with this" },
+    header: {
+      type: "list",
+      help: "column names, for a file without a header",
+      helpIfFalse: "no header: rows are arrays",
+    },
+    skipRows: { type: "count", help: "lines to skip at the top" },
+    columns: { type: "list", help: "the columns to keep" },
+    ragged: { type: "switch", help: "allow rows of any width" },
+    nullValue: { type: "text", help: "an unquoted cell with this text is null" },
+  },
+  create: (options) => new CsvInputFormat(options),
+};

@@ -1,0 +1,122 @@
+/**
+ * The look-back proof: finds a row start near a cut without reading from the top.
+ *
+ * The tokenizer is in one of five states where a window starts, so all five are run to the cut.
+ * Runs that reach the same state merge, and a run dies when its record passes `maxRecordBytes`.
+ * If the file can be read at all, the true run never dies, so a sole survivor is the true one.
+ * Runs are lenient about text after a closing quote: that is what brings a wrong one back in step.
+ */
+import type { AlignBounds, Aligned, Source } from "@inputformat/core";
+import { CR, LF, searchForward } from "../shared/bytes.ts";
+import { NONE } from "./framing.ts";
+import type { CsvHeader } from "./head.ts";
+
+const ROW_START = 0;
+const FIELD_START = 1;
+const UNQUOTED = 2;
+const QUOTED = 3;
+const QUOTE_SEEN = 4;
+const ALL_STATES = [ROW_START, FIELD_START, UNQUOTED, QUOTED, QUOTE_SEEN];
+
+const FIRST_WINDOW = 512;
+const PIECE = 2 ** 20;
+
+interface Markers {
+  delimiter: number;
+  quote: number;
+}
+
+interface Run {
+  state: number;
+  /** Its record started at this offset or earlier. */
+  recordStart: number;
+}
+
+/** `Syntax.align` for the simple dialects. */
+export async function proveRowStart(
+  file: Source,
+  cut: number,
+  header: CsvHeader,
+  { floor, end }: AlignBounds,
+): Promise<Aligned<null>> {
+  const markers = { delimiter: header.dialect.delimiter?.[0] ?? NONE, quote: header.dialect.quote };
+  // Without quotes, the byte before the cut says all that matters.
+  const anyState = markers.quote === NONE ? [UNQUOTED] : ALL_STATES;
+  for (let size = FIRST_WINDOW; ; size = widen(size, file.maxRecordBytes)) {
+    const from = Math.max(cut - size, floor);
+    const runs = await runAll(file, from, cut, from === header.dataStart ? [ROW_START] : anyState, markers);
+    if (runs.length === 1)
+      return { offset: await nextRowStart(file, cut, end, runs[0].state, markers), state: null };
+    if (from > floor) continue;
+    return runs.some((run) => run.state === QUOTED && run.recordStart === from) ? "farther" : undefined;
+  }
+}
+
+/** Grows fast, and goes straight to the size that settles a file without quotes. */
+function widen(size: number, maxRecordBytes: number): number {
+  const settles = maxRecordBytes + 1;
+  return size < settles && size * 32 > settles ? settles : size * 8;
+}
+
+function step(state: number, byte: number, { delimiter, quote }: Markers): number {
+  if (state === QUOTED) return byte === quote ? QUOTE_SEEN : QUOTED;
+  if (byte === quote) return state === UNQUOTED ? UNQUOTED : QUOTED;
+  if (byte === LF || byte === CR) return ROW_START;
+  return byte === delimiter ? FIELD_START : UNQUOTED;
+}
+
+/** Runs from each of `states` at the offset `from`, and gives the runs that reach `cut`. */
+async function runAll(
+  file: Source,
+  from: number,
+  cut: number,
+  states: number[],
+  markers: Markers,
+): Promise<Run[]> {
+  let runs = states.map((state) => ({ state, recordStart: from }));
+  for (let base = from; base < cut; base += PIECE) {
+    const bytes = await file.read(base, Math.min(PIECE, cut - base));
+    for (let at = 0; at < bytes.length; ) {
+      // A quote is one step. So is all up to the next quote, as only its last byte sets the state.
+      const quoteAt = markers.quote === NONE ? -1 : bytes.indexOf(markers.quote, at);
+      const next = quoteAt < 0 ? bytes.length : Math.max(quoteAt, at + 1);
+      let lineEnd = next - 1;
+      while (runs.length > 1 && lineEnd >= at && bytes[lineEnd] !== LF && bytes[lineEnd] !== CR) lineEnd--;
+      for (const run of runs) {
+        if (run.state !== QUOTED && lineEnd >= at) run.recordStart = base + lineEnd + 1;
+        run.state = step(run.state, bytes[next - 1], markers);
+      }
+      if (runs.length > 1) runs = survivors(runs, base + next - file.maxRecordBytes);
+      at = next;
+    }
+  }
+  return runs;
+}
+
+/** Merges runs in one state, and drops those whose record started before the offset `oldest`. */
+function survivors(runs: Run[], oldest: number): Run[] {
+  const byState: Run[] = [];
+  for (const run of runs) {
+    if (run.recordStart >= (byState[run.state]?.recordStart ?? oldest)) byState[run.state] = run;
+  }
+  return byState.filter(Boolean);
+}
+
+async function nextRowStart(
+  file: Source,
+  cut: number,
+  end: number,
+  stateAtCut: number,
+  markers: Markers,
+): Promise<number> {
+  if (stateAtCut === ROW_START) return cut;
+  let state = stateAtCut;
+  const { offset } = await searchForward(file, { from: cut, end }, (bytes) => {
+    for (let at = 0; at < bytes.length; at++) {
+      state = step(state, bytes[at], markers);
+      if (state === ROW_START) return at + 1;
+    }
+    return -1;
+  });
+  return offset;
+}

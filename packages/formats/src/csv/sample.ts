@@ -1,0 +1,58 @@
+import type { Source } from "@inputformat/core";
+import { type Damage, type Dialect, dialectOf, frameRow, isGap, type Row } from "./framing.ts";
+import type { CsvOptions } from "./options.ts";
+
+const FIRST_READ = 2 ** 14;
+const MOST_ROWS = 50;
+/** The sample grows until it has this many rows, or this many bytes and a header and a row. */
+const ENOUGH_ROWS = 10;
+const ENOUGH_BYTES = 2 ** 18;
+
+/** The first rows of a file, as one delimiter frames them. */
+export interface Trial {
+  delimiter: string | undefined;
+  dialect: Dialect;
+  rows: Row[];
+  /** What ended the rows early: broken quotes, or the index of a row that runs past the sample. */
+  damage?: Damage;
+  starvedAt?: number;
+}
+
+export interface Sample {
+  bytes: Buffer;
+  /** One for each delimiter asked about. */
+  trials: Trial[];
+}
+
+/** Frames the first rows from the offset `start`. What it reads depends on the file alone. */
+export async function takeSample(
+  file: Source,
+  start: number,
+  delimiters: (string | undefined)[],
+  options: CsvOptions,
+): Promise<Sample> {
+  for (let size = FIRST_READ; ; size *= 4) {
+    const bytes = await file.read(start, size);
+    const trials = delimiters.map((delimiter) =>
+      frameRows(bytes, bytes.length < size, delimiter, dialectOf(options, delimiter, file.charset)),
+    );
+    const enough = size < ENOUGH_BYTES ? ENOUGH_ROWS : 2;
+    const wantsMore = ({ rows, starvedAt }: Trial): boolean =>
+      starvedAt !== undefined && rows.length < enough && size - starvedAt <= file.maxRecordBytes;
+    if (!trials.some(wantsMore)) return { bytes, trials };
+  }
+}
+
+function frameRows(bytes: Buffer, atEnd: boolean, delimiter: string | undefined, dialect: Dialect): Trial {
+  const trial: Trial = { delimiter, dialect, rows: [] };
+  // A delimiter that does not occur frames as no delimiter does, so its first row says it all.
+  const isAbsent = dialect.delimiter && !bytes.includes(dialect.delimiter);
+  for (let at = 0; trial.rows.length < (isAbsent ? 1 : MOST_ROWS) && (at < bytes.length || !atEnd); ) {
+    const row = frameRow(bytes, at, atEnd, dialect);
+    if (!row) return { ...trial, starvedAt: at };
+    if ("code" in row) return { ...trial, damage: row };
+    if (!isGap(row)) trial.rows.push(row);
+    at = row.end + 1;
+  }
+  return trial;
+}

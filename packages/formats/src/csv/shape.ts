@@ -1,0 +1,114 @@
+import { InputError, quoted } from "@inputformat/core";
+import { textAt } from "../shared/kernel.ts";
+import type { CsvOptions } from "./options.ts";
+
+export type Cell = string | null;
+
+/** Reads the cell, or builds the row, whose spans start at `words[at]`. */
+type SpanReader<T> = (words: Int32Array, at: number, narrow: string, wide: string) => T;
+
+/** How the cells of a file's rows become values. */
+export class Shape {
+  readonly width: number;
+  /** 1 for each column whose cells are wanted, and one more flag for all cells past the width. */
+  readonly keep: Uint8Array;
+  readonly cellAt: SpanReader<Cell>;
+  /** Builds a row of the right width from the kernel's spans. */
+  readonly fromSpans: SpanReader<unknown>;
+  /** The name and column of each property. Left out where rows are arrays. */
+  readonly #fields: Map<string, number> | undefined;
+
+  /** `names` is `undefined` where rows are arrays. */
+  constructor(
+    width: number,
+    names: readonly string[] | undefined,
+    { columns, ragged, nullValue }: CsvOptions,
+  ) {
+    this.width = width;
+    this.#fields = names && pick(uniqueNames(names), columns);
+    this.keep = new Uint8Array(width + 1).fill(columns ? 0 : 1);
+    for (const column of this.#fields?.values() ?? []) this.keep[column] = 1;
+    this.keep[width] = ragged && !columns ? 1 : 0;
+    this.cellAt = nullValue === undefined ? textAt : nullOrTextAt;
+    this.fromSpans = this.#compile();
+  }
+
+  isKept(column: number): boolean {
+    return this.keep[Math.min(column, this.width)] === 1;
+  }
+
+  /** Builds a row of any width from its cells by column. Those not kept may be left out. */
+  fromCells(cells: Cell[]): unknown {
+    while (cells.length < this.width) cells.push("");
+    if (!this.#fields) return cells;
+    const row = new Map([...this.#fields].map(([name, column]) => [name, cells[column]]));
+    for (let column = this.width; column < cells.length && this.isKept(column); column++) {
+      row.set(freeName(`column_${column + 1}`, row), cells[column]);
+    }
+    return Object.fromEntries(row);
+  }
+
+  /** An object literal is several times as fast as adding properties in a loop. */
+  #compile(): SpanReader<unknown> {
+    let kept = 0;
+    const reads = Array.from(this.keep.subarray(0, this.width), (isKept) =>
+      isKept ? `cellAt(words, at + ${2 * kept++}, narrow, wide)` : "",
+    );
+    // Names enter the code only as JSON strings. Unless computed, "__proto__" would set the prototype.
+    const property = ([name, column]: [string, number]): string =>
+      `${name === "__proto__" ? '["__proto__"]' : JSON.stringify(name)}: ${reads[column]}`;
+    const literal = this.#fields ? `{ ${[...this.#fields].map(property)} }` : `[${reads}]`;
+    return compile(literal, this.cellAt);
+  }
+}
+
+/** Many small files mostly share one header, and so can share its optimised code. */
+let latest: { literal: string; cellAt: SpanReader<Cell>; build: SpanReader<unknown> } | undefined;
+
+function compile(literal: string, cellAt: SpanReader<Cell>): SpanReader<unknown> {
+  if (latest?.literal !== literal || latest.cellAt !== cellAt) {
+    const build = new Function("cellAt", `return (words, at, narrow, wide) => (${literal})`)(cellAt);
+    latest = { literal, cellAt, build };
+  }
+  return latest.build;
+}
+
+function nullOrTextAt(words: Int32Array, at: number, narrow: string, wide: string): Cell {
+  return words[at + 1] < 0 ? null : textAt(words, at, narrow, wide);
+}
+
+/** Renames blank and repeated names, never to a name that another column has. */
+function uniqueNames(names: readonly string[]): string[] {
+  const taken = new Set(names);
+  /** For each name met so far, the number to try when it comes again. */
+  const nextNumber = new Map<string, number>();
+  return names.map((name, column) => {
+    let unique = name;
+    let number = nextNumber.get(name);
+    if (name.trim() === "") unique = freeName(`column_${column + 1}`, taken);
+    else if (number !== undefined) while (taken.has(unique)) unique = `${name}_${number++}`;
+    nextNumber.set(name, number ?? 2);
+    taken.add(unique);
+    return unique;
+  });
+}
+
+function freeName(name: string, taken: { has(name: string): boolean }): string {
+  let free = name;
+  for (let number = 2; taken.has(free); number++) free = `${name}_${number}`;
+  return free;
+}
+
+function pick(names: string[], columns: readonly string[] | undefined): Map<string, number> {
+  const all = new Map(names.map((name, column) => [name, column]));
+  if (!columns) return all;
+  const unknown = columns.filter((name) => !all.has(name));
+  if (unknown.length === 0) return new Map(columns.map((name) => [name, all.get(name) as number]));
+  const list = (some: string[]): string =>
+    some
+      .slice(0, 250)
+      .map((name) => quoted(name, 80))
+      .join(", ") + (some.length > 250 ? ", …" : "");
+  const reason = `There is no column ${list(unknown)}. Give \`columns\` names from these: ${list(names)}.`;
+  throw new InputError("UNKNOWN_COLUMN", reason);
+}

@@ -1,0 +1,3 @@
+/** The public names of the formats. */
+export { CsvInputFormat, type CsvOptions, type CsvRow } from "./csv/index.ts";
+export { TextInputFormat, type TextOptions } from "./text/index.ts";

@@ -1,0 +1,90 @@
+import { isUtf8 } from "node:buffer";
+import { type Charset, UTF8 } from "@inputformat/core";
+
+/** Where kernels expect the chunk. It must equal `INPUT` in strings.as.ts. */
+const INPUT = 4096;
+const PAGE = 2 ** 16;
+/** Kernels may touch this much past the end of the chunk and of each table. */
+const PADDING = 320;
+/** WebAssembly memory never shrinks, so rare longer chunks are left to the plain scanners. */
+const LONGEST_CHUNK = 2 ** 23;
+
+/** What every kernel exports, from strings.as.ts. */
+interface StringExports {
+  memory: WebAssembly.Memory;
+  begin(length: number, wide: number): void;
+  wideBytes(): number;
+  asciiLength(): number;
+}
+
+/** The two strings that all the spans of a chunk point into. */
+export interface Strings {
+  narrow: string;
+  wide: string;
+}
+
+/** The text of the span at `words[at]`. */
+export function textAt(words: Int32Array, at: number, narrow: string, wide: string): string {
+  const start = words[at];
+  return start >= 0 ? narrow.substring(start, words[at + 1]) : wide.substring(~start, words[at + 1]);
+}
+
+/**
+ * A WebAssembly scan kernel and its memory, one for each thread. Scans are synchronous, so all
+ * readers can share it.
+ */
+export class Kernel<Exports, Table extends string> {
+  /** The address of each table, which is a multiple of 4. */
+  readonly tables = {} as Record<Table | "wide", number>;
+  /** Views of the whole memory. Like `tables`, they hold until the next `load`. */
+  bytes!: Buffer;
+  words!: Int32Array;
+  exports!: Exports & StringExports;
+  readonly #wasm: string;
+  readonly #sizes: Record<string, number>;
+  #capacity = 0;
+
+  /** `sizes` gives the most bytes that each table can take for one byte of a chunk. */
+  constructor(wasm: string, sizes: Record<Table, number>) {
+    this.#wasm = wasm;
+    this.#sizes = { wide: 2, ...sizes };
+  }
+
+  /** Copies a chunk in, unless it is too long. Tables are sized for at least `least` bytes. */
+  load(chunk: Buffer, least = 0): boolean {
+    const length = Math.max(chunk.length, least, 1);
+    if (length > LONGEST_CHUNK) return false;
+    if (length > this.#capacity) this.#grow(Math.max(2 ** Math.ceil(Math.log2(length)), PAGE));
+    this.bytes.set(chunk, INPUT);
+    this.exports.begin(chunk.length, this.tables.wide);
+    return true;
+  }
+
+  /** The strings for the first `length` bytes of the chunk, unless it misread any character. */
+  strings(length: number, charset: Charset): Strings | undefined {
+    const ascii = this.exports.asciiLength();
+    if (ascii < length) {
+      if (charset !== UTF8 || !isUtf8(this.bytes.subarray(INPUT + ascii, INPUT + length))) return;
+    }
+    const { wide } = this.tables;
+    return {
+      narrow: this.bytes.toString("latin1", INPUT, INPUT + length),
+      wide: this.bytes.toString("utf16le", wide, wide + this.exports.wideBytes()),
+    };
+  }
+
+  #grow(capacity: number): void {
+    this.exports ??= new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(this.#wasm, "base64")))
+      .exports as unknown as Exports & StringExports;
+    let end = INPUT + capacity + PADDING;
+    for (const [name, size] of Object.entries(this.#sizes)) {
+      this.tables[name as Table] = end;
+      end += capacity * size + PADDING;
+    }
+    const { memory } = this.exports;
+    memory.grow(Math.ceil((end - memory.buffer.byteLength) / PAGE));
+    this.bytes = Buffer.from(memory.buffer);
+    this.words = new Int32Array(memory.buffer);
+    this.#capacity = capacity;
+  }
+}

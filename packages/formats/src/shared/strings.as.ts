@@ -1,0 +1,119 @@
+// The part of every kernel that turns byte ranges into JavaScript strings cheaply (AssemblyScript).
+//
+// Decoding each string with a call into Node costs far more than slicing it out of a longer one.
+// So a chunk becomes just two strings: its own bytes as latin1, which serve every plain ASCII
+// range, and a UTF-16 buffer, into which all other ranges are transcoded here. A range is
+// described by a span, two i32s that `textAt` in kernel.ts slices by:
+//   (start, end)    in the latin1 string
+//   (~start, end)   in the UTF-16 string
+// Input is assumed to be valid UTF-8. The caller checks that, and discards the result if not.
+
+export const LF: u32 = 0x0a;
+export const CR: u32 = 0x0d;
+/** Where the chunk is copied. At least 128 bytes after it may be read and written. */
+export const INPUT: usize = 4096;
+
+let wideBase: usize = 0;
+let wideEnd: usize = 0;
+/** The first byte above 0x7f that no span has passed, or the chunk's length. */
+let nextHigh: u32 = 0;
+let firstHigh: u32 = 0;
+let inputLength: u32 = 0;
+
+// @inline
+export function byteAt(index: u32): u32 {
+  return load<u8>(index, INPUT);
+}
+
+// @inline
+export function vectorAt(index: u32): v128 {
+  return v128.load(index, INPUT);
+}
+
+/** Starts on a chunk. `wide` has room for two bytes for each of its bytes, and 64 more. */
+export function begin(length: u32, wide: usize): void {
+  inputLength = length;
+  wideBase = wide;
+  wideEnd = wide;
+  memory.fill(INPUT + length, 0x80, 128);
+  nextHigh = findHigh(0);
+  firstHigh = nextHigh;
+}
+
+/** The length of the UTF-16 buffer, in bytes. */
+export function wideBytes(): u32 {
+  return <u32>(wideEnd - wideBase);
+}
+
+/** The chunk is ASCII before this index. */
+export function asciiLength(): u32 {
+  return firstHigh;
+}
+
+function findHigh(from: u32): u32 {
+  const high = i8x16.splat(<i8>0x80);
+  let at = from;
+  while (!v128.any_true(v128.and(v128.or(vectorAt(at), vectorAt(at + 16)), high))) at += 32;
+  const mask = i8x16.bitmask(vectorAt(at)) | (i8x16.bitmask(vectorAt(at + 16)) << 16);
+  return min(at + ctz(mask), inputLength);
+}
+
+/** Whether a range has a byte above 0x7f. Ranges must be asked about in order. */
+// @inline
+export function hasHigh(start: u32, end: u32): bool {
+  if (nextHigh >= end) return false;
+  if (nextHigh < start) nextHigh = findHigh(start);
+  return nextHigh < end;
+}
+
+/** Writes the span of a range at `out`. Ranges must come in order. */
+// @inline
+export function writeSpan(out: usize, start: u32, end: u32): void {
+  if (hasHigh(start, end)) {
+    writeWideSpan(out, start, end, 0x80);
+  } else {
+    store<u32>(out, start);
+    store<u32>(out, end, 4);
+  }
+}
+
+/** Transcodes a range in which the byte `doubled` comes in pairs that stand for one. */
+export function writeWideSpan(out: usize, start: u32, end: u32, doubled: u32): void {
+  const pairs = i8x16.splat(<i8>doubled);
+  let to = wideEnd;
+  let at = start;
+  store<i32>(out, ~(<i32>(to - wideBase) >> 1));
+  while (at < end) {
+    const lead = byteAt(at);
+    if (lead >= 0xf0) {
+      const high = ((lead & 7) << 18) | ((byteAt(at + 1) & 63) << 12);
+      const point = (high | ((byteAt(at + 2) & 63) << 6) | (byteAt(at + 3) & 63)) - 0x10000;
+      store<u16>(to, 0xd800 | (point >> 10));
+      store<u16>(to, 0xdc00 | (point & 1023), 2);
+      to += 4;
+      at += 4;
+    } else if (lead >= 0xe0) {
+      store<u16>(to, (lead << 12) | ((byteAt(at + 1) & 63) << 6) | (byteAt(at + 2) & 63));
+      to += 2;
+      at += 3;
+    } else if (lead >= 0x80) {
+      store<u16>(to, ((lead & 31) << 6) | (byteAt(at + 1) & 63));
+      to += 2;
+      at += 2;
+    } else if (lead === doubled) {
+      store<u16>(to, lead);
+      to += 2;
+      at += 2;
+    } else {
+      const bytes = vectorAt(at);
+      v128.store(to, i16x8.extend_low_i8x16_u(bytes));
+      v128.store(to, i16x8.extend_high_i8x16_u(bytes), 16);
+      const special = i8x16.bitmask(v128.or(bytes, i8x16.eq(bytes, pairs))) | 0x10000;
+      const run = min(<u32>ctz(special), end - at);
+      to += run << 1;
+      at += run;
+    }
+  }
+  store<i32>(out, <i32>(to - wideBase) >> 1, 4);
+  wideEnd = to;
+}

@@ -1,0 +1,26 @@
+import { checkText, type FileFormatOptions, FileInputFormat } from "@inputformat/core";
+import type { FormatEntry } from "../shared/entry.ts";
+import { delimitedSyntax } from "./delimited.ts";
+import { lineSyntax } from "./lines.ts";
+
+/** The options of `TextInputFormat`. */
+export interface TextOptions extends FileFormatOptions {
+  /** What ends a record. Default: LF, CRLF or CR. */
+  delimiter?: string;
+}
+
+/** Lines of text without their terminators, keyed by offset. */
+export class TextInputFormat extends FileInputFormat<number, string> {
+  constructor(options: TextOptions = {}) {
+    const { delimiter } = options;
+    checkText("delimiter", delimiter);
+    super(delimiter === undefined ? lineSyntax : delimitedSyntax(delimiter), options);
+  }
+}
+
+export const textEntry: FormatEntry = {
+  name: "text",
+  extensions: [".txt", ".log"],
+  flags: { delimiter: { type: "marker", help: "what ends a record (default: LF, CRLF or CR)" } },
+  create: (options) => new TextInputFormat(options),
+};

@@ -1,0 +1,41 @@
+// Finds lines (AssemblyScript). `scanPlainLines` in lines.ts is the reference for this.
+import { byteAt, CR, LF, vectorAt, writeSpan } from "../shared/strings.as";
+
+export { asciiLength, begin, wideBytes } from "../shared/strings.as";
+
+let lineCount: u32 = 0;
+
+export function count(): u32 {
+  return lineCount;
+}
+
+/** Writes (start, span) at `out` for each whole line that starts before `stop`. Returns their end. */
+export function scan(length: u32, stop: u32, atEnd: bool, out: usize): u32 {
+  const lf = i8x16.splat(<i8>LF);
+  const cr = i8x16.splat(<i8>CR);
+  let start: u32 = 0;
+  lineCount = 0;
+  while (start < stop) {
+    let end = start;
+    while (end < length) {
+      const first = vectorAt(end);
+      const second = vectorAt(end + 16);
+      const inFirst = v128.or(i8x16.eq(first, lf), i8x16.eq(first, cr));
+      const inSecond = v128.or(i8x16.eq(second, lf), i8x16.eq(second, cr));
+      if (v128.any_true(v128.or(inFirst, inSecond))) {
+        end += ctz(i8x16.bitmask(inFirst) | (i8x16.bitmask(inSecond) << 16));
+        break;
+      }
+      end += 32;
+    }
+    end = min(end, length);
+    const isCr = byteAt(end) === CR;
+    if (!atEnd && end + u32(isCr) >= length) break;
+    store<u32>(out, start);
+    writeSpan(out + 4, start, end);
+    out += 12;
+    lineCount++;
+    start = end + 1 + u32(isCr && byteAt(end + 1) === LF);
+  }
+  return min(start, length);
+}

@@ -1,0 +1,52 @@
+import {
+  type FoldKey,
+  type JobInput,
+  type JobOptions,
+  JobRun,
+  type JobSource,
+  type JobSummary,
+} from "@inputformat/runner";
+import { host } from "./host.ts";
+
+/** What `runJob` resolves to. */
+export interface JobResult<Results = Map<FoldKey, unknown> | unknown[]> extends JobSummary {
+  /**
+   * A Map for a job with `reduce` and no `finish`. Otherwise the output as an array, which is
+   * empty if that went to `out`.
+   */
+  results: Results;
+}
+
+/**
+ * Runs a job to its end. A job module runs on worker threads, and a job object in this thread.
+ * The runner cannot see a module's types, so `Results` lets you state them.
+ */
+export async function runJob<Results = Map<FoldKey, unknown> | unknown[]>(
+  job: JobSource,
+  input: JobInput,
+  options?: JobOptions,
+): Promise<JobResult<Results>> {
+  const run = new JobRun(host, job, input, options);
+  const values: unknown[] = [];
+  for await (const batch of run.output("values")) {
+    if (!run.folded) values.push(...batch);
+  }
+  return { results: (run.folded ?? values) as Results, ...run.summary };
+}
+
+/**
+ * Runs a job, and yields its output in input order: `{ key, value }` after `reduce`. The job waits
+ * for a slow consumer, and leaving the loop cancels it.
+ */
+export async function* streamJob<Output = unknown>(
+  job: JobSource,
+  input: JobInput,
+  options?: JobOptions,
+): AsyncGenerator<Output, void> {
+  for await (const batch of new JobRun(host, job, input, options).output("values")) {
+    for (const value of batch) {
+      options?.signal?.throwIfAborted();
+      yield value as Output;
+    }
+  }
+}

@@ -1,0 +1,4 @@
+import { serveTasks } from "@inputformat/runner";
+import { host } from "./host.ts";
+
+serveTasks(host);

@@ -1,0 +1,79 @@
+import { inspect } from "node:util";
+import { OptionError } from "@inputformat/core";
+import { lateEmit } from "./errors.ts";
+import type { FoldKey } from "./job.ts";
+
+/** V8's limit on the size of a Map. */
+const MAX_KEYS = 2 ** 24;
+/** Shorter strings are never slices. */
+const SHORTEST_SLICE = 13;
+const KEY_TYPES = ["string", "number", "bigint", "boolean"];
+
+/**
+ * Copies a string. Values are slices of a chunk of the file, and each keeps its whole chunk in
+ * memory, so detach the few that you keep from a large input.
+ */
+export function detach(text: string): string {
+  // Joining and slicing makes V8 flatten into a new string, which is all that the result holds.
+  return text.length < SHORTEST_SLICE ? text : ` ${text}`.slice(1);
+}
+
+/** The folded value of each key, in the order in which keys first came. */
+export class Fold {
+  /** A box lets one lookup both read and write. */
+  readonly #boxes = new Map<FoldKey, { value: unknown }>();
+  #isSealed = false;
+  readonly add: (key: FoldKey, value: unknown) => void;
+
+  constructor(reduce: (a: unknown, b: unknown) => unknown) {
+    const boxes = this.#boxes;
+    this.add = (key, given) => {
+      const value = typeof given === "string" ? detach(given) : given;
+      const box = boxes.get(key);
+      if (box === undefined) return this.#insert(key, value);
+      const folded = reduce(box.value, value);
+      if (folded === undefined)
+        throw new OptionError("reduce() returned nothing. It must return the folded value");
+      box.value = folded;
+    };
+  }
+
+  /** Keys and values in turn, which crosses threads faster than pairs. */
+  toFlat(): unknown[] {
+    const flat: unknown[] = [];
+    for (const [key, { value }] of this.#boxes) flat.push(key, value);
+    return flat;
+  }
+
+  addFlat(flat: unknown[]): void {
+    for (let at = 0; at < flat.length; at += 2) this.add(flat[at] as FoldKey, flat[at + 1]);
+  }
+
+  /** Makes any later `add` an error, since its value would be lost. */
+  seal(): void {
+    this.#boxes.clear();
+    this.#isSealed = true;
+  }
+
+  /** Ends the fold. Its own Map is reused, as a large one has no room for a copy. */
+  takeResults(): Map<FoldKey, unknown> {
+    const results: Map<FoldKey, unknown> = this.#boxes;
+    for (const [key, { value }] of this.#boxes) results.set(key, value);
+    return results;
+  }
+
+  #insert(key: FoldKey, value: unknown): void {
+    if (this.#isSealed) throw lateEmit();
+    if (!KEY_TYPES.includes(typeof key)) {
+      const found = inspect(key, { depth: 0, breakLength: Infinity });
+      const remedy = "Join the parts of a compound key into a string";
+      throw new OptionError(`A key must be a string, number, BigInt or boolean, not ${found}. ${remedy}`);
+    }
+    if (this.#boxes.size === MAX_KEYS) {
+      throw new OptionError(
+        `A fold holds at most ${MAX_KEYS} keys. Use fewer, or leave out reduce() and group the output elsewhere`,
+      );
+    }
+    this.#boxes.set(typeof key === "string" ? detach(key) : key, { value });
+  }
+}

@@ -1,0 +1,32 @@
+import type { FileSystem } from "@inputformat/core";
+import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink, type TaskResult } from "./executor.ts";
+import type { LoadedJob } from "./job.ts";
+import { runTask } from "./task.ts";
+
+/** Runs tasks one at a time in the calling thread. */
+export class InlineExecutor implements Executor {
+  readonly capacity = 1;
+  readonly #job: LoadedJob;
+  readonly #fs: FileSystem | undefined;
+  readonly #cancel = new AbortController();
+  #running: Promise<TaskResult> | undefined;
+
+  constructor(job: LoadedJob, fs: FileSystem | undefined) {
+    this.#job = job;
+    this.#fs = fs;
+  }
+
+  run(task: Task, link: TaskLink): Promise<TaskResult> {
+    this.#running = runTask(this.#job, task, link, { fs: this.#fs, signal: this.#cancel.signal });
+    return this.#running;
+  }
+
+  close(): Promise<void> {
+    this.#cancel.abort();
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, CLEANUP_GRACE_MS);
+      const done = (): void => resolve(clearTimeout(timer));
+      Promise.resolve(this.#running).then(done, done);
+    });
+  }
+}

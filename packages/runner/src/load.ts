@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { type InputFormat, OptionError } from "@inputformat/core";
+import { describeThrown, JobError } from "./errors.ts";
+import { checkJob, type Job, type LoadedJob } from "./job.ts";
+
+/** What the runner needs from the package around it. */
+export interface Host {
+  /** The folder of the built package, which holds `worker.js`. */
+  folder: URL;
+  /** The file in that folder for each name that a user's module may import. */
+  entries: Record<string, string>;
+  defaultFormat(): InputFormat;
+}
+
+/** The values of `--param`, or any other JSON. */
+export type JobParams = Record<string, unknown>;
+
+/** The path or URL of a job module, a job, or a function that makes one. */
+export type JobSource = string | URL | Job | ((params: never) => Job | Promise<Job>);
+
+/** The absolute path of a module. */
+export function modulePath(source: string | URL): string {
+  return source instanceof URL || source.startsWith("file:") ? fileURLToPath(source) : resolve(source);
+}
+
+export async function loadJob(host: Host, source: JobSource, params: JobParams): Promise<LoadedJob> {
+  if (typeof source !== "string" && !(source instanceof URL)) return makeJob(host, source, params);
+  const path = modulePath(source);
+  return loadModule(host, path, (exported) => makeJob(host, exported, params));
+}
+
+async function makeJob(host: Host, exported: unknown, params: JobParams): Promise<LoadedJob> {
+  const job: unknown = typeof exported === "function" ? await exported(params) : exported;
+  checkJob(job);
+  return (job.format ? job : Object.create(job, { format: { value: host.defaultFormat() } })) as LoadedJob;
+}
+
+/** Imports a user's `.ts`, `.js` or `.mjs` module, and makes something of its default export. */
+export async function loadModule<T>(
+  host: Host,
+  path: string,
+  make: (exported: unknown) => T | Promise<T>,
+): Promise<T> {
+  const url = pathToFileURL(path).href;
+  if (url.startsWith(host.folder.href) && url.endsWith(".js")) return make((await import(url)).default);
+  let source: string;
+  try {
+    source = readFileSync(path, "utf8");
+  } catch (error) {
+    const why = (error as NodeJS.ErrnoException).code;
+    throw new JobError("JOB_LOAD", `${path}: Cannot read this module (${why}). Check the path.`, error);
+  }
+  try {
+    const exports = await evaluate(host, path, source);
+    return await make(exports.default ?? exports);
+  } catch (error) {
+    const why =
+      error instanceof OptionError
+        ? error.message
+        : `Loading it threw ${describeThrown(error)}. Mend the module.`;
+    throw new JobError("JOB_LOAD", `${path}: ${why}`, error);
+  }
+}
+
+async function evaluate(host: Host, filename: string, source: string): Promise<{ default?: unknown }> {
+  // Its CommonJS entry loads faster, as Node need not scan it for export names.
+  const { createJiti } = createRequire(import.meta.url)("jiti") as typeof import("jiti");
+  const alias = Object.fromEntries(
+    Object.entries(host.entries).map(([name, file]) => [name, fileURLToPath(new URL(file, host.folder))]),
+  );
+  // The interop proxy would make each call to an imported function many times slower. Transpiling
+  // even plain JavaScript binds `inputformat` to this copy, wherever the module lives.
+  const jiti = createJiti(filename, { alias, interopDefault: false, moduleCache: false });
+  return (await jiti.evalModule(source, { filename, async: true, forceTranspile: true })) as object;
+}

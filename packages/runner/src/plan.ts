@@ -1,0 +1,78 @@
+import {
+  type CombineFileSplit,
+  type FileSplit,
+  type Input,
+  type InputFormat,
+  type InputSplit,
+  type PlanOptions,
+  plansByFile,
+} from "@inputformat/core";
+
+/** Opening a file costs about as much as reading this many bytes. */
+const OPEN_COST = 2 ** 12;
+const SMALLEST = 2 ** 18;
+const LARGEST = 2 ** 25;
+/** Output waits in memory for its turn, so the splits of a job that streams it are smaller. */
+const LARGEST_WHEN_STREAMING = 2 ** 21;
+
+export interface JobPlan {
+  /** The sum of the splits' lengths. */
+  length: number;
+  splits: Iterable<InputSplit> | AsyncIterable<InputSplit>;
+}
+
+/**
+ * The splits of a job. Without size options, a job over files cuts large ones and joins small
+ * neighbours. The sizes depend on the input alone, never on the number of workers, so that a fold
+ * of floating-point numbers gives the same bits on any machine.
+ */
+export async function planJob(
+  format: InputFormat,
+  input: Input | readonly InputSplit[],
+  options: PlanOptions,
+  isStreaming: boolean,
+): Promise<JobPlan> {
+  if (isSplits(input)) return { length: totalLength(input), splits: input };
+  if (!plansByFile(format)) {
+    const splits = await format.getSplits(input, options);
+    return { length: totalLength(splits), splits };
+  }
+  const files = await format.listFiles(input, options);
+  const length = totalLength(files);
+  const sizes = [options.minSize, options.maxSize, options.numSplits, format.minSize, format.maxSize];
+  if (sizes.some((size) => size !== undefined)) return { length, splits: format.splitFiles(files, options) };
+
+  // Both the number of splits and their size grow with the input: 256 MiB gives 64 of 4 MiB.
+  const balanced = Math.round(256 * Math.sqrt(length + files.length * OPEN_COST));
+  const maxSize = Math.min(Math.max(balanced, SMALLEST), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
+  return { length, splits: joinNeighbours(format.splitFiles(files, { ...options, maxSize }), maxSize) };
+}
+
+function isSplits(input: Input | readonly InputSplit[]): input is readonly InputSplit[] {
+  return Array.isArray(input) && typeof input[0] !== "string";
+}
+
+function totalLength(items: readonly { length: number }[]): number {
+  return items.reduce((sum, { length }) => sum + length, 0);
+}
+
+async function* joinNeighbours(
+  splits: AsyncIterable<FileSplit>,
+  size: number,
+): AsyncGenerator<FileSplit | CombineFileSplit> {
+  let parts: FileSplit[] = [];
+  let cost = 0;
+  const take = (): FileSplit | CombineFileSplit => {
+    const joined = parts.length === 1 ? parts[0] : { length: totalLength(parts), hosts: [], parts };
+    parts = [];
+    cost = 0;
+    return joined;
+  };
+  for await (const split of splits) {
+    if (parts.length > 0 && (split.start > 0 || cost + split.length > size)) yield take();
+    parts.push(split);
+    cost += split.length + OPEN_COST;
+    if (cost >= size) yield take();
+  }
+  if (parts.length > 0) yield take();
+}

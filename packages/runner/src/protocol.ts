@@ -1,0 +1,46 @@
+/** The messages between the thread executor and its workers. */
+import { deserialize, serialize } from "node:v8";
+import type { InputError } from "@inputformat/core";
+import { JobError, type PackedError, packError, unpackError } from "./errors.ts";
+import type { Counts, Task, TaskEvent } from "./executor.ts";
+import type { JobParams } from "./load.ts";
+
+export interface WorkerSetup {
+  job: string;
+  params: JobParams;
+}
+
+export type ToWorker = { type: "task"; task: Task } | { type: "taken"; size: number } | { type: "stop" };
+
+export type FromWorker =
+  | PackedEvent
+  | { type: "progress"; counts: Counts }
+  | { type: "done"; result: Uint8Array }
+  | { type: "failed"; error: PackedError };
+
+/** An event as bytes, whose size is what the worker is charged until the event is taken. */
+export interface PackedEvent {
+  type: "lines" | "values" | "badRecord";
+  bytes: Uint8Array;
+}
+
+export function packEvent(event: TaskEvent): PackedEvent {
+  if ("badRecord" in event) return { type: "badRecord", bytes: pack(packError(event.badRecord)) };
+  const { output } = event;
+  return Array.isArray(output) ? { type: "values", bytes: pack(output) } : { type: "lines", bytes: output };
+}
+
+export function unpackEvent({ type, bytes }: PackedEvent): TaskEvent {
+  if (type === "badRecord") return { badRecord: unpackError(deserialize(bytes)) as InputError };
+  return { output: type === "values" ? deserialize(bytes) : bytes };
+}
+
+/** Unlike `postMessage`, this keeps a Buffer a Buffer, and copies only the bytes that it views. */
+export function pack(value: unknown): Uint8Array {
+  try {
+    return serialize(value);
+  } catch (error) {
+    const what = `The job emitted a value that cannot leave its thread (${(error as Error).message})`;
+    throw new JobError("JOB_THREW", `${what}. Emit plain data.`, error);
+  }
+}

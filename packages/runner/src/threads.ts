@@ -1,0 +1,140 @@
+import { deserialize } from "node:v8";
+import { Worker } from "node:worker_threads";
+import { describePlace } from "@inputformat/core";
+import { describeThrown, JobError, unpackError } from "./errors.ts";
+import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink, type TaskResult } from "./executor.ts";
+import { type FromWorker, type ToWorker, unpackEvent, type WorkerSetup } from "./protocol.ts";
+import { placeOf } from "./task.ts";
+
+/** These start at once, and load the job while the calling thread loads it too and plans. */
+const EAGER_THREADS = 2;
+/** How far, in tasks for each thread, the job may run ahead of a slow split. */
+const LOOK_AHEAD = 16;
+
+interface Assignment {
+  task: Task;
+  link: TaskLink;
+  resolve(result: TaskResult): void;
+  reject(error: unknown): void;
+}
+
+interface Thread {
+  worker: Worker;
+  assignment?: Assignment;
+  exited: Promise<unknown>;
+}
+
+/** Runs tasks on worker threads, each of which imports the job once. */
+export class ThreadExecutor implements Executor {
+  readonly capacity: number;
+  readonly #entry: URL;
+  readonly #setup: WorkerSetup;
+  readonly #size: number;
+  readonly #threads = new Set<Thread>();
+  readonly #queue: Assignment[] = [];
+  /** After a failure, later tasks cannot count, so none is started. */
+  #failure: unknown;
+  #closing: Promise<void> | undefined;
+
+  constructor(entry: URL, setup: WorkerSetup, size: number) {
+    this.#entry = entry;
+    this.#setup = setup;
+    this.#size = size;
+    this.capacity = size * LOOK_AHEAD;
+    while (this.#threads.size < Math.min(size, EAGER_THREADS)) this.#spawn();
+  }
+
+  run(task: Task, link: TaskLink): Promise<TaskResult> {
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ task, link, resolve, reject });
+      this.#dispatch();
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#stopAll();
+    return this.#closing;
+  }
+
+  async #stopAll(): Promise<void> {
+    const threads = [...this.#threads];
+    for (const thread of threads) post(thread, { type: "stop" });
+    const timer = setTimeout(() => {
+      for (const { worker } of threads) worker.terminate();
+    }, CLEANUP_GRACE_MS);
+    await Promise.all(threads.map(({ exited }) => exited));
+    clearTimeout(timer);
+    if (this.#failure) throw this.#failure;
+  }
+
+  #dispatch(): void {
+    if (this.#failure || this.#closing) {
+      for (const { reject } of this.#queue.splice(0)) reject(this.#failure);
+    }
+    while (this.#queue.length > 0) {
+      let thread = [...this.#threads].find(({ assignment }) => !assignment);
+      if (!thread && this.#threads.size >= this.#size) return;
+      thread ??= this.#spawn();
+      thread.assignment = this.#queue.shift() as Assignment;
+      post(thread, { type: "task", task: thread.assignment.task });
+    }
+  }
+
+  #spawn(): Thread {
+    // Inherited flags such as --input-type would stop a worker from starting.
+    const worker = new Worker(this.#entry, { workerData: this.#setup, execArgv: [] });
+    const thread: Thread = { worker, exited: new Promise((resolve) => worker.once("exit", resolve)) };
+    let crash: unknown;
+    worker.on("message", (message: FromWorker) => this.#receive(thread, message));
+    worker.on("error", (error) => {
+      crash = error;
+    });
+    worker.on("exit", (status) => {
+      this.#threads.delete(thread);
+      if (crash || !this.#closing) this.#fail(thread, workerDied(thread.assignment?.task, crash, status));
+    });
+    this.#threads.add(thread);
+    return thread;
+  }
+
+  #receive(thread: Thread, message: FromWorker): void {
+    const { assignment } = thread;
+    if (!assignment) return;
+    const refund = (size: number) => (): void => post(thread, { type: "taken", size });
+    if (message.type === "progress") {
+      assignment.link.progress(message.counts);
+    } else if (message.type === "failed") {
+      this.#fail(thread, unpackError(message.error));
+    } else if (message.type === "done") {
+      // An empty event marks the result's place in the queue, so that results count against credit.
+      assignment.link.send({ output: [] }).then(refund(message.result.length));
+      assignment.resolve(deserialize(message.result));
+      thread.assignment = undefined;
+      this.#dispatch();
+    } else {
+      assignment.link.send(unpackEvent(message)).then(refund(message.bytes.length));
+    }
+  }
+
+  #fail(thread: Thread, error: unknown): void {
+    this.#failure ??= error;
+    thread.assignment?.reject(error);
+    thread.assignment = undefined;
+    this.#dispatch();
+  }
+}
+
+function post({ worker }: Thread, message: ToWorker): void {
+  worker.postMessage(message);
+}
+
+function workerDied(task: Task | undefined, crash: unknown, status: number): JobError {
+  let reason = `A worker exited with status ${status} before its work was done. Remove any process.exit() from the job.`;
+  if ((crash as NodeJS.ErrnoException)?.code === "ERR_WORKER_OUT_OF_MEMORY") {
+    reason = "A worker ran out of memory. Keep less in the job, or raise Node's --max-old-space-size.";
+  } else if (crash) {
+    reason = `The job threw ${describeThrown(crash)} outside its steps. Return or await every promise that it starts.`;
+  }
+  const place = task ? describePlace(placeOf(task.split)) : "";
+  return new JobError("WORKER_DIED", place ? `${place}: ${reason}` : reason, crash);
+}

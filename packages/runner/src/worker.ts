@@ -1,0 +1,72 @@
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { describePlace } from "@inputformat/core";
+import { JobError, packError } from "./errors.ts";
+import type { Task, TaskLink } from "./executor.ts";
+import { type Host, loadJob } from "./load.ts";
+import { type FromWorker, pack, packEvent, type ToWorker, type WorkerSetup } from "./protocol.ts";
+import { placeOf, runTask } from "./task.ts";
+
+/** A worker pauses when this many bytes that it sent are still waiting for their turn. */
+const CREDIT = 12 * 2 ** 20;
+
+/** The main function of a worker thread. */
+export function serveTasks(host: Host): void {
+  const port = parentPort as MessagePort;
+  const post = (message: FromWorker, transfer?: ArrayBuffer[]): void => port.postMessage(message, transfer);
+  const { job: source, params } = workerData as WorkerSetup;
+  const loading = loadJob(host, source, params);
+  loading.catch(() => {});
+  const cancel = new AbortController();
+  let current: Task | undefined;
+  let running = Promise.resolve();
+  let owed = 0;
+  let resume = (): void => {};
+
+  const waitForCredit = async (): Promise<void> => {
+    port.ref();
+    while (owed > CREDIT && !cancel.signal.aborted) await new Promise<void>((resolve) => (resume = resolve));
+    port.unref();
+  };
+  const link: TaskLink = {
+    progress: (counts) => post({ type: "progress", counts }),
+    async send(event) {
+      const packed = packEvent(event);
+      owed += packed.bytes.length;
+      post(packed, packed.type === "lines" ? [packed.bytes.buffer as ArrayBuffer] : []);
+      if (owed > CREDIT) await waitForCredit();
+    },
+  };
+
+  async function run(task: Task): Promise<void> {
+    current = task;
+    try {
+      // While a task runs, only its own work keeps the thread alive, so a stuck one shows.
+      await waitForCredit();
+      const result = pack(await runTask(await loading, task, link, { signal: cancel.signal }));
+      owed += result.length;
+      post({ type: "done", result });
+    } catch (error) {
+      post({ type: "failed", error: packError(error) });
+    }
+    current = undefined;
+    port.ref();
+  }
+
+  port.on("message", (message: ToWorker) => {
+    if (message.type === "task") running = run(message.task);
+    if (message.type === "taken") owed -= message.size;
+    if (message.type === "stop") {
+      cancel.abort();
+      running.then(() => process.exit());
+    }
+    resume();
+  });
+
+  process.once("beforeExit", () => {
+    if (!current) return;
+    const reason =
+      "The job waits on a promise that can never settle. Make sure that each one resolves or rejects.";
+    const message = [describePlace(placeOf(current.split)), reason].filter(Boolean).join(": ");
+    post({ type: "failed", error: packError(new JobError("WORKER_DIED", message)) });
+  });
+}
