@@ -66,7 +66,7 @@ export class Fold {
     if (this.#isSealed) throw lateEmit();
     if (!KEY_TYPES.includes(typeof key)) {
       const found = inspect(key, { depth: 0, breakLength: Infinity });
-      const remedy = "Join the parts of a compound key into a string";
+      const remedy = key === undefined ? "Check the name of the field" : "Join its parts into a string";
       throw new OptionError(`A key must be a string, number, BigInt or boolean, not ${found}. ${remedy}`);
     }
     if (this.#boxes.size === MAX_KEYS) {

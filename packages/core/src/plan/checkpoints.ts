@@ -31,7 +31,9 @@ export async function* withCheckpoints<K, V>(
   try {
     await file.readHead(false);
     let known: Checkpoint = file.first;
+    let splitSize = 0;
     for (const range of ranges) {
+      splitSize ||= range.length;
       signal?.throwIfAborted();
       if (pacer.isDue()) await pacer.pause();
       const cut = file.cutAt(range.start);
@@ -39,7 +41,7 @@ export async function* withCheckpoints<K, V>(
       let checkpoint: PlannedCheckpoint | undefined;
       if (!alignsAnywhere) {
         const aligned = await file.align(cut, end, SHORT_PROOF);
-        const isLongProofCheap = aligned === "farther" && range.length >= file.maxRecordBytes;
+        const isLongProofCheap = aligned === "farther" && splitSize >= file.maxRecordBytes;
         if (typeof aligned === "object") {
           if (aligned.offset < end) known = aligned;
         } else if (!isLongProofCheap) {

@@ -1,0 +1,89 @@
+// The benchmark's inputs: the same kind of orders in each format, made from a seed.
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { join } from "node:path";
+
+const CITIES = "Oslo Lima Cairo Tokyo Zürich Lagos Austin Perth Quito Delhi Kraków Seoul".split(" ");
+const WORDS =
+  "leave at door call before noon fragile gift wrap second floor café back gate 请轻放 thanks".split(" ");
+const COLUMNS = ["id", "time", "customer", "city", "sku", "quantity", "cents", "paid", "note"];
+
+let state;
+function below(limit) {
+  state ^= state << 13;
+  state ^= state >>> 17;
+  state ^= state << 5;
+  return (state >>> 0) % limit;
+}
+const words = (count) => Array.from({ length: count }, () => WORDS[below(WORDS.length)]).join(" ");
+const plainNote = () => words(3 + below(10));
+
+/** One note in five holds what defeats a reader that cuts at the next line end. */
+function awkwardNote() {
+  if (below(5) > 0) return plainNote();
+  return `${plainNote()}, "${words(2)}"\n7,2026-01-01T00:00:00Z,c1,Oslo,S-1,1,100,true,},{ <order>`;
+}
+
+function order(id, note) {
+  return {
+    id,
+    time: new Date(1767225600000 + id * 1000).toISOString().replace(".000", ""),
+    customer: `c${below(1e6)}`,
+    city: CITIES[below(CITIES.length)],
+    sku: `S-${below(1e5)}`,
+    quantity: 1 + below(9),
+    cents: below(50000),
+    paid: below(2) === 0,
+    note,
+  };
+}
+
+const head = `${COLUMNS}\n`;
+const csvRow = (o, note) => `${Object.values({ ...o, note })}\n`;
+
+const SHAPES = {
+  "orders.txt": { note: plainNote, record: (o) => `${Object.values(o).join("\t")}\n` },
+  "plain.csv": { note: plainNote, head, record: (o) => csvRow(o, o.note) },
+  "quoted.csv": { note: awkwardNote, head, record: (o) => csvRow(o, `"${o.note.replaceAll('"', '""')}"`) },
+};
+
+function orders({ note, record }, answer, count) {
+  const pieces = Array.from({ length: count }, () => {
+    const next = order(answer.records++, note());
+    answer.cents[next.city] = (answer.cents[next.city] ?? 0) + next.cents;
+    return Buffer.from(record(next));
+  });
+  return Buffer.concat(pieces);
+}
+
+function writeFile(path, shape, megabytes, answer) {
+  const fd = openSync(path, "w");
+  let bytes = writeSync(fd, shape.head ?? "");
+  while (bytes < megabytes * 1e6) bytes += writeSync(fd, orders(shape, answer, 500));
+  writeSync(fd, shape.tail ?? "");
+  closeSync(fd);
+}
+
+/** 80 files for each megabyte asked for, of 1 to 40 lines each. */
+function writeSmallFiles(path, megabytes, answer) {
+  for (let i = 0; i < megabytes * 80; i++) {
+    const folder = join(path, `day-${String(Math.floor(i / 500)).padStart(3, "0")}`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `part-${i}.txt`), orders(SHAPES["orders.txt"], answer, 1 + below(40)));
+  }
+}
+
+/** Makes an input unless it is there already. Gives its path, and the sum of cents for each city. */
+export function ensureInput(root, name, megabytes) {
+  const folder = join(root, String(megabytes));
+  const [path, answerPath] = [join(folder, name), join(folder, `${name}.answer`)];
+  if (!existsSync(answerPath)) {
+    console.error(`making ${path}`);
+    mkdirSync(folder, { recursive: true });
+    state = 2654435761;
+    const answer = { records: 0, cents: {} };
+    if (name === "small") writeSmallFiles(path, megabytes, answer);
+    else writeFile(path, SHAPES[name], megabytes, answer);
+    writeFileSync(answerPath, JSON.stringify(answer));
+  }
+  return { path, cents: JSON.parse(readFileSync(answerPath, "utf8")).cents };
+}

@@ -1,0 +1,49 @@
+import assert from "node:assert";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CsvInputFormat, TextInputFormat } from "inputformat";
+import { expect, test } from "vitest";
+import { memoryFs, ROOT } from "./support/files.ts";
+import { cutAt, readSplits, readWhole } from "./support/reading.ts";
+
+const FORMATS = { text: TextInputFormat, csv: CsvInputFormat };
+const FOLDER = process.env.INPUTFORMAT_CASES ?? join(ROOT, "test/cases");
+/** Files up to this size are cut at every byte, and larger ones at this many places. */
+const MOST_CUTS = Number(process.env.INPUTFORMAT_CUTS ?? 3000);
+
+const cases = readFileSync(join(FOLDER, "cases.jsonl"), "utf8")
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line, (_, value) => (value?.$bigint ? BigInt(value.$bigint) : value)));
+
+test.each(cases)("$file: $why", async (known) => {
+  const format = new FORMATS[known.format](known.options);
+  const path = join(FOLDER, known.file);
+  const whole = await readWhole(format, path);
+  const values = whole.records.map(([, value]) => value);
+  if (known.error || (known.orError && whole.error)) {
+    const message = whole.error.replace(path, "").toLowerCase();
+    for (const part of known.mustContain ?? []) expect(message).toContain(part.toLowerCase());
+  } else {
+    expect(whole.error).toBeUndefined();
+    if (known.records) assert.deepStrictEqual(values, known.records);
+    else assert.deepStrictEqual([values.length, values[0]], [known.count, known.first]);
+  }
+
+  const bytes = readFileSync(path);
+  const fs = memoryFs(bytes);
+  const stride = Math.ceil(bytes.length / MOST_CUTS);
+  for (let cut = 1; cut < bytes.length; cut += stride) {
+    assert.deepStrictEqual(
+      await readSplits(format, cutAt(path, bytes.length, [cut]), { fs }),
+      whole,
+      `cut at ${cut}`,
+    );
+  }
+  for (const maxSize of [stride || 1, 7, 64]) {
+    assert.deepStrictEqual(
+      await readSplits(format, await format.getSplits(path, { fs, maxSize }), { fs }),
+      whole,
+    );
+  }
+});

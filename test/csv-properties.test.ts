@@ -1,0 +1,127 @@
+import assert from "node:assert";
+import { parse } from "csv-parse/sync";
+import { CsvInputFormat } from "inputformat";
+import { test } from "vitest";
+import { memoryFs } from "./support/files.ts";
+import { forSeeds } from "./support/random.ts";
+import { assertAnyCutsAgree, readWhole } from "./support/reading.ts";
+
+const WORDS = ["a", "12", " ", "é", "雪山", "🌱", "NA", "\\", "#", "plain words that fill a vector"];
+const MARKERS = [",", ";", '"', '""', "\n", "\r", "\r\n", "\n1,2,3\n", '\n"x","y"\n', '",\n,"'];
+
+/** A valid file. `scale` stretches some cells, and without `hasQuotes` there is not one quote. */
+function table(random, { delimiter, escape: escaper = '"' }, { scale = 1, hasQuotes = true } = {}) {
+  const { below, pick, list, text } = random;
+  const stretch = (cell) => (below(6) ? cell : cell.repeat(1 + below(scale)));
+  const quote = (cell) =>
+    `"${cell.replace(escaper === '"' ? /"/g : /["\\]/g, (special) => escaper + special)}"`;
+  const cell = () => {
+    if (hasQuotes && below(2)) return quote(stretch(text(5, [...WORDS, ...MARKERS, delimiter])));
+    return stretch(text(3, hasQuotes ? [...WORDS, '5"'] : WORDS));
+  };
+  const width = 1 + below(4);
+  const row = () =>
+    Array.from({ length: width }, cell).join(delimiter) + pick(["\n", "\n", "\r\n", "\r", "\n\n"]);
+  return list(25, row)
+    .join("")
+    .slice(0, below(4) ? undefined : -1);
+}
+
+function withCsvParse(text, { delimiter, escape: escaper, comment, quote, nullValue }) {
+  const rows = parse(text, {
+    delimiter,
+    escape: escaper,
+    comment,
+    quote,
+    comment_no_infix: true,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    relax_quotes: true,
+    relax_column_count: true,
+    cast: (cell, { quoting }) => ({ cell, quoting }),
+  });
+  return rows
+    .filter((row) => row.some(({ cell, quoting }) => cell || quoting))
+    .map((row) => row.map(({ cell, quoting }) => (cell === nullValue && !quoting ? null : cell)));
+}
+
+async function assertMatchesCsvParse(random, dialect, shape) {
+  const text = table(random, dialect, shape);
+  const whole = await assertAnyCutsAgree(new CsvInputFormat({ ...dialect, header: false }), text, random);
+  assert.deepStrictEqual(
+    [whole.error, whole.records.map(([, value]) => value)],
+    [undefined, withCsvParse(text, dialect)],
+  );
+}
+
+test("any cuts give csv-parse's values", () =>
+  forSeeds(800, (random) =>
+    assertMatchesCsvParse(random, {
+      delimiter: random.pick([",", "\t"]),
+      nullValue: random.pick([undefined, "NA", ""]),
+    }),
+  ));
+
+test("so do the dialects that are walked", () =>
+  forSeeds(400, (random) =>
+    assertMatchesCsvParse(random, {
+      delimiter: random.pick([",", "::", "§"]),
+      escape: random.pick([undefined, "\\"]),
+      nullValue: "NA",
+    }),
+  ));
+
+test("so do records longer than a chunk", () =>
+  forSeeds(15, (random) => assertMatchesCsvParse(random, { delimiter: "," }, { scale: 4000 })));
+
+test("so do files without quotes", () =>
+  forSeeds(60, (random) =>
+    assertMatchesCsvParse(
+      random,
+      { delimiter: ",", quote: random.pick([undefined, false]), maxRecordBytes: 70_000 },
+      { scale: random.pick([1, 150]), hasQuotes: false },
+    ),
+  ));
+
+test("damaged files give the same records and the same first error at any cuts", () =>
+  forSeeds(1500, async (random) => {
+    const { pick } = random;
+    const options = {
+      delimiter: pick([undefined, ",", "::"]),
+      comment: pick([undefined, undefined, "#"]),
+      header: pick([true, false]),
+      ragged: pick([true, false]),
+      maxRecordBytes: pick([40, 200, undefined]),
+    };
+    const text = pick(["", "\ufeff"]) + table(random, { delimiter: options.delimiter ?? "," });
+    await assertAnyCutsAgree(new CsvInputFormat(options), random.mutate(text, [...MARKERS, [0xff]]), random);
+  }));
+
+test("proofs that need runs to die find the true rows", () =>
+  forSeeds(150, async (random) => {
+    const rows = ["1,2\n", "1,2\n", '"",3\n', `"${"5,6\n".repeat(20)}",7\n`, '",\n,",""""\n'];
+    const kinds = rows.filter(() => random.below(2));
+    const text = `a,b\n${random.list(30, () => (random.pick(kinds) ?? "8,9\n").repeat(random.below(100))).join("")}`;
+    const whole = await assertAnyCutsAgree(
+      new CsvInputFormat({ maxRecordBytes: random.pick([84, 600]) }),
+      text,
+      random,
+    );
+    assert.strictEqual(whole.error, undefined);
+  }));
+
+test("the kernel equals the plain scanner, which a comment marker that never occurs selects", () =>
+  forSeeds(2000, async (random) => {
+    const { pick } = random;
+    const options = {
+      delimiter: ",",
+      header: ["a", "__proto__", "c"],
+      columns: pick([undefined, ["c", "a"]]),
+      quote: pick([undefined, undefined, false]),
+      ragged: pick([true, false]),
+      nullValue: pick([undefined, "", "é"]),
+    };
+    const fs = memoryFs(random.mutate(table(random, options), MARKERS));
+    const read = (more) =>
+      readWhole(new CsvInputFormat({ ...options, ...more }), "/input", { fs, takesBad: true });
+    assert.deepStrictEqual(await read({}), await read({ comment: "never" }));
+  }));

@@ -1,0 +1,96 @@
+/** The package as users get it: packed, or from git, and installed in another folder. */
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { run } from "./support/cli.ts";
+import { folder, ROOT } from "./support/files.ts";
+
+const job = (column) => `import { CsvInputFormat, defineJob } from "inputformat";
+export default defineJob({
+  format: new CsvInputFormat({ columns: ["city", "cents"] }),
+  map({ value }, emit) { emit(value.${column}, Number(value.cents)); },
+  reduce: (a, b) => a + b,
+});`;
+
+async function succeed(program, args, cwd) {
+  const result = await run(program, args, { cwd });
+  expect(result.status, result.stdout + result.stderr).toBe(0);
+  return result.stdout;
+}
+
+/** Packing rebuilds `dist`, which other tests are using, so it is done in a copy. */
+const checkout = folder();
+beforeAll(async () => {
+  const files = await succeed(
+    "git",
+    ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"],
+    ROOT,
+  );
+  const deleted = (await succeed("git", ["ls-files", "-z", "--deleted"], ROOT)).split("\0");
+  for (const name of files.split("\0").filter((path) => !deleted.includes(path)))
+    cpSync(join(ROOT, name), join(checkout, name));
+});
+
+const SOURCES = {
+  async tarball() {
+    const destination = folder();
+    await succeed("npm", ["ci", "--ignore-scripts", "--prefer-offline"], checkout);
+    await succeed("npm", ["pack", "--pack-destination", destination], checkout);
+    return join(destination, readdirSync(destination)[0]);
+  },
+  async git() {
+    const identity = [
+      "-c",
+      "user.name=test",
+      "-c",
+      "user.email=test@example.invalid",
+      "-c",
+      "commit.gpgsign=false",
+    ];
+    for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "test"]])
+      await succeed("git", args, checkout);
+    return `git+file://${checkout}`;
+  },
+};
+
+describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
+  const app = folder({
+    "package.json": '{ "type": "module" }',
+    "orders.csv": "city,cents\nOslo,1\nOslo,2\n",
+    "sales.job.ts": job("city"),
+    "misspelt.job.ts": job("town"),
+  });
+  beforeAll(async () => {
+    await succeed("npm", ["install", "--prefer-offline", await SOURCES[source](), "@types/node@20"], app);
+  });
+
+  test("the command runs a job", async () => {
+    expect(await succeed("npx", ["--no", "inputformat", "run", "sales.job.ts", "orders.csv"], app)).toBe(
+      '{"key":"Oslo","value":3}\n',
+    );
+  });
+
+  test.each([
+    ["module", 'import { runJob } from "inputformat";'],
+    ["commonjs", 'const { runJob } = require("inputformat");'],
+  ])("a %s runs a job", async (type, top) => {
+    const code = `${top} runJob("sales.job.ts", "orders.csv").then(({ results }) => console.log(results.get("Oslo")));`;
+    expect(await succeed("node", [`--input-type=${type}`, "-e", code], app)).toBe("3\n");
+  });
+
+  test("the job compiles, and a misspelt column does not", async () => {
+    const tsc = [
+      join(ROOT, "node_modules/typescript/bin/tsc"),
+      "--noEmit",
+      "--strict",
+      "--module",
+      "nodenext",
+      "--types",
+      "node",
+    ];
+    await succeed("node", [...tsc, "sales.job.ts"], app);
+    expect((await run("node", [...tsc, "misspelt.job.ts"], { cwd: app })).stdout).toContain(
+      "Property 'town' does not exist",
+    );
+  });
+});
