@@ -97,6 +97,11 @@ export function isGap(row: Row): boolean {
   return row.cells.every(([start, end]) => start === end);
 }
 
+/** Whether a line holds only spaces and tabs, so that it looks empty. */
+export function looksEmpty(line: Buffer): boolean {
+  return line.every((byte) => byte === 0x20 || byte === 0x09);
+}
+
 /** The error for damage in bytes that start at the offset `base`. */
 export function damageError({ code, start }: Damage, base: number, advice = ""): InputError {
   const reason =

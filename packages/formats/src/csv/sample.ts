@@ -1,5 +1,5 @@
 import type { Source } from "@inputformat/core";
-import { type Damage, type Dialect, dialectOf, frameRow, isGap, type Row } from "./framing.ts";
+import { type Damage, type Dialect, dialectOf, frameRow, isGap, looksEmpty, type Row } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";
 
 const FIRST_READ = 2 ** 14;
@@ -51,7 +51,8 @@ function frameRows(bytes: Buffer, atEnd: boolean, delimiter: string | undefined,
     const row = frameRow(bytes, at, atEnd, dialect);
     if (!row) return { ...trial, starvedAt: at };
     if ("code" in row) return { ...trial, damage: row };
-    if (!isGap(row)) trial.rows.push(row);
+    const isStrayLine = delimiter && row.cells.length === 1 && looksEmpty(bytes.subarray(at, row.end));
+    if (!isGap(row) && !isStrayLine) trial.rows.push(row);
     at = row.end + 1;
   }
   return trial;

@@ -2,7 +2,7 @@ import { type Chunk, InputError, invalidBytes, type Sink } from "@inputformat/co
 import { CR, LF } from "../shared/bytes.ts";
 import { Kernel, type Strings } from "../shared/kernel.ts";
 import { decodeRows } from "./decode.ts";
-import { damageError, frameRow, isGap, isSimple, NONE, type Row } from "./framing.ts";
+import { damageError, frameRow, isGap, isSimple, looksEmpty, NONE, type Row } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
 import { WASM } from "./kernel.generated.ts";
 import type { Cell } from "./shape.ts";
@@ -98,7 +98,7 @@ function deliverRows(
       }
       sink.record(offset + start, shape.fromCells(cells));
     } else {
-      sink.bad(wrongWidth(found, header, offset + start, bytes.subarray(start, words[row + 1])));
+      refuseWidth(found, header, offset + start, bytes.subarray(start, words[row + 1]), sink);
     }
   }
 }
@@ -135,7 +135,7 @@ function deliverPlainRows({ bytes, offset }: Chunk, rows: Row[], header: CsvHead
     }
     const cells = decoded.next().value as Cell[];
     if (ranges.length !== shape.width && !header.ragged) {
-      sink.bad(wrongWidth(ranges.length, header, offset + start, bytes.subarray(start, end)));
+      refuseWidth(ranges.length, header, offset + start, bytes.subarray(start, end), sink);
       continue;
     }
     for (const [column, [from, to]] of ranges.entries()) {
@@ -146,9 +146,10 @@ function deliverPlainRows({ bytes, offset }: Chunk, rows: Row[], header: CsvHead
   }
 }
 
-function wrongWidth(found: number, header: CsvHeader, offset: number, bytes: Buffer): InputError {
+function refuseWidth(found: number, header: CsvHeader, offset: number, bytes: Buffer, sink: RowSink): void {
+  if (found === 1 && looksEmpty(bytes)) return;
   const { shape, widthSource, widthAdvice } = header;
   const reason = `This row has ${found} ${found === 1 ? "cell" : "cells"}, but ${widthSource} has ${shape.width}.`;
   const remedy = `Mend the row, or set \`ragged: true\` to allow rows of any width. ${widthAdvice}`;
-  return new InputError("FIELD_COUNT", `${reason} ${remedy}`.trimEnd(), { offset, bytes });
+  sink.bad(new InputError("FIELD_COUNT", `${reason} ${remedy}`.trimEnd(), { offset, bytes }));
 }
