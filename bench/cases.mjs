@@ -35,5 +35,20 @@ export const CASES = [
     peers: peers("duckdb"),
     target: 0.8,
   },
+  {
+    name: "JSON Lines",
+    input: "orders.jsonl",
+    ours: job("json"),
+    peers: peers("readline", "duckdb"),
+    target: 1.8,
+  },
+  {
+    name: "JSON array",
+    input: "orders.json",
+    ours: job("json"),
+    peers: peers("json-parse", "duckdb"),
+    target: 1.8,
+  },
+  { name: "XML", input: "orders.xml", ours: job("xml"), peers: peers("saxes"), target: 2.5 },
   { name: "small files", input: "small", ours: job("fields"), peers: peers("readfile"), target: 1.1 },
 ];

@@ -40,10 +40,24 @@ function order(id, note) {
 const head = `${COLUMNS}\n`;
 const csvRow = (o, note) => `${Object.values({ ...o, note })}\n`;
 
+const xmlOrder = ({ id, note, ...rest }) => {
+  const fields = Object.entries(rest).map(([name, value]) => `<${name}>${value}</${name}>`);
+  return `  <order id="${id}">${fields.join("")}<note>${note.includes("<") ? `<![CDATA[${note}]]>` : note}</note></order>\n`;
+};
+const xml = { head: '<?xml version="1.0" encoding="UTF-8"?>\n<orders>\n', tail: "</orders>\n" };
+
 const SHAPES = {
   "orders.txt": { note: plainNote, record: (o) => `${Object.values(o).join("\t")}\n` },
   "plain.csv": { note: plainNote, head, record: (o) => csvRow(o, o.note) },
   "quoted.csv": { note: awkwardNote, head, record: (o) => csvRow(o, `"${o.note.replaceAll('"', '""')}"`) },
+  "orders.jsonl": { note: awkwardNote, record: (o) => `${JSON.stringify(o)}\n` },
+  "orders.json": {
+    note: awkwardNote,
+    head: "[",
+    tail: "]",
+    record: (o) => (o.id ? "," : "") + JSON.stringify(o),
+  },
+  "orders.xml": { note: awkwardNote, ...xml, record: xmlOrder },
 };
 
 function orders({ note, record }, answer, count) {

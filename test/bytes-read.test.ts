@@ -1,6 +1,6 @@
 /** Counts of bytes do not flake as timings do. */
 import assert from "node:assert";
-import { CsvInputFormat, TextInputFormat } from "inputformat";
+import { CsvInputFormat, JsonInputFormat, runJob, TextInputFormat } from "inputformat";
 import { expect, test } from "vitest";
 import { counting, memoryFs } from "./support/files.ts";
 import { readSplits } from "./support/reading.ts";
@@ -41,6 +41,7 @@ test("a late hand-built split of a quoted CSV reads only near its cut", async ()
 });
 
 test.each([
+  ["a JSON stream", new JsonInputFormat(), "", `{\n"a":"${"x".repeat(200)}"}`, 0],
   ["quoted CSV", new CsvInputFormat(), "id,note\n", QUOTED_ROW, 0],
   ["CSV without quotes", new CsvInputFormat(), "id,note\n", `1,${"x".repeat(200)}\n`, 0],
   [
@@ -76,3 +77,11 @@ test.each([
     }
   },
 );
+
+test("a job's first record does not wait for the walk", async () => {
+  const fs = counting(memoryFs(filled("", `{\n"a":"${"x".repeat(200)}"}`, 64 * MB)));
+  const map = () => Promise.reject(new Error(`after ${Math.ceil(fs.bytesRead / (16 * MB))} quarter`));
+  await expect(runJob({ format: new JsonInputFormat(), map }, "/big", { fs })).rejects.toThrow(
+    "after 1 quarter",
+  );
+});

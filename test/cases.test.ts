@@ -1,12 +1,12 @@
 import assert from "node:assert";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CsvInputFormat, TextInputFormat } from "inputformat";
+import { CsvInputFormat, JsonInputFormat, TextInputFormat, XmlInputFormat } from "inputformat";
 import { expect, test } from "vitest";
 import { memoryFs, ROOT } from "./support/files.ts";
 import { cutAt, readSplits, readWhole } from "./support/reading.ts";
 
-const FORMATS = { text: TextInputFormat, csv: CsvInputFormat };
+const FORMATS = { text: TextInputFormat, csv: CsvInputFormat, json: JsonInputFormat, xml: XmlInputFormat };
 const FOLDER = process.env.INPUTFORMAT_CASES ?? join(ROOT, "test/cases");
 /** Files up to this size are cut at every byte, and larger ones at this many places. */
 const MOST_CUTS = Number(process.env.INPUTFORMAT_CUTS ?? 3000);

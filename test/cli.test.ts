@@ -112,3 +112,12 @@ test.runIf(process.platform === "linux")("a terminal gets a bar with speed and t
   const { stdout } = await shell(`script -qec 'node ${BIN} count many.txt' /dev/null`, { cwd });
   expect(stdout).toMatch(/% .* of 4\.3 MiB .*B\/s .* left[\s\S]*300000/);
 });
+
+test("a tag that matches nothing is pointed out", async () => {
+  const result = await cli(["count", file("<a><b/></a>", "a.xml"), "--tag", "B"]);
+  expect(result).toEqual({
+    status: 0,
+    stdout: "0\n",
+    stderr: expect.stringMatching(/No element is named "B".* --tag/),
+  });
+});

@@ -1,9 +1,9 @@
-import type { JobOptions } from "@inputformat/inputformat";
+import { FileInputFormat, type JobOptions } from "@inputformat/inputformat";
 import { host, JobRun, type JobSummary } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
 import { progressBar } from "./progress.ts";
-import { Interrupted } from "./report.ts";
+import { Interrupted, notify } from "./report.ts";
 import { print } from "./stdout.ts";
 import { parseCount } from "./values.ts";
 
@@ -47,5 +47,7 @@ export async function execute(
   } finally {
     bar?.stop();
   }
+  const advice = run.format instanceof FileInputFormat && run.format.noRecordsAdvice;
+  if (advice && run.summary.records === 0 && !flags.splits) notify(advice);
   return run.summary;
 }

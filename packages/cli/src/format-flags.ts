@@ -12,6 +12,7 @@ const PARSERS: Record<Flag["type"], ((text: string) => unknown) | undefined> = {
   text: String,
   marker: parseMarker,
   list: parseList,
+  path: (text) => (text.startsWith('["') ? parseJson(text) : text),
   count: parseCount,
   size: parseSize,
   json: parseJson,

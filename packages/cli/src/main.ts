@@ -3,8 +3,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { addPlan } from "./commands/plan.ts";
 import { addCount, addRead } from "./commands/records.ts";
 import { addRun } from "./commands/run.ts";
-import { report } from "./report.ts";
-import { printable } from "./table.ts";
+import { notify, report, speakFor } from "./report.ts";
 
 const EXAMPLES = `
 Examples:
@@ -15,22 +14,19 @@ Examples:
 
 Exit status: 0 done, 1 bad input or a failed job, 2 wrong usage.`;
 
-let current: Command | undefined;
 const program = new Command("inputformat")
   .description("Read big files in exact splits, on every core.")
   .version(manifest.version)
   .addHelpText("after", EXAMPLES)
   .showHelpAfterError("Add --help to see the options and an example.")
   .exitOverride()
-  .hook("preAction", (_, command) => {
-    current = command;
-  });
+  .hook("preAction", (_, command) => speakFor(command));
 for (const add of [addRead, addCount, addRun, addPlan]) add(program);
 
 /** Exits outright, since a job's module may have left a timer or a socket open in this thread. */
 function exit({ message, status }: { message?: string; status: number }): void {
-  const text = message === undefined ? "" : `inputformat: ${printable(message)}\n`;
-  process.stderr.write(text, () => {
+  if (message !== undefined) notify(message);
+  process.stderr.write("", () => {
     // After a failure, nobody may be reading what is still queued.
     if (status === 0) process.stdout.write("", () => process.exit(status));
     else process.exit(status);
@@ -45,5 +41,5 @@ process.once("beforeExit", () => {
 });
 program.parseAsync().then(
   () => exit({ status: 0 }),
-  (error) => exit(report(error, current)),
+  (error) => exit(report(error)),
 );

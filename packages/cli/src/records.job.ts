@@ -1,17 +1,16 @@
 /** The job behind `read` and `count`. */
-import { defineJob, type InputRecord, type Job } from "@inputformat/inputformat";
-import { createFormat, type FormatChoice } from "./format-choice.ts";
+import { defineJob, type Job } from "@inputformat/inputformat";
+import { createFormat, entryNamed, type FormatChoice } from "./format-choice.ts";
 
 export type RecordsParams = { format: FormatChoice; print: "records" | "values" | "nothing" };
 
-type Mapper = (record: InputRecord<unknown, unknown>, emit: (value: unknown) => void) => void;
-
-const MAPPERS: Record<RecordsParams["print"], Mapper> = {
-  records: (record, emit) => emit(record),
-  values: ({ value }, emit) => emit(value),
-  nothing: () => {},
-};
-
 export default function recordsJob({ format, print }: RecordsParams): Job {
-  return defineJob({ format: createFormat(format), map: MAPPERS[print] });
+  const present = entryNamed(format.name).presenter?.(format.options) ?? ((value: unknown) => value);
+  return defineJob({
+    format: createFormat(format),
+    map({ key, value, path }, emit) {
+      if (print === "values") emit(present(value));
+      else if (print === "records") emit({ key, value: present(value), path });
+    },
+  });
 }

@@ -4,6 +4,7 @@ import { OptionError } from "@inputformat/inputformat";
 import { isReported } from "@inputformat/inputformat/tooling";
 import { type Command, CommanderError } from "commander";
 import { PipeClosed } from "./stdout.ts";
+import { printable } from "./table.ts";
 
 const FAILED = 1;
 const WRONG_USAGE = 2;
@@ -18,25 +19,39 @@ export class Interrupted extends Error {
   }
 }
 
+/** The command whose flags messages should name. */
+let command: Command | undefined;
+
+export function speakFor(running: Command): void {
+  command = running;
+}
+
+/** Writes a message to standard error. */
+export function notify(message: string): void {
+  process.stderr.write(`inputformat: ${printable(withFlags(message))}\n`);
+}
+
 /** The message, if any, and the exit status for what ended a command. */
-export function report(error: unknown, command: Command | undefined): { message?: string; status: number } {
+export function report(error: unknown): { message?: string; status: number } {
   if (error instanceof CommanderError) return { status: error.exitCode === 0 ? 0 : WRONG_USAGE };
   if (error instanceof PipeClosed) return { status: 0 };
   if (error instanceof Interrupted)
     return { message: "Interrupted, so the output is incomplete.", status: error.status };
   if (!isReported(error)) return { message: inspect(error), status: FAILED };
   return {
-    message: withFlags(error.message, command),
+    message: error.message,
     status: error instanceof OptionError ? WRONG_USAGE : FAILED,
   };
 }
 
 /** Rewrites `name` and `name: value` as the command's flags. Options of a job's own format stay. */
-export function withFlags(message: string, command: Command | undefined): string {
+function withFlags(message: string): string {
   return message.replace(/`(\w+)(?:: ([^`]+))?`/g, (option, name: string, value?: string) => {
     const flags = command?.options.filter((flag) => flag.attributeName() === name) ?? [];
     const flag = flags.find(({ negate }) => negate === (value === "false"));
     if (!flag?.long) return option;
-    return value === undefined || !flag.required ? flag.long : `${flag.long} ${value}`;
+    return value === undefined || !flag.required
+      ? flag.long
+      : `${flag.long} ${value.replace(/^"(\w+)"$/, "$1")}`;
   });
 }

@@ -24,6 +24,8 @@ export interface Place {
 /** What an `InputError` carries besides its code and reason. */
 export interface InputErrorDetails extends Place {
   bytes?: Uint8Array;
+  /** How many bytes after `offset` the fault itself is. The line is counted there. */
+  distance?: number;
   cause?: unknown;
 }
 
@@ -50,6 +52,9 @@ export class InputError extends Error implements Place {
   /** A copy of the bad record, where its end is known. */
   readonly bytes: Buffer | undefined;
 
+  /** How many bytes after `offset` the fault itself is, where a record may span lines. */
+  readonly distance: number;
+
   constructor(code: InputErrorCode, reason: string, details: InputErrorDetails = {}) {
     const place = describePlace(details);
     super(place ? `${place}: ${reason}` : reason, details.cause ? { cause: details.cause } : {});
@@ -58,13 +63,14 @@ export class InputError extends Error implements Place {
     this.path = details.path;
     this.offset = details.offset;
     this.line = details.line;
+    this.distance = details.distance ?? 0;
     this.bytes = details.bytes && Buffer.from(details.bytes);
   }
 
   /** The same fault, with more known about its place. */
   at(place: Place): InputError {
-    const { path, offset, line, bytes, cause } = this;
-    return new InputError(this.code, this.reason, { path, offset, line, bytes, cause, ...place });
+    const { path, offset, line, bytes, distance, cause } = this;
+    return new InputError(this.code, this.reason, { path, offset, line, bytes, distance, cause, ...place });
   }
 }
 

@@ -27,6 +27,8 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   /** The sizes that plans use unless they are given others. */
   readonly minSize: number | undefined;
   readonly maxSize: number | undefined;
+  /** What to tell a user whose input gave no records, where that is seldom meant. */
+  readonly noRecordsAdvice: string | undefined;
   readonly #reading: Reading<K, V>;
 
   constructor(syntax: Syntax<K, V>, options: FileFormatOptions = {}) {
@@ -35,6 +37,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     checkInteger("maxRecordBytes", maxRecordBytes, 1);
     this.minSize = minSize;
     this.maxSize = maxSize;
+    this.noRecordsAdvice = syntax.noRecordsAdvice;
     this.#reading = { syntax, maxRecordBytes };
   }
 

@@ -11,7 +11,7 @@ const FULL_CHARACTERS = 2 ** 16;
 
 /** Takes what one task emits. */
 export interface Collector {
-  emit(...values: never[]): void;
+  emit(...values: unknown[]): void;
   /** Whether the task should `flush` before it maps another record. */
   isFull: boolean;
   readonly fold?: Fold;
@@ -22,7 +22,13 @@ export interface Collector {
 export function collectorFor(job: Job, task: Task, link: TaskLink): Collector {
   if (!job.reduce) return outputCollector(task, link);
   const fold = new Fold(job.reduce);
-  return { emit: fold.add, isFull: false, fold, flush: async () => {}, close: async () => fold.seal() };
+  return {
+    emit: fold.add as Collector["emit"],
+    isFull: false,
+    fold,
+    flush: async () => {},
+    close: async () => fold.seal(),
+  };
 }
 
 function outputCollector({ form, file }: Task, link: TaskLink): Collector {

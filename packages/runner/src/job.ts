@@ -53,7 +53,7 @@ export interface FoldJob<K, V, S extends InputSplit, T, R>
 }
 
 /** Any job, as the runner sees it. */
-export interface Job extends JobSteps<unknown, unknown, InputSplit, unknown, (...values: never[]) => void> {
+export interface Job extends JobSteps<unknown, unknown, InputSplit, unknown, (...values: unknown[]) => void> {
   reduce?(a: unknown, b: unknown): unknown;
   finish?(results: Map<FoldKey, unknown>): Iterable<unknown> | Promise<Iterable<unknown>>;
 }

@@ -1,5 +1,12 @@
 import { availableParallelism } from "node:os";
-import { checkInteger, checkText, type Input, type InputSplit, type PlanOptions } from "@inputformat/core";
+import {
+  checkInteger,
+  checkText,
+  type Input,
+  type InputFormat,
+  type InputSplit,
+  type PlanOptions,
+} from "@inputformat/core";
 import { JobError, runStep } from "./errors.ts";
 import type { Counts, Executor, Output, Task } from "./executor.ts";
 import { Fold } from "./fold.ts";
@@ -42,6 +49,8 @@ export class JobRun {
   readonly summary: JobSummary = { records: 0, bytes: 0, splits: 0 };
   /** The results of a job that has `reduce` and no `finish`, once it has ended. */
   folded: Map<FoldKey, unknown> | undefined;
+  /** Known once the job has loaded. */
+  format: InputFormat | undefined;
   readonly #host: Host;
   readonly #source: JobSource;
   readonly #input: JobInput;
@@ -73,6 +82,7 @@ export class JobRun {
     let executor = this.#startThreads(params);
     try {
       const job = await loadJob(this.#host, this.#source, params);
+      this.format = job.format;
       executor ??= new InlineExecutor(job, fs);
       const fold = job.reduce && new Fold(job.reduce);
       yield* this.#runTasks({ job, executor, fold, folder, params, form, signal: ended.signal });

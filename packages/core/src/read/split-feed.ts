@@ -134,7 +134,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
     if (error.offset === undefined) return error.path ? error : error.at({ path });
     // What looks like damage may be a write that happened under the reader.
     await this.#file?.window.verify();
-    const line = await this.#file?.lineAt(error.offset, this.#options.signal);
+    const line = await this.#file?.lineAt(error.offset + error.distance, this.#options.signal);
     return error.at({ path, line, offset: this.#keyAt(error.offset) });
   }
 }

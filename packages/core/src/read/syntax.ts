@@ -20,6 +20,9 @@ export interface Syntax<K, V, H = unknown, S = unknown> {
   /** The likely cause of a record past `maxRecordBytes`, as a sentence. */
   readonly tooLargeAdvice?: string;
 
+  /** The likely cause of an input without records, as a sentence, where that is seldom meant. */
+  readonly noRecordsAdvice?: string;
+
   /** Settles what holds for the whole file. The answer must depend on the file's bytes alone. */
   head(file: Source): Promise<Head<H, S>>;
 

@@ -6,7 +6,7 @@
 // so the usual trick of masking quoted text by quote parity would be wrong here.
 import { byteAt, CR, INPUT, LF, vectorAt, writeSpan, writeWideSpan } from "../shared/strings.as";
 
-export { asciiLength, begin, wideBytes } from "../shared/strings.as";
+export { asciiLength, begin, wideLength } from "../shared/strings.as";
 
 /** Stands for "no delimiter" or "no quote". */
 const NONE: u32 = 256;

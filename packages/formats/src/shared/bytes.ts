@@ -51,3 +51,8 @@ export async function nextLine(file: Source, from: number, end: number = Infinit
   const [first, second] = await file.read(offset, 2);
   return offset + (first === CR && second === LF ? 2 : 1);
 }
+
+/** White space, as JSON and XML both define it. */
+export function isSpace(byte: number): boolean {
+  return byte === 0x20 || byte === LF || byte === CR || byte === 0x09;
+}

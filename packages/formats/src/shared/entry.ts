@@ -10,12 +10,14 @@ export interface FormatEntry {
   flags: Record<string, Flag>;
   /** Takes what the flags gave, as JSON. The constructor checks it. */
   create(options: object): FileInputFormat<unknown, unknown>;
+  /** What `read` should do to each value before it prints it, if anything. */
+  presenter?(options: object): ((value: unknown) => unknown) | undefined;
 }
 
 /** How an option is written on the command line. */
 export interface Flag {
-  /** A `marker` is text in which `\t`, `\n`, `\r` and `\0` are understood. A `list` has commas. */
-  type: "text" | "marker" | "list" | "count" | "size" | "json" | "switch";
+  /** A `marker` is text in which `\t`, `\n`, `\r` and `\0` are understood. A `list` has commas, and a `path` dots. */
+  type: "text" | "marker" | "list" | "path" | "count" | "size" | "json" | "switch";
   help: string;
   /** If the option can be `false`, what that means. It adds a `--no-` flag. */
   helpIfFalse?: string;

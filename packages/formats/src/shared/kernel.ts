@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { type Charset, UTF8 } from "@inputformat/core";
 
 /** Where kernels expect the chunk. It must equal `INPUT` in strings.as.ts. */
-const INPUT = 4096;
+const INPUT = 2 ** 17;
 const PAGE = 2 ** 16;
 /** Kernels may touch this much past the end of the chunk and of each table. */
 const PADDING = 320;
@@ -13,7 +13,7 @@ const LONGEST_CHUNK = 2 ** 23;
 interface StringExports {
   memory: WebAssembly.Memory;
   begin(length: number, wide: number): void;
-  wideBytes(): number;
+  wideLength(): number;
   asciiLength(): number;
 }
 
@@ -69,7 +69,7 @@ export class Kernel<Exports, Table extends string> {
     const { wide } = this.tables;
     return {
       narrow: this.bytes.toString("latin1", INPUT, INPUT + length),
-      wide: this.bytes.toString("utf16le", wide, wide + this.exports.wideBytes()),
+      wide: this.bytes.toString("utf16le", wide, wide + 2 * this.exports.wideLength()),
     };
   }
 

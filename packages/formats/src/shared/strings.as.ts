@@ -10,8 +10,11 @@
 
 export const LF: u32 = 0x0a;
 export const CR: u32 = 0x0d;
-/** Where the chunk is copied. At least 128 bytes after it may be read and written. */
-export const INPUT: usize = 4096;
+/** Where the chunk is copied. A kernel may keep fixed tables below it, and use 128 bytes after it. */
+export const INPUT: usize = 1 << 17;
+
+/** For `doubled`: no ASCII byte comes in pairs. */
+export const NO_PAIRS: u32 = 0x80;
 
 let wideBase: usize = 0;
 let wideEnd: usize = 0;
@@ -40,11 +43,6 @@ export function begin(length: u32, wide: usize): void {
   firstHigh = nextHigh;
 }
 
-/** The length of the UTF-16 buffer, in bytes. */
-export function wideBytes(): u32 {
-  return <u32>(wideEnd - wideBase);
-}
-
 /** The chunk is ASCII before this index. */
 export function asciiLength(): u32 {
   return firstHigh;
@@ -70,19 +68,49 @@ export function hasHigh(start: u32, end: u32): bool {
 // @inline
 export function writeSpan(out: usize, start: u32, end: u32): void {
   if (hasHigh(start, end)) {
-    writeWideSpan(out, start, end, 0x80);
+    writeWideSpan(out, start, end, NO_PAIRS);
   } else {
     store<u32>(out, start);
     store<u32>(out, end, 4);
   }
 }
 
-/** Transcodes a range in which the byte `doubled` comes in pairs that stand for one. */
+/** Turns a table of `count` (start, end) ranges into their spans. */
+export function toSpans(table: usize, count: u32): void {
+  for (let out = table; out < table + count * 8; out += 8) writeSpan(out, load<u32>(out), load<u32>(out, 4));
+}
+
+/** Lets ranges start again from an earlier place. */
+export function rewind(): void {
+  nextHigh = 0;
+}
+
+/** Writes the span of a range in which the byte `doubled` comes in pairs that stand for one. */
 export function writeWideSpan(out: usize, start: u32, end: u32, doubled: u32): void {
+  store<i32>(out, ~wideLength());
+  appendRange(start, end, doubled);
+  store<i32>(out, wideLength(), 4);
+}
+
+// @inline
+export function wideLength(): i32 {
+  return <i32>(wideEnd - wideBase) >> 1;
+}
+
+export function appendPoint(point: u32): void {
+  if (point > 0xffff) {
+    store<u16>(wideEnd, 0xd800 | ((point - 0x10000) >> 10));
+    wideEnd += 2;
+  }
+  store<u16>(wideEnd, point > 0xffff ? 0xdc00 | (point & 1023) : point);
+  wideEnd += 2;
+}
+
+/** Transcodes a range onto the end of the UTF-16 buffer. */
+export function appendRange(start: u32, end: u32, doubled: u32): void {
   const pairs = i8x16.splat(<i8>doubled);
   let to = wideEnd;
   let at = start;
-  store<i32>(out, ~(<i32>(to - wideBase) >> 1));
   while (at < end) {
     const lead = byteAt(at);
     if (lead >= 0xf0) {
@@ -114,6 +142,6 @@ export function writeWideSpan(out: usize, start: u32, end: u32, doubled: u32): v
       at += run;
     }
   }
-  store<i32>(out, <i32>(to - wideBase) >> 1, 4);
+
   wideEnd = to;
 }

@@ -1,7 +1,7 @@
 // Finds lines (AssemblyScript). `scanPlainLines` in lines.ts is the reference for this.
 import { byteAt, CR, LF, vectorAt, writeSpan } from "../shared/strings.as";
 
-export { asciiLength, begin, wideBytes } from "../shared/strings.as";
+export { asciiLength, begin, wideLength } from "../shared/strings.as";
 
 let lineCount: u32 = 0;
 

@@ -1,0 +1,101 @@
+/** Finds where JSON values end, by their brackets and quotes alone. `JSON.parse` checks the rest. */
+import type { Charset } from "@inputformat/core";
+import { isSpace } from "../shared/bytes.ts";
+import { Kernel, textAt } from "../shared/kernel.ts";
+import { WASM } from "./kernel.generated.ts";
+
+export const INCOMPLETE = -1;
+export const TOO_DEEP = -2;
+
+export const QUOTE = 0x22;
+export const COMMA = 0x2c;
+export const COLON = 0x3a;
+export const OPEN_ARRAY = 0x5b;
+export const CLOSE_ARRAY = 0x5d;
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
+const BACKSLASH = 0x5c;
+
+interface JsonKernel {
+  valueEnd(start: number, length: number, maxDepth: number): number;
+  hasLongInteger(length: number): boolean;
+  toSpans(table: number, count: number): void;
+}
+
+const kernel = new Kernel<JsonKernel, "spans">(WASM, { spans: 8 });
+
+/** Frames and decodes the values of one chunk. */
+export interface Framer {
+  /** Where the object, array or string at `start` ends, or `INCOMPLETE` at `end`, or `TOO_DEEP`. */
+  valueEnd(start: number, end: number, maxDepth: number): number;
+  /** `false` only if no integer in the chunk is past the safe range. */
+  mayHaveBigInts(): boolean;
+  /** The text of each range, given as starts and ends in turn. `undefined` stands for invalid bytes. */
+  texts(ranges: number[], charset: Charset): (string | undefined)[];
+}
+
+export function plainFramer(bytes: Buffer): Framer {
+  return {
+    valueEnd: (start, end, maxDepth) => plainValueEnd(bytes, start, end, maxDepth),
+    mayHaveBigInts: () => true,
+    texts: (ranges, charset) =>
+      Array.from({ length: ranges.length / 2 }, (_, index) =>
+        charset.decode(bytes.subarray(ranges[2 * index], ranges[2 * index + 1])),
+      ),
+  };
+}
+
+/** The kernel, if it takes the chunk. The framer holds until this is called again. */
+export function fastFramer(bytes: Buffer): Framer {
+  if (!kernel.load(bytes)) return plainFramer(bytes);
+  return {
+    valueEnd: kernelValueEnd,
+    mayHaveBigInts: () => Boolean(kernel.exports.hasLongInteger(bytes.length)),
+    texts(ranges, charset) {
+      const { words, tables } = kernel;
+      const first = tables.spans >> 2;
+      words.set(ranges, first);
+      kernel.exports.toSpans(tables.spans, ranges.length / 2);
+      const strings = kernel.strings(ranges.at(-1) ?? 0, charset);
+      if (!strings) return plainFramer(bytes).texts(ranges, charset);
+      const texts: string[] = [];
+      for (let at = first; at < first + ranges.length; at += 2)
+        texts.push(textAt(words, at, strings.narrow, strings.wide));
+      return texts;
+    },
+  };
+}
+
+function kernelValueEnd(start: number, end: number, maxDepth: number): number {
+  const found = kernel.exports.valueEnd(start, end, maxDepth);
+  return found > end ? INCOMPLETE : found;
+}
+
+function plainValueEnd(bytes: Buffer, start: number, end: number, maxDepth: number): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at];
+    if (byte === BACKSLASH) at++;
+    else if (byte === QUOTE) inString = !inString;
+    else if (inString) continue;
+    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
+    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+    if (depth === 0 && !inString) return at + 1;
+    if (depth > maxDepth) return TOO_DEEP;
+  }
+  return INCOMPLETE;
+}
+
+export function isPunctuation(byte: number): boolean {
+  const curly = byte | 0x20;
+  return byte === COMMA || byte === COLON || curly === OPEN_OBJECT || curly === CLOSE_OBJECT;
+}
+
+/** Where the number or word at `start` ends, or `INCOMPLETE`. */
+export function scalarEnd(bytes: Buffer, start: number, atEnd: boolean): number {
+  for (let at = start; at < bytes.length; at++) {
+    if (isSpace(bytes[at]) || isPunctuation(bytes[at]) || bytes[at] === QUOTE) return at;
+  }
+  return atEnd ? bytes.length : INCOMPLETE;
+}

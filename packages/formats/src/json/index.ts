@@ -1,0 +1,87 @@
+import {
+  type Charset,
+  checkOption,
+  extensionOf,
+  type FileFormatOptions,
+  FileInputFormat,
+  type Source,
+  type Syntax,
+} from "@inputformat/core";
+import { nextLine } from "../shared/bytes.ts";
+import type { FormatEntry } from "../shared/entry.ts";
+import { type Layout, recogniseLayout } from "./layout.ts";
+import { AT_TOP, type OutlineState, type Target } from "./outline.ts";
+import { documentScanner, linesScanner } from "./scan.ts";
+
+/** What JSON holds. An integer outside the safe range is a BigInt. */
+export type JsonValue =
+  null | boolean | number | bigint | string | JsonValue[] | { [key: string]: JsonValue };
+
+/** The options of `JsonInputFormat`. */
+export interface JsonOptions extends FileFormatOptions {
+  /** Default: `lines` for `.jsonl` and `.ndjson`, and otherwise recognised from the top of the file. */
+  layout?: Layout;
+  /** The dotted path, or the list of keys, to the array whose elements are the records. */
+  select?: string | readonly string[];
+}
+
+interface Header {
+  charset: Charset;
+  target: Target | "lines";
+}
+
+const LINES_EXTENSIONS = [".jsonl", ".ndjson"];
+
+/** JSON values, keyed by offset. `V` states their type, and is not checked. */
+export class JsonInputFormat<V = JsonValue> extends FileInputFormat<number, V> {
+  constructor(options: JsonOptions = {}) {
+    const { layout, select } = options;
+    checkOption(
+      "layout",
+      layout,
+      ["lines", "array", "stream"].includes(layout as string),
+      '"lines", "array" or "stream"',
+    );
+    const path = typeof select === "string" ? select.split(".") : select;
+    const isPath = Array.isArray(path) && path.every((key) => typeof key === "string");
+    checkOption("select", select, isPath && select !== "", "a dotted path or a list of keys");
+    super(jsonSyntax(layout, path) as Syntax<number, V>, options);
+  }
+}
+
+function jsonSyntax(
+  layout: Layout | undefined,
+  path: readonly string[] | undefined,
+): Syntax<number, unknown, Header, OutlineState> {
+  async function targetOf(file: Source): Promise<Header["target"]> {
+    const stated = layout ?? (LINES_EXTENSIONS.includes(extensionOf(file.path)) ? "lines" : undefined);
+    if (path) return { records: path, allowsMany: stated === "lines" || stated === "stream" };
+    const found = stated ?? (await recogniseLayout(file));
+    return found === "lines"
+      ? found
+      : { records: found === "array" ? [] : "documents", allowsMany: found === "stream" };
+  }
+  return {
+    framing: `json/1 ${JSON.stringify({ layout, path })}`,
+    isText: true,
+    tooLargeAdvice: "If it is one large document, give `select` the path to the array of records inside it.",
+    head: async (file) => ({
+      header: { charset: file.charset, target: await targetOf(file) },
+      first: { offset: file.start, state: AT_TOP },
+    }),
+    align: async (file, cut, { target }, { end }) =>
+      target === "lines" ? { offset: await nextLine(file, cut - 1, end), state: AT_TOP } : undefined,
+    scanner: ({ charset, target }, state) =>
+      target === "lines" ? linesScanner(charset) : documentScanner(target, charset, state),
+  };
+}
+
+export const jsonEntry: FormatEntry = {
+  name: "json",
+  extensions: [".json", ".geojson", ".topojson", ...LINES_EXTENSIONS],
+  flags: {
+    layout: { type: "text", help: "lines, array or stream (default: recognised)" },
+    select: { type: "path", help: "the dotted path to the array of records" },
+  },
+  create: (options) => new JsonInputFormat(options),
+};

@@ -1,0 +1,44 @@
+/** The shortest integer that can be past the safe range has this many digits. */
+const LONG_INTEGER = /(?<![\d.])\d{16}/;
+const NUMBER = /-?\d[\d.eE+-]*/y;
+
+/** `JSON.parse`, but an integer outside the safe range is a BigInt with all its digits. */
+export function parseExactly(text: string): unknown {
+  const value = JSON.parse(text);
+  if (!LONG_INTEGER.test(text)) return value;
+  const quoted = quoteBigIntegers(text);
+  return quoted === undefined ? value : withBigInts(value, JSON.parse(quoted));
+}
+
+/** Valid JSON with its unsafe integers in quotes, if it has any. */
+function quoteBigIntegers(text: string): string | undefined {
+  let quoted = "";
+  let copied = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === 0x22) {
+      for (at++; text.charCodeAt(at) !== 0x22; at++) if (text.charCodeAt(at) === 0x5c) at++;
+    } else if (code === 0x2d || (code >= 0x30 && code <= 0x39)) {
+      NUMBER.lastIndex = at;
+      NUMBER.test(text);
+      const number = text.slice(at, NUMBER.lastIndex);
+      if (number.length >= 16 && !/[.eE]/.test(number) && !Number.isSafeInteger(Number(number))) {
+        quoted += `${text.slice(copied, at)}"${number}"`;
+        copied = NUMBER.lastIndex;
+      }
+      at = NUMBER.lastIndex - 1;
+    }
+  }
+  return copied === 0 ? undefined : quoted + text.slice(copied);
+}
+
+/** Where the quoted twin has a string in place of a number, that string has the digits. No marker can collide. */
+function withBigInts(value: unknown, twin: unknown): unknown {
+  if (typeof value === "number" && typeof twin === "string") return BigInt(twin);
+  if (typeof value !== "object" || value === null) return value;
+  const [members, twins] = [value, twin] as Record<string, unknown>[];
+  for (const key of Object.keys(members)) {
+    if (members[key] !== twins[key]) members[key] = withBigInts(members[key], twins[key]);
+  }
+  return value;
+}

@@ -1,0 +1,58 @@
+import { createRequire } from "node:module";
+import { type Charset, invalidBytes, type Sink } from "@inputformat/core";
+import { Checker, type Entities, unmaskName } from "./checker.ts";
+import type { XmlElement } from "./element.ts";
+import { Fault, isBlank } from "./grammar.ts";
+
+/** Most files never need sax, and it is slow to load. */
+let sax: typeof import("sax") | undefined;
+
+/**
+ * The plain way to decode a record that lies `depth` elements deep, and the reference for the
+ * fast one. A bad record goes to the sink, and damage is thrown.
+ */
+export function decodeRecord(
+  record: Buffer,
+  offset: number,
+  depth: number,
+  { charset, entities }: { charset: Charset; entities: Entities },
+  sink: Pick<Sink<number, XmlElement>, "bad">,
+): XmlElement | undefined {
+  const text = charset.decode(record);
+  if (text === undefined) return void sink.bad(invalidBytes(charset, offset, record));
+  try {
+    return decodeWithSax(new Checker(entities, Array(depth).fill("")).allowFor(record.length).content(text));
+  } catch (fault) {
+    if (!(fault instanceof Fault)) throw fault;
+    const error = fault.toError(offset, charset.encode(text.slice(0, fault.index)).length, record);
+    if (!fault.isLocal) throw error;
+    return void sink.bad(error);
+  }
+}
+
+function decodeWithSax(rewritten: string): XmlElement {
+  sax ??= Object.assign(createRequire(import.meta.url)("sax") as typeof import("sax"), {
+    MAX_BUFFER_LENGTH: Infinity,
+  });
+  const parser = sax.parser(true);
+  const open: XmlElement[] = [{ name: "", attributes: {}, children: [] }];
+  const siblings = (): XmlElement["children"] => open[open.length - 1].children;
+  parser.onerror = (error) => {
+    throw error;
+  };
+  parser.ontext = (text) => siblings().push(text);
+  parser.onopentag = (tag) => {
+    const attributes = Object.entries(tag.attributes).map(([name, value]) => [unmaskName(name), value]);
+    const element = { name: unmaskName(tag.name), attributes: Object.fromEntries(attributes), children: [] };
+    siblings().push(element);
+    open.push(element);
+  };
+  parser.onclosetag = () => {
+    const element = open.pop() as XmlElement;
+    const elements = element.children.filter((child) => typeof child !== "string");
+    const hasText = element.children.some((child) => typeof child === "string" && !isBlank(child));
+    if (elements.length > 0 && !hasText) element.children = elements;
+  };
+  parser.write(rewritten).close();
+  return open[0].children[0] as XmlElement;
+}

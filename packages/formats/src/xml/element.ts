@@ -1,0 +1,41 @@
+/** An XML element. Names keep their prefixes, and adjacent text is one string. */
+export interface XmlElement {
+  name: string;
+  attributes: Record<string, string>;
+  children: (XmlElement | string)[];
+}
+
+/** What `toObject` gives. */
+export type XmlObject = string | { [name: string]: XmlObject | XmlObject[] };
+
+/** The options of `toObject`. */
+export interface ToObjectOptions {
+  /** Children with these names are arrays even when there is only one. `true` means all. */
+  arrays?: boolean | readonly string[];
+}
+
+/**
+ * The handy form of an element, which gives up the order of its children. Attributes are `@name`,
+ * repeated children are arrays, and an element with only text is that string. Text beside
+ * attributes or children is `#text`.
+ */
+export function toObject(element: XmlElement, options: ToObjectOptions = {}): XmlObject {
+  const { arrays = false } = options;
+  const members = new Map<string, XmlObject | XmlObject[]>();
+  let text = "";
+  for (const [name, value] of Object.entries(element.attributes)) members.set(`@${name}`, value);
+  for (const child of element.children) {
+    if (typeof child === "string") {
+      text += child;
+      continue;
+    }
+    const [value, earlier] = [toObject(child, options), members.get(child.name)];
+    const isForced = typeof arrays === "boolean" ? arrays : arrays.includes(child.name);
+    if (Array.isArray(earlier)) earlier.push(value);
+    else if (earlier !== undefined) members.set(child.name, [earlier, value]);
+    else members.set(child.name, isForced ? [value] : value);
+  }
+  if (members.size === 0) return text;
+  if (text !== "") members.set("#text", text);
+  return Object.fromEntries(members);
+}

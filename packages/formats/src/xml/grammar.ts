@@ -1,0 +1,52 @@
+/** The characters and names of XML 1.0, fifth edition. */
+import { InputError } from "@inputformat/core";
+
+const NAME_START =
+  ":A-Z_a-z\\xC0-\\xD6\\xD8-\\xF6\\xF8-\\u02FF\\u0370-\\u037D\\u037F-\\u1FFF\\u200C\\u200D\\u2070-\\u218F" +
+  "\\u2C00-\\u2FEF\\u3001-\\uD7FF\\uF900-\\uFDCF\\uFDF0-\\uFFFD\\u{10000}-\\u{EFFFF}";
+
+/** Sources for patterns with the `u` flag. */
+export const NAME: string = `[${NAME_START}][\\u0300-\\u036F${NAME_START}.\\d\\xB7\\u203F\\u2040-]*`;
+export const SPACE = "[ \\t\\r\\n]";
+export const LITERAL = `(?:"[^"]*"|'[^']*')`;
+
+const WHOLE_NAME = new RegExp(`^${NAME}$`, "u");
+export const BANNED_CHARACTER: RegExp = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
+
+export function isName(text: string): boolean {
+  return WHOLE_NAME.test(text);
+}
+
+export function isBlank(text: string): boolean {
+  return !/[^ \t\r\n]/.test(text);
+}
+
+/** The character of a reference such as `#233` or `#xE9`, if XML allows it. */
+export function characterOf(reference: string): string | undefined {
+  if (!/^#(?:\d+|x[\da-fA-F]+)$/.test(reference)) return undefined;
+  const point = Number(`0${reference.slice(1)}`.replace(/^0(?!x)/, ""));
+  if (point > 0x10ffff) return undefined;
+  const character = String.fromCodePoint(point);
+  return BANNED_CHARACTER.test(character) ? undefined : character;
+}
+
+/** What is wrong with a token, and at which index of it. Whoever knows its offset makes the error. */
+export class Fault extends Error {
+  readonly code: string;
+  index: number;
+
+  constructor(message: string, index = 0, code = "INVALID_XML") {
+    super(code === "INVALID_XML" ? `${message} Mend the file, or get a complete copy of it.` : message);
+    this.code = code;
+    this.index = index;
+  }
+
+  /** Whether the rest of the file can still be trusted. */
+  get isLocal(): boolean {
+    return this.code === "INVALID_XML" || this.code === "UNKNOWN_ENTITY";
+  }
+
+  toError(offset: number, distance: number, bytes?: Buffer): InputError {
+    return new InputError(this.code, this.message, { offset, distance, bytes });
+  }
+}

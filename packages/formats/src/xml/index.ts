@@ -1,0 +1,75 @@
+import { checkOption, type FileFormatOptions, FileInputFormat, quoted, type Syntax } from "@inputformat/core";
+import type { FormatEntry } from "../shared/entry.ts";
+import { escapeText } from "./checker.ts";
+import { toObject, type XmlElement } from "./element.ts";
+import { isName } from "./grammar.ts";
+import { readProlog } from "./prolog.ts";
+import { type XmlHeader, XmlScanner, type XmlState } from "./scan.ts";
+
+export * from "./element.ts";
+
+/** The options of `XmlInputFormat`. */
+export interface XmlOptions extends FileFormatOptions {
+  /** The name of the records. Without a prefix it matches under any. Default: the root's children. */
+  tag?: string;
+  /** The text of entities that the file uses but does not declare, or declares as external. */
+  entities?: Readonly<Record<string, string>> | ReadonlyMap<string, string>;
+}
+
+/** XML elements at any depth, keyed by offset. Nothing external is ever loaded. */
+export class XmlInputFormat extends FileInputFormat<number, XmlElement> {
+  constructor(options: XmlOptions = {}) {
+    const { tag, entities = {} } = options;
+    checkOption(
+      "tag",
+      tag,
+      typeof tag === "string" && isName(tag),
+      "the name of an element, without < and >",
+    );
+    const given: [string, string][] =
+      entities instanceof Map ? [...entities] : Object.entries(entities ?? {});
+    const isMap = typeof entities === "object" && given.every(([, text]) => typeof text === "string");
+    checkOption("entities", entities, isMap, "an object that gives a string for each name");
+    super(xmlSyntax(tag, given), options);
+  }
+}
+
+function xmlSyntax(
+  tag: string | undefined,
+  given: [string, string][],
+): Syntax<number, XmlElement, XmlHeader, XmlState> {
+  return {
+    framing: `xml/1 ${tag ?? ""}`,
+    isText: true,
+    tooLargeAdvice: "An element may be unclosed, or `tag` may need to name the smaller ones inside it.",
+    noRecordsAdvice:
+      tag &&
+      `No element is named ${quoted(tag)}, so there are no records. Check \`tag\`, and its letter case.`,
+    async head(file) {
+      const { charset } = file;
+      const prolog = await readProlog(file);
+      const entities = new Map(given.map(([name, text]) => [name, escapeText(text)]));
+      for (const [name, replacement] of prolog.entities)
+        if (replacement !== undefined) entities.set(name, replacement);
+      return {
+        header: { charset, entities, tag: tag === undefined ? undefined : charset.encode(tag) },
+        first: { offset: prolog.end, state: { open: [], hasRoot: false } },
+      };
+    },
+    scanner: (header, state) => new XmlScanner(header, state),
+  };
+}
+
+export const xmlEntry: FormatEntry = {
+  name: "xml",
+  extensions: [".xml", ".atom", ".rss", ".osm", ".gpx", ".kml"],
+  flags: {
+    tag: { type: "text", help: "the name of the records (default: the root's children)" },
+    entities: { type: "json", help: 'the text of undeclared entities, such as {"nbsp":" "}' },
+    objects: { type: "switch", help: "print attributes as @name, and children by name" },
+    arrays: { type: "list", help: "like --objects, and these children are always arrays" },
+  },
+  create: (options) => new XmlInputFormat(options),
+  presenter: ({ objects, arrays }: { objects?: boolean; arrays?: string[] }) =>
+    objects || arrays ? (element) => toObject(element as XmlElement, { arrays }) : undefined,
+};

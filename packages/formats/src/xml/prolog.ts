@@ -1,0 +1,88 @@
+/** Reads what comes before the root element: the declaration, and the entities of the DOCTYPE. */
+import { invalidBytes, recordTooLarge, type Source } from "@inputformat/core";
+import { Checker, unfinished } from "./checker.ts";
+import { BANNED_CHARACTER, characterOf, Fault, isName, LITERAL, NAME, SPACE } from "./grammar.ts";
+import { enclosedEnd, INCOMPLETE, tagEnd } from "./tokens.ts";
+
+const attribute = (name: string, value: string): string =>
+  `${SPACE}+${name}${SPACE}*=${SPACE}*(?:"${value}"|'${value}')`;
+const DECLARATION = new RegExp(
+  `^<\\?xml${attribute("version", "1\\.\\d+")}(?:${attribute("encoding", "[A-Za-z][\\w.-]*")})?(?:${attribute("standalone", "(?:yes|no)")})?${SPACE}*\\?>$`,
+);
+const EXTERNAL_ID = `(?:SYSTEM|PUBLIC${SPACE}+${LITERAL})${SPACE}+${LITERAL}`;
+const DOCTYPE = new RegExp(`^<!DOCTYPE${SPACE}+${NAME}(?:${SPACE}+${EXTERNAL_ID})?${SPACE}*[[>]$`, "u");
+const ENTITY = new RegExp(
+  `^<!ENTITY${SPACE}+(%${SPACE}+)?(${NAME})${SPACE}+(?:(${LITERAL})|${EXTERNAL_ID}(?:${SPACE}+NDATA${SPACE}+${NAME})?)${SPACE}*>$`,
+  "u",
+);
+const IGNORED = new RegExp(`^(?:<!(?:ELEMENT|ATTLIST|NOTATION)${SPACE}|%${NAME};$|\\]${SPACE}*>$)`, "u");
+
+export interface Prolog {
+  /** The replacement text of each declared entity, or `undefined` for an external one. */
+  entities: Map<string, string | undefined>;
+  /** The offset after the declaration and the DOCTYPE. */
+  end: number;
+}
+
+export async function readProlog(file: Source): Promise<Prolog> {
+  for (let size = 2 ** 12; ; size *= 4) {
+    const bytes = await file.read(file.start, size);
+    const prolog = parseProlog(bytes, bytes.length < size, file);
+    if (prolog) return prolog;
+    if (size > file.maxRecordBytes)
+      throw recordTooLarge(file.start, file.maxRecordBytes, "The DOCTYPE or a comment may be unclosed.");
+  }
+}
+
+/** Gives `undefined` to ask for more bytes. */
+function parseProlog(bytes: Buffer, atEnd: boolean, { start, charset }: Source): Prolog | undefined {
+  const text = bytes.toString("latin1");
+  const entities: Prolog["entities"] = new Map();
+  const checker = new Checker(new Map());
+  let place: "before" | "subset" | "after" = "before";
+  let at = 0;
+  while (place !== "after") {
+    while (/[ \t\r\n]/.test(text[at] ?? "")) at++;
+    if (!atEnd && at + "<![CDATA[".length > text.length) return undefined;
+    const isMisc = text.startsWith("<?", at) || text.startsWith("<!--", at);
+    if (place === "before" && !isMisc && !text.startsWith("<!DOCTYPE", at)) break;
+    const end: number =
+      enclosedEnd(text, at) ?? tagEnd(text, at, text[at] === "%" ? ";" : place === "before" ? "[>" : ">");
+    if (end === INCOMPLETE && !atEnd) return undefined;
+    if (end === INCOMPLETE) throw unfinished().toError(start + at, 0);
+    const token = charset.decode(bytes.subarray(at, end));
+    if (token === undefined) throw invalidBytes(charset, start + at, bytes.subarray(at, end));
+    try {
+      if (isMisc) {
+        if (at > 0 || !DECLARATION.test(token)) checker.token(token);
+      } else {
+        declare(token, place === "before", entities);
+        place = token.endsWith("[") || (place === "subset" && token[0] !== "]") ? "subset" : "after";
+      }
+    } catch (fault) {
+      throw fault instanceof Fault ? fault.toError(start + at, 0) : fault;
+    }
+    at = end;
+  }
+  return { entities, end: start + at };
+}
+
+function declare(token: string, isFirst: boolean, entities: Prolog["entities"]): void {
+  const [entity, isParameter, name, literal] = (!isFirst && ENTITY.exec(token)) || [];
+  if (BANNED_CHARACTER.test(token) || !(entity || (isFirst ? DOCTYPE : IGNORED).test(token))) {
+    throw new Fault("This part of the DOCTYPE is malformed.");
+  }
+  // The first declaration of a name is the one that counts.
+  if (entity && !isParameter && !entities.has(name))
+    entities.set(name, literal && replacementOf(literal.slice(1, -1)));
+}
+
+/** References to characters are replaced where an entity is declared, and those to entities where it is used. */
+function replacementOf(value: string): string {
+  return value.replace(/\r\n?/g, "\n").replace(/%|&(?:([^&;]*);)?/g, (reference, name = "") => {
+    const replacement = isName(name) ? reference : characterOf(name);
+    if (replacement === undefined)
+      throw new Fault("In an entity's value, write a bare & as &amp; and % as &#37;.");
+    return replacement;
+  });
+}
