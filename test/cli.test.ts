@@ -13,6 +13,8 @@ const cwd = folder({
   "open.csv": 'a,b\n1,"2\n',
   "title.csv": "Report\na,b\n1,2\n3,4\n",
   "latin1.txt": Buffer.from("ok\ncaf\xe9\n", "latin1"),
+  "log.mjs": "export default { map({ key }) { if (key % 150 === 0) console.log(key); } };",
+  "nan.mjs": "export default { map: (_, emit) => emit(0 / 0) };",
   "throws.mjs": "export default { map() { null.x; } };",
   "sum.ts": `import { CsvInputFormat, defineJob } from "inputformat";
     export default ({ times = "1" }) => defineJob({
@@ -41,6 +43,9 @@ test.each([
   ],
   ["plan orders.csv --max-size 2 --json | inputformat count --splits -", "3\n"],
   ["plan many.txt --max-size 1M | tail -1", "5 splits, 4.3 MiB\n"],
+  ["read - --format csv --values --columns cents < orders.csv | tail -1", '{"cents":"3"}\n'],
+  ["count <(cat many.txt) lines.txt", "300002\n"],
+  ["run log.mjs many.txt | (sleep 2; wc -l)", "30000\n"],
   ["read many.txt --text | head -1", "a line of text\n"],
 ])("%s", async (line, stdout) => expect(await run(line)).toEqual({ status: 0, stdout, stderr: "" }));
 
@@ -55,6 +60,9 @@ test.each([
   ["run gone.ts lines.txt", 1, /gone\.ts: Cannot read/],
   ["count --splits lines.txt", 1, /lines\.txt, line 1: This is not a split/],
   ["read lines.txt > /dev/full", 1, /Cannot write to standard output/],
+  ["count --splits - < /dev/null", 1, /no splits/],
+  ["run nan.mjs lines.txt", 1, /cannot hold NaN/],
+  ["run lines.txt sum.ts", 1, /order of the arguments/],
   ["count", 2, /Give either the input/],
   ["count lines.txt --ragged", 2, /--format csv/],
   ["count lines.txt orders.csv", 2, /mixes text .* and csv/],
@@ -120,4 +128,14 @@ test("a tag that matches nothing is pointed out", async () => {
     stdout: "0\n",
     stderr: expect.stringMatching(/No element is named "B".* --tag/),
   });
+});
+
+test.each(["pipe", "- < <(sleep 5 2>&-)"])("SIGTERM ends a wait on %s", async (input) => {
+  const line = `mkfifo pipe; timeout --preserve-status -k 3 1 node ${BIN} count ${input}`;
+  expect(await shell(line, { cwd: folder() })).toMatchObject({ status: 143, stdout: "" });
+});
+
+test("a named pipe is waited for", async () => {
+  const line = "mkfifo pipe; (sleep 1; seq 3 > pipe) & inputformat count pipe";
+  expect(await shell(line, { cwd: folder() })).toMatchObject({ status: 0, stdout: "3\n" });
 });

@@ -62,6 +62,7 @@ describe("options", () => {
     { columns: "a" },
     { columns: ["a"], header: false },
     { maxSize: 0 },
+    { delimeter: "," },
   ])("%j is refused at once", (options) => expect(() => new CsvInputFormat(options)).toThrow(OptionError));
 });
 
@@ -90,10 +91,22 @@ test.each([
   ["Report, week 12\nid,n,m\n1,2,3\n4,5,6\n", 1],
   ["Report,,\n,,\nPrinted,today,\nid,n,m\n1,2,3\n4,5,6\n", 3],
   ['"Report","",""\nid,n,m\n1,2,3\n4,5,6\n', 1],
+  ["Report\nid,n\n1,2\n3,4\n5,6\nSource\nUpdated\n", 1],
+  ["Report\nid,n,m\n1,2\n3,4,x\n5,6\n7,8,y\n", 1],
+  ["Report, May\nid;n;m\n1;2;3,5\n4;5;6,5\n7;8;9,5\n", 1],
   ["sep=;\nReport\nid;n\n1;2\n3;4\n", 2],
 ])("the title in %j gets the skipRows that works", async (text, skipRows) => {
   await expect(read(text)).rejects.toThrow(`skipRows: ${skipRows}`);
-  expect((await read(text, { skipRows }))[0]).toMatchObject({ id: "1", n: "2" });
+  expect((await read(text, { skipRows, ragged: true }))[0]).toMatchObject({ id: "1", n: "2" });
+});
+
+test.each([
+  ["Population,,\n,2019,2020\nOslo,1,2\nLima,3,4\n", "TITLE_ROW"],
+  ["Name, first\tage\tcity\nDoe, J\t3\tOslo\nRoe, K\t4\nPoe, E\t5\tLima\n", "AMBIGUOUS_DELIMITER"],
+])("%j is not misread in silence", (text, code) => expect(read(text)).rejects.toMatchObject({ code }));
+
+test("a few commas at the end leave a file one column", async () => {
+  expect((await read("  \nname\nAl\nBo\nCy\nDi\nAsh, J\nElm, J\n")).at(-1)).toEqual({ name: "Elm, J" });
 });
 
 test("skipRows: 0 takes the first row as it is", async () => {

@@ -168,6 +168,10 @@ describe("failures", () => {
     ["map(_, emit) { emit(1, []); }, reduce(a, b) { a.push(...b); }", "returned nothing"],
     ["map(_, emit) { emit('key', 1); }", "needs reduce"],
     ["map(_, emit) { emit(() => {}); }", "plain data"],
+    ["map(_, emit) { emit('key'); }, reduce: (a) => a", "needs a value"],
+    ["map(_, emit) { setTimeout(emit, 150, 1, 1); }, reduce: (a) => a", "after its split had ended"],
+    ["*map() {}", "generator"],
+    ["map() {}, async reduce() {}", "cannot be async"],
     ["reduce: (a) => a", "needs a map"],
     ["map( {", "job.ts"],
   ])("a job with %s fails", async (steps, message) => {

@@ -1,5 +1,6 @@
 import { appendFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { CsvInputFormat, readRecords, TextInputFormat } from "inputformat";
 import { expect, test } from "vitest";
 import { counting, file, folder } from "./support/files.ts";
@@ -83,3 +84,23 @@ test.each([(path) => truncateSync(path, 1_500_000), (path) => appendFileSync(pat
     await expect(collect(batches)).rejects.toMatchObject({ code: "FILE_CHANGED", path });
   },
 );
+
+test("a signal ends a wait on a stream", async () => {
+  const stream = new PassThrough();
+  await expect(readRecords(text, stream, { signal: AbortSignal.timeout(20) }).next()).rejects.toMatchObject({
+    name: "TimeoutError",
+  });
+  expect(stream.destroyed).toBe(true);
+});
+
+test("a short batch comes before an error", async () => {
+  const batches = readRecords(new CsvInputFormat(), file("a,b\n1,2\n3\n")).batches(9);
+  expect((await batches.next()).value).toHaveLength(1);
+  await expect(batches.next()).rejects.toMatchObject({ line: 3 });
+});
+
+test("a planned split that was widened by hand reads all its range", async () => {
+  const format = new CsvInputFormat({ comment: "#" });
+  const [, split] = await format.getSplits(file(numbers(10)), { maxSize: 10 });
+  expect(await collect(format.createRecordReader({ ...split, start: 0, length: 20 }))).toHaveLength(9);
+});

@@ -1,4 +1,4 @@
-import { FileInputFormat, type JobOptions } from "@inputformat/inputformat";
+import { FileInputFormat, InputError, type JobOptions } from "@inputformat/inputformat";
 import { host, JobRun, type JobSummary } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
@@ -27,6 +27,11 @@ export async function execute(
   flags: RunFlags,
   options: JobOptions,
 ): Promise<JobSummary> {
+  if (Array.isArray(input) && input.length === 0) {
+    throw new InputError("BAD_SPLIT", "There are no splits to run. Check that the plan was made.", {
+      path: flags.splits,
+    });
+  }
   const interrupt = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"])
     process.once(signal, () => interrupt.abort(new Interrupted(signal)));

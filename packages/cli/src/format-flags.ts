@@ -1,12 +1,14 @@
 import { type FileStatus, OptionError } from "@inputformat/inputformat";
-import { extensionOf, type Flag, FORMATS, type FormatEntry } from "@inputformat/inputformat/tooling";
+import {
+  COMMON_FLAGS,
+  extensionOf,
+  type Flag,
+  FORMATS,
+  type FormatEntry,
+} from "@inputformat/inputformat/tooling";
 import { type Command, Option } from "commander";
 import { entryNamed, type FormatChoice } from "./format-choice.ts";
 import { kebabCase, parseCount, parseJson, parseList, parseMarker, parseSize } from "./values.ts";
-
-const COMMON_FLAGS: Record<string, Flag> = {
-  maxRecordBytes: { type: "size", help: "refuse longer records (default: 16M for CSV, else 256M)" },
-};
 
 const PARSERS: Record<Flag["type"], ((text: string) => unknown) | undefined> = {
   text: String,

@@ -9,7 +9,7 @@ import {
   OptionError,
   type PlanOptions,
 } from "@inputformat/inputformat";
-import { listFiles } from "@inputformat/inputformat/tooling";
+import { listFiles, withStream } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { parseCount, parseSize } from "./values.ts";
 
@@ -40,7 +40,8 @@ export function addPlanFlags(command: Command): Command {
 
 export async function resolveInput(paths: string[], flags: InputFlags): Promise<CommandInput> {
   const { minSize, maxSize, numSplits, recursive } = flags;
-  const planOptions = { minSize, maxSize, numSplits, recursive };
+  const fs = paths.includes("-") ? withStream(process.stdin) : undefined;
+  const planOptions = { minSize, maxSize, numSplits, recursive, fs };
   if ((flags.splits === undefined) === (paths.length === 0)) {
     throw new OptionError("Give either the input (files, folders or globs) or --splits.");
   }

@@ -1,3 +1,4 @@
+import { describeThrown, NEVER_SETTLES } from "@inputformat/inputformat/tooling";
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addPlan } from "./commands/plan.ts";
@@ -35,7 +36,13 @@ function exit({ message, status }: { message?: string; status: number }): void {
 
 process.once("beforeExit", () => {
   exit({
-    message: "The job waits on a promise that can never settle. Make sure that each one resolves or rejects.",
+    message: NEVER_SETTLES,
+    status: 1,
+  });
+});
+process.on("uncaughtException", (error) => {
+  exit({
+    message: `The job threw ${describeThrown(error)} outside its steps. Return or await every promise that it starts.`,
     status: 1,
   });
 });

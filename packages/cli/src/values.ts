@@ -17,7 +17,7 @@ export function parseCount(text: string): number {
 }
 
 export function parseMarker(text: string): string {
-  return text.replace(/\\([tnr0\\])/g, (_, letter: string) => ESCAPES[letter]);
+  return text === "tab" ? "\t" : text.replace(/\\([tnr0\\])/g, (_, letter: string) => ESCAPES[letter]);
 }
 
 /** Names between commas, or a JSON array where a name holds a comma. */

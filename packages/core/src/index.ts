@@ -4,7 +4,7 @@ export * from "./fs/file-system.ts";
 export { listFiles } from "./fs/listing.ts";
 export { localFileSystem } from "./fs/local.ts";
 export { extensionOf } from "./fs/paths.ts";
-export { fileSystemOf, registerFileSystem } from "./fs/registry.ts";
+export { fileSystemOf, isStream, registerFileSystem, STREAM_PATH, withStream } from "./fs/registry.ts";
 export type * from "./interfaces.ts";
 export * from "./options.ts";
 export { Pacer } from "./pacer.ts";

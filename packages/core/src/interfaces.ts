@@ -46,6 +46,8 @@ export interface Checkpoint<S = unknown> {
 export interface PlannedCheckpoint extends Checkpoint {
   /** The framing of the syntax that wrote it. A reader that frames in another way ignores it. */
   framing: string;
+  /** The start of the split that it was made for. It says nothing about records before that. */
+  cut: number;
 }
 
 /** What a reader delivers. */

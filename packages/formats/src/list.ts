@@ -4,7 +4,7 @@ import type { FormatEntry } from "./shared/entry.ts";
 import { textEntry } from "./text/index.ts";
 import { xmlEntry } from "./xml/index.ts";
 
-export type { Flag, FormatEntry } from "./shared/entry.ts";
+export { COMMON_FLAGS, type Flag, type FormatEntry } from "./shared/entry.ts";
 
 /** The formats that the command line offers. The first serves unknown extensions. */
 export const FORMATS: readonly FormatEntry[] = [textEntry, csvEntry, jsonEntry, xmlEntry];

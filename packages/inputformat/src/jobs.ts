@@ -1,15 +1,8 @@
-import {
-  type FoldKey,
-  type JobInput,
-  type JobOptions,
-  JobRun,
-  type JobSource,
-  type JobSummary,
-} from "@inputformat/runner";
+import { type JobInput, type JobOptions, JobRun, type JobSource, type JobSummary } from "@inputformat/runner";
 import { host } from "./host.ts";
 
 /** What `runJob` resolves to. */
-export interface JobResult<Results = Map<FoldKey, unknown> | unknown[]> extends JobSummary {
+export interface JobResult<Results> extends JobSummary {
   /**
    * A Map for a job with `reduce` and no `finish`. Otherwise the output as an array, which is
    * empty if that went to `out`.
@@ -21,7 +14,8 @@ export interface JobResult<Results = Map<FoldKey, unknown> | unknown[]> extends 
  * Runs a job to its end. A job module runs on worker threads, and a job object in this thread.
  * The runner cannot see a module's types, so `Results` lets you state them.
  */
-export async function runJob<Results = Map<FoldKey, unknown> | unknown[]>(
+// biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller can know
+export async function runJob<Results = any>(
   job: JobSource,
   input: JobInput,
   options?: JobOptions,

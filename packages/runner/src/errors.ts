@@ -26,7 +26,7 @@ export function describeThrown(thrown: unknown): string {
     .find(
       (place) => place && !/^node:|<anonymous>|node_modules/.test(place) && !place.startsWith(LIBRARY_FOLDER),
     );
-  return `${thrown.name}: ${thrown.message.replace(/\.$/, "")}${frame ? ` (at ${frame})` : ""}`;
+  return `${thrown.name === "OptionError" ? "an error" : thrown.name}: ${thrown.message.replace(/\.$/, "")}${frame ? ` (at ${frame})` : ""}`;
 }
 
 /** The error for a step of a job that threw, at `place` in the input. */
@@ -35,6 +35,9 @@ export function jobThrew(step: string, thrown: unknown, place: Place = {}): JobE
   const what = `The job's ${step} threw ${describeThrown(thrown)}. Mend the job, or catch the error in it.`;
   return new JobError("JOB_THREW", where ? `${where}: ${what}` : what, thrown);
 }
+
+export const NEVER_SETTLES =
+  "The job waits on a promise that can never settle. Make sure that each one resolves or rejects.";
 
 export function lateEmit(): OptionError {
   return new OptionError(

@@ -41,7 +41,9 @@ export interface Executor {
   /** How many tasks are worth having started but not yet delivered. */
   readonly capacity: number;
   run(task: Task, link: TaskLink): Promise<TaskResult>;
-  /** Cancels what still runs, and frees everything. Rejects with a failure that no task reported. */
+  /** Called when every task has succeeded. Rejects with a failure that no task reported. */
+  finish?(): Promise<void>;
+  /** Cancels what still runs, and frees everything. */
   close(): Promise<void>;
 }
 

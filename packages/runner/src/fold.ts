@@ -28,6 +28,8 @@ export class Fold {
   constructor(reduce: (a: unknown, b: unknown) => unknown) {
     const boxes = this.#boxes;
     this.add = (key, given) => {
+      if (given === undefined)
+        throw new OptionError("With reduce(), emit(key, value) needs a value, and this one is undefined");
       const value = typeof given === "string" ? detach(given) : given;
       const box = boxes.get(key);
       if (box === undefined) return this.#insert(key, value);

@@ -1,4 +1,4 @@
-export { isReported, JobError, type JobErrorCode } from "./errors.ts";
+export { describeThrown, isReported, JobError, type JobErrorCode, NEVER_SETTLES } from "./errors.ts";
 export { detach } from "./fold.ts";
 export { defineJob, type FoldJob, type FoldKey, type Job, type MapJob, type TaskContext } from "./job.ts";
 export { type LineStyle, toJson } from "./json-lines.ts";

@@ -1,5 +1,7 @@
+import { types } from "node:util";
 import {
   type CombineFileSplit,
+  checkFormatOption,
   checkOption,
   type FileSplit,
   type InputError,
@@ -90,8 +92,11 @@ export function checkJob(value: unknown): asserts value is Job {
   for (const step of ["setup", "cleanup", "reduce", "finish", "onBadRecord"] as const) {
     checkOption(step, job[step], typeof job[step] === "function", "a function");
   }
-  const isFormat = typeof job.format?.createRecordReader === "function";
-  checkOption("format", job.format, isFormat, "a format, such as new CsvInputFormat()");
+  if (job.format !== undefined) checkFormatOption(job.format);
+  if (types.isGeneratorFunction(job.map))
+    throw new OptionError("map() cannot be a generator. Call emit() in place of yield.");
+  if (types.isAsyncFunction(job.reduce))
+    throw new OptionError("reduce() cannot be async. Do the waiting in map() or finish().");
   if (job.finish && !job.reduce) {
     throw new OptionError("finish() takes the results of reduce(), so the job needs both.");
   }

@@ -1,3 +1,5 @@
+import { JobError } from "./errors.ts";
+
 /** How output values become lines: all as JSON, or strings as they are. */
 export type LineStyle = "json" | "text";
 
@@ -33,7 +35,7 @@ export class LineBuffer {
 
 /**
  * `JSON.stringify` that loses nothing in silence: a BigInt is its digits, a Map an object, a Set
- * an array, and bytes are `{"base64": …}`.
+ * an array, bytes are `{"base64": …}`, and NaN is an error.
  */
 export function toJson(value: unknown): string {
   return (isPlain(value, 0) ? JSON.stringify(value) : writeWithCare(value, 0)) ?? "null";
@@ -41,6 +43,7 @@ export function toJson(value: unknown): string {
 
 /** A look first is much cheaper than a replacer. */
 function isPlain(value: unknown, depth: number): boolean {
+  if (typeof value === "number") return Number.isFinite(value);
   if (typeof value !== "object" || value === null) return typeof value !== "bigint";
   checkDepth(depth);
   if (Array.isArray(value)) return value.every((item) => isPlain(item, depth + 1));
@@ -54,6 +57,8 @@ function isPlain(value: unknown, depth: number): boolean {
 
 function writeWithCare(value: unknown, depth: number): string | undefined {
   if (typeof value === "bigint") return String(value);
+  if (Number.isNaN(value)) throw unwritable("NaN, which comes of arithmetic on a missing field or on text");
+  if (value === Infinity || value === -Infinity) return value > 0 ? "1e999" : "-1e999";
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   checkDepth(depth);
   if (value instanceof Uint8Array) return `{"base64":"${Buffer.from(value).toString("base64")}"}`;
@@ -73,5 +78,9 @@ function writeWithCare(value: unknown, depth: number): string | undefined {
 }
 
 function checkDepth(depth: number): void {
-  if (depth > DEEPEST) throw new TypeError("A value that contains itself cannot be written as JSON");
+  if (depth > DEEPEST) throw unwritable("a value that contains itself");
+}
+
+function unwritable(what: string): JobError {
+  return new JobError("OUTPUT", `JSON cannot hold ${what}. Keep it out of the job's output.`);
 }

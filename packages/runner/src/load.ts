@@ -46,6 +46,11 @@ export async function loadModule<T>(
 ): Promise<T> {
   const url = pathToFileURL(path).href;
   if (url.startsWith(host.folder.href) && url.endsWith(".js")) return make((await import(url)).default);
+  if (!/\.[cm]?[jt]s$/.test(path))
+    throw new JobError(
+      "JOB_LOAD",
+      `${path}: This is not a .ts, .js or .mjs module. Check the order of the arguments.`,
+    );
   let source: string;
   try {
     source = readFileSync(path, "utf8");

@@ -18,6 +18,8 @@ const LARGEST_WHEN_STREAMING = 2 ** 21;
 export interface JobPlan {
   /** The sum of the splits' lengths. */
   length: number;
+  /** Whether it reads a pipe, which only the calling thread can wait on and still be cancelled. */
+  hasStream?: boolean;
   splits: Iterable<InputSplit> | AsyncIterable<InputSplit>;
 }
 
@@ -38,18 +40,19 @@ export async function planJob(
     return { length: totalLength(splits), splits };
   }
   const files = await format.listFiles(input, options);
-  const length = totalLength(files);
+  const listed = { length: totalLength(files), hasStream: files.some(({ type }) => type === "stream") };
   const sizes = [options.minSize, options.maxSize, options.numSplits, format.minSize, format.maxSize];
-  if (sizes.some((size) => size !== undefined)) return { length, splits: format.splitFiles(files, options) };
+  if (sizes.some((size) => size !== undefined))
+    return { ...listed, splits: format.splitFiles(files, options) };
 
   // Both the number of splits and their size grow with the input: 256 MiB gives 64 of 4 MiB.
-  const balanced = Math.round(256 * Math.sqrt(length + files.length * OPEN_COST));
+  const balanced = Math.round(256 * Math.sqrt(listed.length + files.length * OPEN_COST));
   const maxSize = Math.min(Math.max(balanced, SMALLEST), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
-  return { length, splits: joinNeighbours(format.splitFiles(files, { ...options, maxSize }), maxSize) };
+  return { ...listed, splits: joinNeighbours(format.splitFiles(files, { ...options, maxSize }), maxSize) };
 }
 
 function isSplits(input: Input | readonly InputSplit[]): input is readonly InputSplit[] {
-  return Array.isArray(input) && typeof input[0] !== "string";
+  return Array.isArray(input) && typeof input[0] === "object" && !(input[0] instanceof URL);
 }
 
 function totalLength(items: readonly { length: number }[]): number {

@@ -10,7 +10,8 @@ export interface WorkerSetup {
   params: JobParams;
 }
 
-export type ToWorker = { type: "task"; task: Task } | { type: "taken"; size: number } | { type: "stop" };
+export type ToWorker =
+  { type: "task"; task: Task } | { type: "taken"; size: number } | { type: "finish" } | { type: "cancel" };
 
 export type FromWorker =
   | PackedEvent

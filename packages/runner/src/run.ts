@@ -5,7 +5,10 @@ import {
   type Input,
   type InputFormat,
   type InputSplit,
+  isStream,
   type PlanOptions,
+  STREAM_PATH,
+  withStream,
 } from "@inputformat/core";
 import { JobError, runStep } from "./errors.ts";
 import type { Counts, Executor, Output, Task } from "./executor.ts";
@@ -15,12 +18,12 @@ import type { FoldKey, LoadedJob } from "./job.ts";
 import { LineBuffer, type LineStyle } from "./json-lines.ts";
 import { type Host, type JobParams, type JobSource, loadJob, modulePath } from "./load.ts";
 import { OutputFolder, PartFile } from "./output.ts";
-import { planJob } from "./plan.ts";
+import { type JobPlan, planJob } from "./plan.ts";
 import { runInOrder } from "./schedule.ts";
 import { ThreadExecutor } from "./threads.ts";
 
-/** Files, folders and globs, or the splits of a plan. */
-export type JobInput = Input | readonly InputSplit[];
+/** Files, folders and globs, a stream of bytes, or the splits of a plan. */
+export type JobInput = Input | AsyncIterable<Uint8Array> | readonly InputSplit[];
 
 /** How far a job has come. */
 export interface JobProgress extends Counts {
@@ -53,14 +56,14 @@ export class JobRun {
   format: InputFormat | undefined;
   readonly #host: Host;
   readonly #source: JobSource;
-  readonly #input: JobInput;
+  readonly #input: Input | readonly InputSplit[];
   readonly #options: JobOptions;
 
   constructor(host: Host, source: JobSource, input: JobInput, options: JobOptions = {}) {
     this.#host = host;
     this.#source = source;
-    this.#input = input;
-    this.#options = options;
+    this.#input = isStream(input) ? STREAM_PATH : input;
+    this.#options = isStream(input) ? { ...options, fs: withStream(input) } : options;
   }
 
   /** Runs the job, and yields its output in plan order, unless that goes to `out`. */
@@ -83,17 +86,21 @@ export class JobRun {
     try {
       const job = await loadJob(this.#host, this.#source, params);
       this.format = job.format;
-      executor ??= new InlineExecutor(job, fs);
       const fold = job.reduce && new Fold(job.reduce);
-      yield* this.#runTasks({ job, executor, fold, folder, params, form, signal: ended.signal });
-      await executor.close();
+      const plan = await this.#plan(job, !fold && !folder, ended.signal);
+      if (!executor || plan.hasStream) {
+        await executor?.close();
+        executor = new InlineExecutor(job, fs);
+      }
+      yield* this.#runTasks({ job, plan, executor, fold, folder, params, form, signal: ended.signal });
+      await executor.finish?.();
       if (fold) yield* this.#finish(job, fold.takeResults(), folder, form);
       ended.signal.throwIfAborted();
       await folder?.succeed();
     } finally {
       given?.removeEventListener("abort", cancel);
       ended.abort();
-      await executor?.close().catch(() => {});
+      await executor?.close();
       await folder?.tidy().catch(() => {});
     }
   }
@@ -110,11 +117,26 @@ export class JobRun {
     );
   }
 
-  async *#runTasks({ job, executor, fold, folder, params, form, signal }: Stage): AsyncGenerator<Output> {
-    const options = { ...this.#options, signal };
-    const plan = await runStep("format", () =>
-      planJob(job.format, this.#input, options, !fold && !folder),
-    ).catch((error) => Promise.reject(signal.aborted ? signal.reason : error));
+  async #plan({ format }: LoadedJob, isStreaming: boolean, signal: AbortSignal): Promise<JobPlan> {
+    try {
+      return await runStep("format", () =>
+        planJob(format, this.#input, { ...this.#options, signal }, isStreaming),
+      );
+    } finally {
+      signal.throwIfAborted();
+    }
+  }
+
+  async *#runTasks({
+    job,
+    plan,
+    executor,
+    fold,
+    folder,
+    params,
+    form,
+    signal,
+  }: Stage): AsyncGenerator<Output> {
     let { splits } = plan;
     if (folder) {
       const all: InputSplit[] = [];
@@ -130,7 +152,8 @@ export class JobRun {
         index++;
       }
     }
-    const onCounts = (counts: Counts): void => options.onProgress?.({ ...counts, totalBytes: plan.length });
+    const onCounts = (counts: Counts): void =>
+      this.#options.onProgress?.({ ...counts, totalBytes: plan.length });
     for await (const step of runInOrder(executor, tasks(), signal, onCounts)) {
       if ("badRecord" in step) {
         await runStep("onBadRecord()", () => job.onBadRecord?.(step.badRecord), step.badRecord);
@@ -170,6 +193,7 @@ export class JobRun {
 
 interface Stage {
   job: LoadedJob;
+  plan: JobPlan;
   executor: Executor;
   fold: Fold | undefined;
   folder: OutputFolder | undefined;

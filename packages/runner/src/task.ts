@@ -90,6 +90,8 @@ async function mapSplit(
       }
     }
     records += batch.length;
+    // A stream has no length, and its next batch may be a long time coming.
+    if (split.length === 0) await collector.flush();
   }
   return records;
 }

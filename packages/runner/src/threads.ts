@@ -22,6 +22,7 @@ interface Thread {
   worker: Worker;
   assignment?: Assignment;
   exited: Promise<unknown>;
+  printed: Promise<unknown>;
 }
 
 /** Runs tasks on worker threads, each of which imports the job once. */
@@ -34,7 +35,7 @@ export class ThreadExecutor implements Executor {
   readonly #queue: Assignment[] = [];
   /** After a failure, later tasks cannot count, so none is started. */
   #failure: unknown;
-  #closing: Promise<void> | undefined;
+  #isStopping = false;
 
   constructor(entry: URL, setup: WorkerSetup, size: number) {
     this.#entry = entry;
@@ -51,24 +52,30 @@ export class ThreadExecutor implements Executor {
     });
   }
 
-  close(): Promise<void> {
-    this.#closing ??= this.#stopAll();
-    return this.#closing;
-  }
-
-  async #stopAll(): Promise<void> {
-    const threads = [...this.#threads];
-    for (const thread of threads) post(thread, { type: "stop" });
-    const timer = setTimeout(() => {
-      for (const { worker } of threads) worker.terminate();
-    }, CLEANUP_GRACE_MS);
-    await Promise.all(threads.map(({ exited }) => exited));
-    clearTimeout(timer);
+  async finish(): Promise<void> {
+    await this.#stopAll("finish");
     if (this.#failure) throw this.#failure;
   }
 
+  async close(): Promise<void> {
+    const timer = setTimeout(() => {
+      for (const { worker } of this.#threads) worker.terminate();
+    }, CLEANUP_GRACE_MS);
+    await this.#stopAll("cancel");
+    clearTimeout(timer);
+  }
+
+  async #stopAll(type: "finish" | "cancel"): Promise<void> {
+    this.#isStopping = true;
+    const threads = [...this.#threads];
+    for (const thread of threads) post(thread, { type });
+    await Promise.all(
+      threads.map(({ exited, printed }) => (type === "finish" ? Promise.all([exited, printed]) : exited)),
+    );
+  }
+
   #dispatch(): void {
-    if (this.#failure || this.#closing) {
+    if (this.#failure || this.#isStopping) {
       for (const { reject } of this.#queue.splice(0)) reject(this.#failure);
     }
     while (this.#queue.length > 0) {
@@ -82,8 +89,20 @@ export class ThreadExecutor implements Executor {
 
   #spawn(): Thread {
     // Inherited flags such as --input-type would stop a worker from starting.
-    const worker = new Worker(this.#entry, { workerData: this.#setup, execArgv: [] });
-    const thread: Thread = { worker, exited: new Promise((resolve) => worker.once("exit", resolve)) };
+    const worker = new Worker(this.#entry, {
+      workerData: this.#setup,
+      execArgv: [],
+      stdout: true,
+      stderr: true,
+    });
+    const thread: Thread = {
+      worker,
+      exited: new Promise((resolve) => worker.once("exit", resolve)),
+      printed: Promise.allSettled([
+        forward(worker.stdout, process.stdout),
+        forward(worker.stderr, process.stderr),
+      ]),
+    };
     let crash: unknown;
     worker.on("message", (message: FromWorker) => this.#receive(thread, message));
     worker.on("error", (error) => {
@@ -91,7 +110,7 @@ export class ThreadExecutor implements Executor {
     });
     worker.on("exit", (status) => {
       this.#threads.delete(thread);
-      if (crash || !this.#closing) this.#fail(thread, workerDied(thread.assignment?.task, crash, status));
+      if (crash || !this.#isStopping) this.#fail(thread, workerDied(thread.assignment?.task, crash, status));
     });
     this.#threads.add(thread);
     return thread;
@@ -137,4 +156,9 @@ function workerDied(task: Task | undefined, crash: unknown, status: number): Job
   }
   const place = task ? describePlace(placeOf(task.split)) : "";
   return new JobError("WORKER_DIED", place ? `${place}: ${reason}` : reason, crash);
+}
+
+/** Passes on what a job prints. If that fails, it is dropped and the job goes on, as with `console`. */
+async function forward(from: AsyncIterable<Buffer>, to: NodeJS.WritableStream): Promise<void> {
+  for await (const bytes of from) await new Promise((written) => to.write(bytes, written));
 }

@@ -1,6 +1,6 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { describePlace } from "@inputformat/core";
-import { JobError, packError } from "./errors.ts";
+import { JobError, NEVER_SETTLES, packError } from "./errors.ts";
 import type { Task, TaskLink } from "./executor.ts";
 import { type Host, loadJob } from "./load.ts";
 import { type FromWorker, pack, packEvent, type ToWorker, type WorkerSetup } from "./protocol.ts";
@@ -8,6 +8,9 @@ import { placeOf, runTask } from "./task.ts";
 
 /** A worker pauses when this many bytes that it sent are still waiting for their turn. */
 const CREDIT = 12 * 2 ** 20;
+
+/** How long a finished worker waits for timers and sockets that the job left open. */
+const LINGER_MS = 300;
 
 /** The main function of a worker thread. */
 export function serveTasks(host: Host): void {
@@ -52,10 +55,20 @@ export function serveTasks(host: Host): void {
     port.ref();
   }
 
+  /** Lets stray work show itself, and what the job printed get out, before the thread ends. */
+  function finish(): void {
+    port.unref();
+    setTimeout(
+      () => process.stdout.write("", () => process.stderr.write("", () => process.exit())),
+      LINGER_MS,
+    ).unref();
+  }
+
   port.on("message", (message: ToWorker) => {
     if (message.type === "task") running = run(message.task);
     if (message.type === "taken") owed -= message.size;
-    if (message.type === "stop") {
+    if (message.type === "finish") finish();
+    if (message.type === "cancel") {
       cancel.abort();
       running.then(() => process.exit());
     }
@@ -64,9 +77,7 @@ export function serveTasks(host: Host): void {
 
   process.once("beforeExit", () => {
     if (!current) return;
-    const reason =
-      "The job waits on a promise that can never settle. Make sure that each one resolves or rejects.";
-    const message = [describePlace(placeOf(current.split)), reason].filter(Boolean).join(": ");
+    const message = [describePlace(placeOf(current.split)), NEVER_SETTLES].filter(Boolean).join(": ");
     post({ type: "failed", error: packError(new JobError("WORKER_DIED", message)) });
   });
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addRunFlags, execute, type RunFlags } from "../execute.ts";
 import { resolveInput } from "../input-flags.ts";
+import { notify } from "../report.ts";
 
 type Params = Record<string, string>;
 
@@ -16,7 +17,11 @@ export function addRun(program: Command): void {
     .addOption(new Option("--text", "print strings as plain lines").conflicts("out"))
     .addHelpText("after", "\nExample:\n  inputformat run sales.job.ts orders.csv --param city=Oslo")
     .action(async (job: string, paths: string[], flags: RunFlags & { param?: Params; out?: string }) => {
-      await execute(job, await resolveInput(paths, flags), flags, { params: flags.param, out: flags.out });
+      const input = await resolveInput(paths, flags);
+      // An engine that deals a plan out to its tasks may leave some with nothing.
+      if (!flags.out && Array.isArray(input.input) && input.input.length === 0)
+        return notify("There are no splits to run.");
+      await execute(job, input, flags, { params: flags.param, out: flags.out });
     });
   addRunFlags(command);
 }

@@ -4,7 +4,8 @@ export interface FileSystem {
   stat(path: string): Promise<FileStatus | undefined>;
   /** The entries of a folder, in any order. */
   list(path: string): Promise<FileStatus[]>;
-  open(path: string): Promise<OpenFile>;
+  /** `signal` ends a read that may wait for long. */
+  open(path: string, signal?: AbortSignal): Promise<OpenFile>;
   /** All blocks of the file, in order. Empty where no host is nearer to the data than another. */
   getBlockLocations(file: FileStatus): Promise<BlockLocation[]>;
   /**

@@ -9,7 +9,7 @@ const GLOB_CHARACTERS = /[*?[{(]/;
 
 /** The files of an input, in reading order and each once. Every input must match something. */
 export async function listFiles(input: Input, options: ListOptions = {}): Promise<FileStatus[]> {
-  const paths = [input].flat();
+  const paths = [input].flat().map((path: unknown) => (path instanceof URL ? path.href : path)) as string[];
   if (paths.length === 0 || paths.some((path) => typeof path !== "string" || path === "")) {
     throw new OptionError("The input must be a path, a folder or a glob, or a list of them.");
   }

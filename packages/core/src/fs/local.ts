@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { Socket } from "node:net";
 import { dirname, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getSystemErrorMap, promisify } from "node:util";
@@ -6,6 +7,7 @@ import { isMainThread } from "node:worker_threads";
 import { InputError } from "../errors.ts";
 import { Pacer } from "../pacer.ts";
 import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem } from "./file-system.ts";
+import { openStream } from "./stream.ts";
 
 /** A trip through the thread pool costs more than reading a small file, and a worker may block. */
 const io = isMainThread
@@ -50,11 +52,14 @@ export const localFileSystem: FileSystem = {
     return statuses;
   },
 
-  async open(given) {
+  async open(given, signal) {
     const path = absolute(given);
     let fd: number;
     try {
-      fd = await io.open(path, "r");
+      // A pipe read through the thread pool could not be interrupted, and would even hold up exit.
+      const isPipe = isMainThread && fs.statSync(path).isFIFO();
+      fd = await io.open(path, fs.constants.O_RDONLY | (isPipe ? fs.constants.O_NONBLOCK : 0));
+      if (isPipe) return openStream(path, new Socket({ fd, readable: true, writable: false }), signal);
     } catch (error) {
       throw unreadable(path, error);
     }
@@ -87,7 +92,12 @@ const LOOP = "This link leads back to a folder that holds it. Remove it, or use 
 const DANGLING = "This link points to nothing. Remove it, or restore its target.";
 
 function absolute(path: string): string {
-  return path.startsWith("file://") ? fileURLToPath(path) : resolve(path);
+  if (!path.startsWith("file://")) return resolve(path);
+  try {
+    return fileURLToPath(path);
+  } catch (cause) {
+    throw new InputError("NOT_FOUND", "This is not the URL of a local file. Give its path.", { path, cause });
+  }
 }
 
 function statusAt(path: string): FileStatus | undefined {

@@ -1,6 +1,7 @@
 import { InputError } from "../errors.ts";
 import type { FileSystem } from "./file-system.ts";
 import { localFileSystem } from "./local.ts";
+import { openStream, streamStatus } from "./stream.ts";
 
 const openers = new Map<string, (url: string) => FileSystem>([["file", () => localFileSystem]]);
 
@@ -20,4 +21,22 @@ export function fileSystemOf(path: string): FileSystem {
   if (open) return open(path);
   const reason = `No file system handles ${scheme}:// URLs. Add one with registerFileSystem().`;
   throw new InputError("UNKNOWN_SCHEME", reason);
+}
+
+/** The `path` of records that come from a stream. */
+export const STREAM_PATH = "-";
+
+/** The usual file systems, in which the path `-` is this stream. */
+export function withStream(stream: AsyncIterable<Uint8Array>): FileSystem {
+  return {
+    stat: async (path) => (path === STREAM_PATH ? streamStatus(path) : fileSystemOf(path).stat(path)),
+    list: (path) => fileSystemOf(path).list(path),
+    open: async (path, signal) =>
+      path === STREAM_PATH ? openStream(path, stream, signal) : fileSystemOf(path).open(path, signal),
+    getBlockLocations: (file) => fileSystemOf(file.path).getBlockLocations(file),
+  };
+}
+
+export function isStream(input: unknown): input is AsyncIterable<Uint8Array> {
+  return Symbol.asyncIterator in Object(input);
 }

@@ -1,19 +1,30 @@
+import { Readable } from "node:stream";
 import { OptionError } from "../errors.ts";
-import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem, type OpenFile } from "./file-system.ts";
+import { DEFAULT_BLOCK_SIZE, type FileStatus, type OpenFile } from "./file-system.ts";
 
 /** Presents bytes that can be read once as an open file. */
-export function openStream(path: string, stream: AsyncIterable<Uint8Array>): OpenFile {
+export function openStream(path: string, stream: AsyncIterable<Uint8Array>, signal?: AbortSignal): OpenFile {
   const pieces = stream[Symbol.asyncIterator]();
   let rest: Uint8Array = new Uint8Array();
+  let interrupt: ((reason: unknown) => void) | undefined;
+  const onAbort = (): void => interrupt?.(signal?.reason);
+  signal?.addEventListener("abort", onAbort);
+
+  const nextPiece = (): Promise<IteratorResult<Uint8Array>> =>
+    new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      interrupt = reject;
+      pieces.next().then(resolve, reject);
+    });
+
   return {
     stat: async () => streamStatus(path),
     async read(into) {
       while (rest.length === 0) {
-        const { done, value } = await pieces.next();
+        const { done, value } = await nextPiece();
         if (done) return 0;
-        if (!(value instanceof Uint8Array)) {
+        if (!(value instanceof Uint8Array))
           throw new OptionError(`An input stream must yield bytes, not a ${typeof value}.`);
-        }
         rest = value;
       }
       const count = Math.min(rest.length, into.length);
@@ -21,20 +32,16 @@ export function openStream(path: string, stream: AsyncIterable<Uint8Array>): Ope
       rest = rest.subarray(count);
       return count;
     },
-    close: async () => void (await pieces.return?.()),
+    async close() {
+      signal?.removeEventListener("abort", onAbort);
+      if (stream instanceof Readable) stream.destroy();
+      const returned = pieces.return?.().catch(() => {});
+      // A generator that was interrupted while it waits returns only when that wait ends.
+      if (!signal?.aborted) await returned;
+    },
   };
 }
 
-/** A file system in which every path is this one stream. */
-export function streamFileSystem(stream: AsyncIterable<Uint8Array>): FileSystem {
-  return {
-    stat: async (path) => streamStatus(path),
-    list: async () => [],
-    open: async (path) => openStream(path, stream),
-    getBlockLocations: async () => [],
-  };
-}
-
-function streamStatus(path: string): FileStatus {
+export function streamStatus(path: string): FileStatus {
   return { path, type: "stream", length: 0, blockSize: DEFAULT_BLOCK_SIZE };
 }

@@ -24,7 +24,7 @@ export async function* withCheckpoints<K, V>(
   ranges: Iterable<Range>,
   { fs, signal }: PlanOptions,
 ): AsyncGenerator<PlannedRange> {
-  const file = await OpenedFile.open(reading, status, fs);
+  const file = await OpenedFile.open(reading, status, { fs, signal });
   const { framing, alignsAnywhere } = reading.syntax;
   const pacer = new Pacer();
   let pending: PlannedRange | undefined;
@@ -48,7 +48,7 @@ export async function* withCheckpoints<K, V>(
           const cursor = file.cursor(known, { horizon: cut, signal });
           await cursor.walk(cut);
           known = { offset: cursor.position, state: cursor.scanner.state() };
-          checkpoint = { ...known, framing };
+          checkpoint = { ...known, framing, cut: range.start };
         }
       }
       if (pending) yield pending;

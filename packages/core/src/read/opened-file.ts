@@ -1,7 +1,7 @@
 import { InputError } from "../errors.ts";
 import type { FileSystem, FileVersion } from "../fs/file-system.ts";
 import { fileSystemOf } from "../fs/registry.ts";
-import type { Checkpoint } from "../interfaces.ts";
+import type { Checkpoint, ReadOptions } from "../interfaces.ts";
 import { bomLength, type Charset, UTF8 } from "./charset.ts";
 import { Cursor, type CursorLimits } from "./cursor.ts";
 import type { Aligned, Head, Source, Syntax } from "./syntax.ts";
@@ -33,9 +33,9 @@ export class OpenedFile<K, V> implements Source {
   static async open<K, V>(
     reading: Reading<K, V>,
     { path, version }: { path: string; version?: FileVersion },
-    fs: FileSystem = fileSystemOf(path),
+    { fs = fileSystemOf(path), signal }: Pick<ReadOptions, "fs" | "signal">,
   ): Promise<OpenedFile<K, V>> {
-    const file = await fs.open(path);
+    const file = await fs.open(path, signal);
     try {
       const status = await file.stat();
       if (status.type === "folder") {

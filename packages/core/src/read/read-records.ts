@@ -1,12 +1,10 @@
 import { plansByFile } from "../file-input-format.ts";
-import { streamFileSystem } from "../fs/stream.ts";
+import { isStream, STREAM_PATH, withStream } from "../fs/registry.ts";
 import type { Input, InputFormat, InputSplit, ListOptions, ReadOptions } from "../interfaces.ts";
+import { checkFormatOption } from "../options.ts";
 import { splitOf } from "../plan/sizes.ts";
 import { readInTurn } from "./chain-feed.ts";
 import type { RecordReader } from "./record-reader.ts";
-
-/** The `path` of records that come from a stream. */
-const STREAM_PATH = "-";
 
 /** Reads files, folders, globs or a stream of bytes in one pass, in order, on this thread. */
 export function readRecords<K, V, S extends InputSplit>(
@@ -14,8 +12,9 @@ export function readRecords<K, V, S extends InputSplit>(
   input: Input | AsyncIterable<Uint8Array>,
   options: ListOptions & ReadOptions = {},
 ): RecordReader<K, V> {
+  checkFormatOption(format);
   if (isStream(input)) {
-    return readRecords(format, STREAM_PATH, { ...options, fs: streamFileSystem(input) });
+    return readRecords(format, STREAM_PATH, { ...options, fs: withStream(input) });
   }
   const plan = async (): Promise<InputSplit[]> => {
     if (!plansByFile(format)) return format.getSplits(input, options);
@@ -23,8 +22,4 @@ export function readRecords<K, V, S extends InputSplit>(
     return files.map((file) => splitOf(file, 0, file.length, []));
   };
   return readInTurn(format, plan as () => Promise<S[]>, options);
-}
-
-function isStream(input: unknown): input is AsyncIterable<Uint8Array> {
-  return Symbol.asyncIterator in Object(input);
 }

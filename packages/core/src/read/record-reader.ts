@@ -35,6 +35,8 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
   #pulling: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
   #isComplete = false;
+  /** An error that waits for the short batch before it to be delivered. */
+  #heldBack: { error: unknown } | undefined;
 
   constructor(feed: Feed<K, V>, signal?: AbortSignal) {
     this.#feed = feed;
@@ -113,9 +115,12 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
   }
 
   async #takeExactly(size: number): Promise<InputRecord<K, V>[] | undefined> {
+    if (this.#heldBack) throw this.#heldBack.error;
     const records = await this.#take(size);
     while (records && records.length < size) {
-      const more = await this.#take(size - records.length);
+      const more = await this.#take(size - records.length).catch((error) => {
+        this.#heldBack = { error };
+      });
       if (!more) break;
       for (const record of more) records.push(record);
     }

@@ -95,9 +95,9 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   /** Gives a cursor at the split's first record, or nothing if the split can own none. */
   async #open(): Promise<Cursor<K, V, unknown> | undefined> {
     const { start, length } = this.#split;
-    const { fs, signal, chunkSize } = this.#options;
+    const { signal, chunkSize } = this.#options;
     signal?.throwIfAborted();
-    const file = await OpenedFile.open(this.#reading, this.#split, fs);
+    const file = await OpenedFile.open(this.#reading, this.#split, this.#options);
     this.#file = file;
     const { size, isSeekable } = file.window;
     const isWhole = !this.#isSplittable || !isSeekable;
@@ -114,8 +114,8 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   }
 
   async #checkpoint(file: OpenedFile<K, V>, cut: number): Promise<Checkpoint> {
-    const { checkpoint } = this.#split;
-    if (checkpoint?.framing === this.#reading.syntax.framing) return checkpoint;
+    const { checkpoint, start } = this.#split;
+    if (checkpoint?.framing === this.#reading.syntax.framing && checkpoint.cut <= start) return checkpoint;
     const aligned = await file.align(cut, this.#stop, Infinity);
     return typeof aligned === "object" ? aligned : file.first;
   }

@@ -107,7 +107,7 @@ export function damageError({ code, start }: Damage, base: number, advice = ""):
   const reason =
     code === "UNCLOSED_QUOTE"
       ? "The quote that opens here is never closed. Close it, or set `quote: false` if quotes are ordinary characters in this file."
-      : "The quoted cell that starts here has text after its closing quote, so a quote is missing or should be doubled. " +
-        "Mend the cell, or set `escape` if quotes are escaped, or `quote: false` if they are ordinary characters.";
+      : "The quoted cell that starts here has text after its closing quote, so a quote is missing or not escaped. " +
+        "Mend the cell, or make `escape` say how this file writes a quote, or set `quote: false`.";
   return new InputError(code, `${reason} ${advice}`.trimEnd(), { offset: base + start });
 }

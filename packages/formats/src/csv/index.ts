@@ -1,5 +1,5 @@
 import { FileInputFormat, type Syntax } from "@inputformat/core";
-import type { FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import { isSimple } from "./framing.ts";
 import { type CsvHeader, readHead, TOO_LARGE_ADVICE } from "./head.ts";
 import { type CsvOptions, type CsvRow, checkCsvOptions } from "./options.ts";
@@ -19,6 +19,7 @@ export class CsvInputFormat<const O extends CsvOptions = Record<never, never>> e
   constructor(options?: O & Record<Exclude<keyof O, keyof CsvOptions>, never>) {
     const copy: CsvOptions = { ...options };
     checkCsvOptions(copy);
+    checkEntryOptions(csvEntry, copy, new.target !== CsvInputFormat);
     const { maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = copy;
     super(csvSyntax(copy) as Syntax<number, CsvRow<O>>, { ...copy, maxRecordBytes });
   }

@@ -3,56 +3,69 @@ import { InputError, quoted } from "@inputformat/core";
 import type { Row } from "./framing.ts";
 import type { Trial } from "./sample.ts";
 
-/** The share of rows that must have one width to count as a table below a title. */
-const TABLE_SHARE = 0.9;
+/** A delimiter that gives wider rows than the winner is a rival while this share of them agree. */
+const RIVAL_SHARE = 0.6;
+
+const widthsOf = ({ rows }: Trial): number[] => rows.map((row) => row.cells.length);
+const firstWidth = ({ rows }: Trial): number => rows[0]?.cells.length ?? 0;
 
 /** The share of a trial's rows that are as wide as its first, or as `width` if that is known. */
-function agreement({ rows, damage }: Trial, width = rows[0]?.cells.length ?? 0): number {
+function agreement(trial: Trial, width = firstWidth(trial)): number {
   if (width < 2) return 0;
-  const agreeing = rows.filter((row) => row.cells.length === width).length;
-  return agreeing / (rows.length + (damage ? 1 : 0)) || 0;
+  const agreeing = widthsOf(trial).filter((other) => other === width).length;
+  return agreeing / (trial.rows.length + (trial.damage ? 1 : 0)) || 0;
 }
 
-/** The trial whose delimiter gives the evenest rows. In a tie, only `preferred` can win. */
+/** The trial whose delimiter gives the evenest rows, or the `preferred` one if it splits the first. */
 export function bestFit(
   trials: Trial[],
   width: number | undefined,
   preferred: string | undefined,
 ): Trial | undefined {
-  const scores = trials.map((trial) => agreement(trial, width));
-  const best = Math.max(...scores);
-  if (best === 0) return width === undefined || width < 2 ? undefined : bestFit(trials, undefined, preferred);
-  const winners = trials.filter((_, index) => scores[index] === best);
-  const winner = winners.length === 1 ? winners[0] : winners.find(({ delimiter }) => delimiter === preferred);
-  if (winner) return winner;
-  const names = winners.map(({ delimiter = "" }) => quoted(delimiter)).join(" and ");
-  const reason = `The delimiters ${names} fit this file equally well. Set \`delimiter\` to the right one.`;
-  throw new InputError("AMBIGUOUS_DELIMITER", reason);
+  const named = trials.find((trial) => trial.delimiter === preferred && firstWidth(trial) > 1);
+  if (named) return named;
+  const [best, ...others] = trials.toSorted((a, b) => agreement(b, width) - agreement(a, width));
+  const score = agreement(best, width);
+  if (score === 0)
+    return width === undefined || width < 2 ? undefined : bestFit(trials, undefined, preferred);
+  // One short row must not hand the file to a comma that happens to be in every line.
+  const rivals = others.filter(
+    (trial) =>
+      agreement(trial, width) === score ||
+      (agreement(trial, width) >= RIVAL_SHARE && firstWidth(trial) > firstWidth(best)),
+  );
+  if (rivals.length === 0) return best;
+  const names = [best, ...rivals].map(({ delimiter = "" }) => quoted(delimiter)).join(" and ");
+  throw new InputError(
+    "AMBIGUOUS_DELIMITER",
+    `The delimiters ${names} all fit this file. Set \`delimiter\` to the right one.`,
+  );
 }
 
-/** Even rows that start below other rows. */
+/** Rows that are wider than the first, and make up the body of the sample. */
 export interface Table {
   trial: Trial;
   top: Row;
 }
 
-/** Finds the widest table that starts below the first row, unless `fit` reads the file well. */
+/** The widest table below the first row. Where `fit` reads the file well, it must start on the row that breaks that. */
 export function tableBelow(trials: Trial[], fit: Trial | undefined): Table | undefined {
-  if (fit && agreement(fit) > 0.5) return undefined;
-  return trials
-    .flatMap((trial) => {
-      const widths = trial.rows.map((row) => row.cells.length);
-      const index = widths.findIndex((width, at) => {
-        const below = widths.slice(at);
-        const agreeing = below.filter((other) => other === width).length;
-        // One odd row is allowed for, since a total or a footnote often ends a table.
-        const isEven =
-          agreeing >= below.length * TABLE_SHARE || (agreeing > 2 && agreeing === below.length - 1);
-        return width > widths[0] && agreeing > 1 && isEven;
-      });
-      return index > 0 ? [{ trial, top: trial.rows[index] }] : [];
-    })
-    .sort((a, b) => b.top.cells.length - a.top.cells.length)[0];
+  const tables = trials.flatMap(tableOf).sort((a, b) => b.top.cells.length - a.top.cells.length);
+  if (!fit || agreement(fit) <= 0.5) return tables[0];
+  const odd = fit.rows.find((row) => row.cells.length !== firstWidth(fit));
+  return tables.find(({ trial, top }) => trial !== fit && top.start === odd?.start && odd === fit.rows[1]);
+}
+
+function tableOf(trial: Trial): Table[] {
+  const widths = widthsOf(trial);
+  const wide = widths.filter((width) => width > widths[0]);
+  const countOf = (width: number): number => wide.filter((other) => other === width).length;
+  const [commonest] = wide.toSorted((a, b) => countOf(b) - countOf(a) || b - a);
+  if (wide.length < 2 || countOf(commonest) * 2 < wide.length) return [];
+  const index = widths.findIndex((width) => width >= commonest);
+  // A short table may have more title lines than rows, and then it must run to the end.
+  const runsToEnd = widths.slice(index).every((width) => width === commonest);
+  return wide.length * (runsToEnd ? 3 : 2) > widths.length ? [{ trial, top: trial.rows[index] }] : [];
 }
 
 /** If the first row looks like a title that a spreadsheet padded, the header below it. */
@@ -72,5 +85,5 @@ export function headerBelowPaddedTitle({ rows }: Trial, bytes: Buffer): Row | un
   const hasWord = rest[index].cells.some(([start, end]) =>
     /[^\d\s"'.,:+-]/.test(bytes.toString("latin1", start, end)),
   );
-  return hasWord ? rest[index] : undefined;
+  return hasWord || !isFilled(rest[index].cells[0]) ? rest[index] : undefined;
 }

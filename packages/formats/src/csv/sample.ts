@@ -51,7 +51,10 @@ function frameRows(bytes: Buffer, atEnd: boolean, delimiter: string | undefined,
     const row = frameRow(bytes, at, atEnd, dialect);
     if (!row) return { ...trial, starvedAt: at };
     if ("code" in row) return { ...trial, damage: row };
-    const isStrayLine = delimiter && row.cells.length === 1 && looksEmpty(bytes.subarray(at, row.end));
+    const isStrayLine =
+      (delimiter || trial.rows.length === 0) &&
+      row.cells.length === 1 &&
+      looksEmpty(bytes.subarray(at, row.end));
     if (!isGap(row) && !isStrayLine) trial.rows.push(row);
     at = row.end + 1;
   }

@@ -8,7 +8,7 @@ import {
   type Syntax,
 } from "@inputformat/core";
 import { nextLine } from "../shared/bytes.ts";
-import type { FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import { type Layout, recogniseLayout } from "./layout.ts";
 import { AT_TOP, type OutlineState, type Target } from "./outline.ts";
 import { documentScanner, linesScanner } from "./scan.ts";
@@ -36,6 +36,7 @@ const LINES_EXTENSIONS = [".jsonl", ".ndjson"];
 export class JsonInputFormat<V = JsonValue> extends FileInputFormat<number, V> {
   constructor(options: JsonOptions = {}) {
     const { layout, select } = options;
+    checkEntryOptions(jsonEntry, options, new.target !== JsonInputFormat);
     checkOption(
       "layout",
       layout,

@@ -1,4 +1,4 @@
-import type { FileInputFormat } from "@inputformat/core";
+import { checkNames, type FileInputFormat } from "@inputformat/core";
 
 /** How the command line offers a format. */
 export interface FormatEntry {
@@ -21,4 +21,15 @@ export interface Flag {
   help: string;
   /** If the option can be `false`, what that means. It adds a `--no-` flag. */
   helpIfFalse?: string;
+}
+
+/** The options that every format takes, and that have flags. */
+export const COMMON_FLAGS: Record<string, Flag> = {
+  maxRecordBytes: { type: "size", help: "refuse longer records (default: 16M for CSV, else 256M)" },
+};
+
+/** Refuses options that a format does not have. A subclass may add its own, so it is not checked. */
+export function checkEntryOptions(entry: FormatEntry, options: object, isSubclass: boolean): void {
+  if (!isSubclass)
+    checkNames(options, [...Object.keys({ ...entry.flags, ...COMMON_FLAGS }), "minSize", "maxSize"]);
 }

@@ -1,5 +1,5 @@
 import { checkText, type FileFormatOptions, FileInputFormat } from "@inputformat/core";
-import type { FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import { delimitedSyntax } from "./delimited.ts";
 import { lineSyntax } from "./lines.ts";
 
@@ -13,6 +13,7 @@ export interface TextOptions extends FileFormatOptions {
 export class TextInputFormat extends FileInputFormat<number, string> {
   constructor(options: TextOptions = {}) {
     const { delimiter } = options;
+    checkEntryOptions(textEntry, options, new.target !== TextInputFormat);
     checkText("delimiter", delimiter);
     super(delimiter === undefined ? lineSyntax : delimitedSyntax(delimiter), options);
   }

@@ -1,5 +1,5 @@
 import { checkOption, type FileFormatOptions, FileInputFormat, quoted, type Syntax } from "@inputformat/core";
-import type { FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import { escapeText } from "./checker.ts";
 import { toObject, type XmlElement } from "./element.ts";
 import { isName } from "./grammar.ts";
@@ -20,6 +20,7 @@ export interface XmlOptions extends FileFormatOptions {
 export class XmlInputFormat extends FileInputFormat<number, XmlElement> {
   constructor(options: XmlOptions = {}) {
     const { tag, entities = {} } = options;
+    checkEntryOptions(xmlEntry, options, new.target !== XmlInputFormat);
     checkOption(
       "tag",
       tag,
