@@ -1,21 +1,41 @@
-// What is measured. `ours` and each peer are arguments to node, given the input's path.
+// What is measured. A contender is the arguments to node, given the input's path.
+import assert from "node:assert";
 import { join } from "node:path";
 
 const here = (path) => join(import.meta.dirname, path);
+const BIN = here("../bin/inputformat.js");
 
 const job =
   (name, ...flags) =>
-  (path) => [
-    here("../bin/inputformat.js"),
-    "run",
-    here(`jobs/${name}.job.ts`),
-    path,
-    "--workers",
-    "2",
-    ...flags,
-  ];
+  (path) => [BIN, "run", here(`jobs/${name}.job.ts`), path, "--workers", "2", ...flags];
 const peers = (...names) =>
   Object.fromEntries(names.map((name) => [name, (path) => [here("peers.mjs"), name, path]]));
+const plan =
+  (...flags) =>
+  (path) => [BIN, "plan", "--listing", path, "--json", ...flags];
+
+const jsonLines = (printed) =>
+  printed
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+/** Peers print one object of sums, and a job prints a line for each key. */
+export function checkSums(printed, answer) {
+  const lines = jsonLines(printed);
+  assert.deepStrictEqual(
+    "key" in lines[0] ? Object.fromEntries(lines.map(({ key, value }) => [key, value])) : lines[0],
+    answer.cents,
+  );
+}
+
+function checkPlan(printed, answer) {
+  const parts = jsonLines(printed).flatMap((split) => split.parts ?? split);
+  assert.strictEqual(
+    parts.reduce((sum, { length }) => sum + length, 0),
+    answer.bytes,
+  );
+}
 
 /** `target` is the ratio to reach against the first peer. The others run with --all-peers. */
 export const CASES = [
@@ -51,4 +71,12 @@ export const CASES = [
   },
   { name: "XML", input: "orders.xml", ours: job("xml"), peers: peers("saxes"), target: 2.5 },
   { name: "small files", input: "small", ours: job("fields"), peers: peers("readfile"), target: 1.1 },
+  {
+    name: "plan a million files, combined",
+    input: "million.listing",
+    ours: plan("--combine"),
+    check: checkPlan,
+  },
+  { name: "plan 10 TB", input: "huge.listing", ours: plan(), check: checkPlan },
+  { name: "plan 10 TB, combined", input: "huge.listing", ours: plan("--combine"), check: checkPlan },
 ];

@@ -86,7 +86,35 @@ function writeSmallFiles(path, megabytes, answer) {
   }
 }
 
-/** Makes an input unless it is there already. Gives its path, and the sum of cents for each city. */
+/** A described cluster of 100 nodes. Its answer is the number of bytes in it. */
+function writeListing(path, lengths) {
+  const hosts = Array.from({ length: 100 }, (_, index) => `host${index}`);
+  const replicas = () => {
+    const first = below(100);
+    return [first, first + 1, first + 11].map((index) => hosts[index % 100]);
+  };
+  const files = lengths.map((length, index) => ({
+    path: `/data/${Math.floor(index / 1000)}/part-${index}.txt`,
+    length,
+    blockSize: 2 ** 26,
+    blockHosts: Array.from({ length: Math.ceil(length / 2 ** 26) }, replicas),
+  }));
+  writeFileSync(
+    path,
+    JSON.stringify({
+      files,
+      racks: Object.fromEntries(hosts.map((host, index) => [host, `/rack${index % 10}`])),
+    }),
+  );
+  return lengths.reduce((sum, length) => sum + length);
+}
+
+const LISTINGS = {
+  "million.listing": () => Array.from({ length: 1e6 }, () => 1 + below(200_000)),
+  "huge.listing": () => [10 * 2 ** 40],
+};
+
+/** Makes an input unless it is there already. Gives its path, and its answer. */
 export function ensureInput(root, name, megabytes) {
   const folder = join(root, String(megabytes));
   const [path, answerPath] = [join(folder, name), join(folder, `${name}.answer`)];
@@ -96,8 +124,9 @@ export function ensureInput(root, name, megabytes) {
     state = 2654435761;
     const answer = { records: 0, cents: {} };
     if (name === "small") writeSmallFiles(path, megabytes, answer);
+    else if (name in LISTINGS) answer.bytes = writeListing(path, LISTINGS[name]());
     else writeFile(path, SHAPES[name], megabytes, answer);
     writeFileSync(answerPath, JSON.stringify(answer));
   }
-  return { path, cents: JSON.parse(readFileSync(answerPath, "utf8")).cents };
+  return { path, answer: JSON.parse(readFileSync(answerPath, "utf8")) };
 }

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { availableParallelism, machine } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { CASES } from "./cases.mjs";
+import { CASES, checkSums } from "./cases.mjs";
 import { ensureInput } from "./data.mjs";
 
 const { values: flags } = parseArgs({
@@ -24,28 +24,20 @@ function measure(args) {
   const { status, output } = spawnSync(process.execPath, [...preload, ...args], {
     stdio: ["ignore", "pipe", "inherit", "pipe"],
     encoding: "utf8",
+    maxBuffer: Infinity,
   });
   const seconds = (performance.now() - startedAt) / 1000;
   assert.strictEqual(status, 0, `failed: node ${args.join(" ")}`);
   return { seconds, megabytes: (output[3] * 1024) / 1e6, printed: output[1] };
 }
 
-/** Peers print one object of sums, and a job prints a line for each key. */
-function sumsIn(printed) {
-  const lines = printed
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  return "key" in lines[0] ? Object.fromEntries(lines.map(({ key, value }) => [key, value])) : lines[0];
-}
-
 /** Runs the contenders in turn, and keeps each one's best time and worst memory. */
 function race(contenders, check) {
   const results = contenders.map(([name]) => ({ name, seconds: Infinity, megabytes: 0 }));
   for (let round = 0; round < Number(flags.runs); round++) {
-    for (const [index, [name, args]] of contenders.entries()) {
+    for (const [index, [, args]] of contenders.entries()) {
       const { seconds, megabytes, printed } = measure(args);
-      check(printed, name);
+      check(printed);
       results[index].seconds = Math.min(results[index].seconds, seconds);
       results[index].megabytes = Math.max(results[index].megabytes, megabytes);
     }
@@ -61,18 +53,16 @@ console.log(
 );
 row("case", "our s", "our MB", "peer", "its s", "its MB", "ratio", "target");
 row("---", "--:", "--:", "---", "--:", "--:", "--:", "--:");
-for (const { name, input, ours, peers, target } of CASES.filter((known) =>
-  new RegExp(flags.only).test(known.name),
-)) {
-  const { path, cents } = ensureInput(flags.data, input, Number(flags.megabytes));
+for (const known of CASES.filter(({ name }) => new RegExp(flags.only).test(name))) {
+  const { name, input, ours, peers = {}, target, check = checkSums } = known;
+  const { path, answer } = ensureInput(flags.data, input, Number(flags.megabytes));
   const chosen = Object.entries(peers).slice(0, flags["all-peers"] ? undefined : 1);
   const contenders = [["inputformat", ours], ...chosen].map(([who, argsFor]) => [who, argsFor(path)]);
-  const [us, ...others] = race(contenders, (printed, who) =>
-    assert.deepStrictEqual(sumsIn(printed), cents, `${who} is wrong on ${name}`),
-  );
+  const [us, ...others] = race(contenders, (printed) => check(printed, answer));
+  if (others.length === 0) row(name, ...figures(us), "", "", "", "", "");
   for (const [index, peer] of others.entries()) {
     const ratio = peer.seconds / us.seconds;
-    const verdict = index > 0 ? "" : `${target.toFixed(1)}${ratio < target ? " missed" : ""}`;
+    const verdict = index > 0 ? "" : `${target}${ratio < target ? " missed" : ""}`;
     row(name, ...figures(us), peer.name, ...figures(peer), ratio.toFixed(2), verdict);
   }
 }

@@ -1,4 +1,9 @@
-import { FileInputFormat, InputError, type JobOptions } from "@inputformat/inputformat";
+import {
+  CombineFileInputFormat,
+  FileInputFormat,
+  InputError,
+  type JobOptions,
+} from "@inputformat/inputformat";
 import { host, JobRun, type JobSummary } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
@@ -23,7 +28,7 @@ export function addRunFlags(command: Command): Command {
 /** Runs a job with a progress bar, and prints its output. Ctrl-C cancels it, and a second one kills. */
 export async function execute(
   job: string | URL,
-  { input, planOptions }: CommandInput,
+  { input, planOptions, combine }: CommandInput,
   flags: RunFlags,
   options: JobOptions,
 ): Promise<JobSummary> {
@@ -39,6 +44,7 @@ export async function execute(
   const { signal } = interrupt;
   const run = new JobRun(host, job, input, {
     ...planOptions,
+    combine,
     ...options,
     workers: flags.workers,
     onProgress: bar?.update,
@@ -52,7 +58,8 @@ export async function execute(
   } finally {
     bar?.stop();
   }
-  const advice = run.format instanceof FileInputFormat && run.format.noRecordsAdvice;
+  const format = run.format instanceof CombineFileInputFormat ? run.format.inner : run.format;
+  const advice = format instanceof FileInputFormat && format.noRecordsAdvice;
   if (advice && run.summary.records === 0 && !flags.splits) notify(advice);
   return run.summary;
 }

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
 import {
   type CombineFileSplit,
+  type CombineOptions,
   type FileSplit,
   InputError,
   type InputSplit,
@@ -10,10 +11,14 @@ import {
   type PlanOptions,
 } from "@inputformat/inputformat";
 import { listFiles, withStream } from "@inputformat/inputformat/tooling";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { addClusterFlags, type ClusterFlags, clusterOf } from "./cluster-flags.ts";
 import { parseCount, parseSize } from "./values.ts";
 
-export interface InputFlags extends Record<string, unknown> {
+export interface InputFlags extends ClusterFlags, Record<string, unknown> {
+  combine?: boolean;
+  minSizePerNode?: number;
+  minSizePerRack?: number;
   minSize?: number;
   maxSize?: number;
   numSplits?: number;
@@ -25,33 +30,47 @@ export interface InputFlags extends Record<string, unknown> {
 export interface CommandInput {
   input: JobInput;
   planOptions: PlanOptions;
+  combine: CombineOptions | undefined;
   /** The files that it holds. */
   files(): Promise<{ path: string }[]>;
 }
 
 export function addPlanFlags(command: Command): Command {
-  return command
+  const forCombine = (flags: string, help: string): Option =>
+    new Option(flags, help).argParser(parseSize).implies({ combine: true });
+  command
     .optionsGroup("Planning:")
     .option("--max-size <size>", "the largest split, such as 64M", parseSize)
     .option("--min-size <size>", "the smallest split, which may be above a block", parseSize)
     .option("--num-splits <count>", "aim for at least this many splits", parseCount)
-    .option("--no-recursive", "refuse folders inside an input folder");
+    .option("--no-recursive", "refuse folders inside an input folder")
+    .option("--combine", "pack small files into splits of --max-size (default: 64M), by node and rack")
+    .addOption(
+      forCombine("--min-size-per-node <size>", "combine, and keep a node's leftover of this size as a split"),
+    )
+    .addOption(
+      forCombine("--min-size-per-rack <size>", "combine, and keep a rack's leftover of this size as a split"),
+    );
+  return addClusterFlags(command);
 }
 
-export async function resolveInput(paths: string[], flags: InputFlags): Promise<CommandInput> {
-  const { minSize, maxSize, numSplits, recursive } = flags;
-  const fs = paths.includes("-") ? withStream(process.stdin) : undefined;
+export async function resolveInput(given: string[], flags: InputFlags): Promise<CommandInput> {
+  const paths = given.length === 0 && flags.listing !== undefined ? ["/"] : given;
+  const { minSize, maxSize, numSplits, recursive, minSizePerNode, minSizePerRack } = flags;
+  const combine = flags.combine ? { minSizePerNode, minSizePerRack } : undefined;
+  const fs = paths.includes("-") ? withStream(process.stdin) : await clusterOf(flags);
   const planOptions = { minSize, maxSize, numSplits, recursive, fs };
   if ((flags.splits === undefined) === (paths.length === 0)) {
     throw new OptionError("Give either the input (files, folders or globs) or --splits.");
   }
   if (flags.splits === undefined)
-    return { input: paths, planOptions, files: () => listFiles(paths, planOptions) };
+    return { input: paths, planOptions, combine, files: () => listFiles(paths, planOptions) };
   const splits = await readSplits(flags.splits);
   const parts = splits.flatMap((split) => (split as CombineFileSplit).parts ?? (split as FileSplit));
   return {
     input: splits,
     planOptions,
+    combine,
     files: async () => parts.filter(({ path }) => typeof path === "string"),
   };
 }

@@ -24,3 +24,21 @@ export function print(data: string | Uint8Array, signal?: AbortSignal): Promise<
     });
   });
 }
+
+/** Prints lines in batches. If making them fails, those made so far are printed first. */
+export async function printLines(lines: Iterable<string> | AsyncIterable<string>): Promise<void> {
+  let text = "";
+  const flush = (): Promise<void> => {
+    const printing = print(text);
+    text = "";
+    return printing;
+  };
+  try {
+    for await (const line of lines) {
+      text += `${line}\n`;
+      if (text.length >= 2 ** 16 || process.stdout.isTTY) await flush();
+    }
+  } finally {
+    if (text) await flush();
+  }
+}

@@ -1,10 +1,13 @@
 import { InputError } from "./errors.ts";
 import type { FileStatus } from "./fs/file-system.ts";
 import { listFiles } from "./fs/listing.ts";
+import { fileSystemOf } from "./fs/registry.ts";
 import type { FileSplit, Input, InputFormat, ListOptions, PlanOptions, ReadOptions } from "./interfaces.ts";
 import { checkInteger } from "./options.ts";
-import { withCheckpoints } from "./plan/checkpoints.ts";
-import { checkSplitCount, cutBySize, splitOf } from "./plan/sizes.ts";
+import { type PlannedRange, withCheckpoints } from "./plan/checkpoints.ts";
+import { hostsOf } from "./plan/hosts.ts";
+import { checkSizes, checkSplitCount, cutBySize, type Range, splitOf } from "./plan/sizes.ts";
+import { isCompressed } from "./read/compression.ts";
 import type { Reading } from "./read/opened-file.ts";
 import { FeedReader, type RecordReader } from "./read/record-reader.ts";
 import { SplitFeed } from "./read/split-feed.ts";
@@ -42,8 +45,8 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   }
 
   /** Whether a file may be cut. If not, the split that starts at 0 owns all its records. */
-  isSplittable(_path: string): boolean {
-    return true;
+  isSplittable(path: string): boolean {
+    return !isCompressed(path);
   }
 
   /** The size to cut a file by. `maxSize` is already no more than `total / numSplits`. */
@@ -68,16 +71,33 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     const sizes = this.#splitSizes(files, options);
     for (const [index, file] of files.entries()) {
       options.signal?.throwIfAborted();
-      const [only, second] = cutBySize(file.length, sizes[index]);
+      const blocks = await (options.fs ?? fileSystemOf(file.path)).getBlockLocations(file);
+      const [first, second] = cutBySize(file.length, sizes[index]);
       if (!second) {
-        yield splitOf(file, only.start, only.length, []);
+        yield splitOf(file, 0, file.length, hostsOf(blocks, first));
         continue;
       }
-      const ranges = withCheckpoints(this.#reading, file, cutBySize(file.length, sizes[index]), options);
-      for await (const { start, length, checkpoint } of ranges) {
-        const split = splitOf(file, start, length, []);
-        yield checkpoint ? { ...split, checkpoint } : split;
+      for await (const split of this.splitsAt(file, cutBySize(file.length, sizes[index]), options)) {
+        split.hosts = hostsOf(blocks, split);
+        yield split;
       }
+    }
+  }
+
+  /**
+   * Splits without hosts for ranges that cover a file in order, with checkpoints where they need
+   * them. Ranges from the first place that cannot be cut on become one.
+   */
+  async *splitsAt(
+    file: FileStatus,
+    ranges: Iterable<Range>,
+    options: PlanOptions,
+  ): AsyncGenerator<FileSplit> {
+    const planned: Iterable<PlannedRange> | AsyncIterable<PlannedRange> =
+      options.fs?.hasData === false ? ranges : withCheckpoints(this.#reading, file, ranges, options);
+    for await (const { start, length, checkpoint } of planned) {
+      const split = splitOf(file, start, length, []);
+      yield checkpoint ? { ...split, checkpoint } : split;
     }
   }
 
@@ -108,12 +128,6 @@ export function plansByFile<K, V>(
   format: Pick<InputFormat<K, V>, "getSplits">,
 ): format is FileInputFormat<K, V> {
   return format instanceof FileInputFormat && format.getSplits === FileInputFormat.prototype.getSplits;
-}
-
-function checkSizes({ minSize, maxSize, numSplits }: PlanOptions): void {
-  checkInteger("minSize", minSize, 0);
-  checkInteger("maxSize", maxSize, 1);
-  checkInteger("numSplits", numSplits, 0);
 }
 
 function checkSplit(split: FileSplit): void {

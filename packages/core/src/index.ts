@@ -1,13 +1,17 @@
+export * from "./combine-file-input-format.ts";
 export * from "./errors.ts";
 export * from "./file-input-format.ts";
 export * from "./fs/file-system.ts";
 export { listFiles } from "./fs/listing.ts";
 export { localFileSystem } from "./fs/local.ts";
-export { extensionOf } from "./fs/paths.ts";
+export { extensionOf, nameOf, sortByPath } from "./fs/paths.ts";
 export { fileSystemOf, isStream, registerFileSystem, STREAM_PATH, withStream } from "./fs/registry.ts";
+export { bytesOf } from "./fs/stream.ts";
 export type * from "./interfaces.ts";
 export * from "./options.ts";
 export { Pacer } from "./pacer.ts";
+export { DEFAULT_RACK, overlaps, rankHosts, withoutPort } from "./plan/hosts.ts";
+export { checkSplitCount } from "./plan/sizes.ts";
 export { readInTurn } from "./read/chain-feed.ts";
 export { type Charset, invalidBytes, UTF8 } from "./read/charset.ts";
 export { LineCounter } from "./read/lines.ts";

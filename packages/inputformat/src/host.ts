@@ -1,9 +1,14 @@
+import { registerFileSystem } from "@inputformat/core";
 import { TextInputFormat } from "@inputformat/formats";
+import { HDFS_SCHEME, MiniHdfs } from "@inputformat/hdfs";
 import type { Host } from "@inputformat/runner";
+
+// Every entry imports this module, so every thread can open these URLs.
+registerFileSystem(HDFS_SCHEME, MiniHdfs.at);
 
 /** The bundle keeps all its files in one folder. */
 export const host: Host = {
   folder: new URL(".", import.meta.url),
-  entries: { inputformat: "index.js" },
+  entries: async () => ({ inputformat: await import("./index.ts") }),
   defaultFormat: () => new TextInputFormat(),
 };

@@ -5,7 +5,9 @@ export {
   type Charset,
   type Checkpoint,
   type Chunk,
+  CombineFileInputFormat,
   type CombineFileSplit,
+  type CombineOptions,
   type FileFormatOptions,
   FileInputFormat,
   type FileSplit,
@@ -34,6 +36,16 @@ export {
   type Syntax,
 } from "@inputformat/core";
 export * from "@inputformat/formats";
+export {
+  type BlockReport,
+  type ClusterOptions,
+  type ListedFile,
+  ListedFileSystem,
+  type Listing,
+  MiniHdfs,
+  OverlayFileSystem,
+  type PutOptions,
+} from "@inputformat/hdfs";
 export {
   defineJob,
   detach,

@@ -1,5 +1,14 @@
 /** What the command line needs beyond the public names. It is not published as an entry. */
-export { extensionOf, listFiles, plansByFile, withStream } from "@inputformat/core";
+export {
+  bytesOf,
+  extensionOf,
+  listFiles,
+  overlaps,
+  plansByFile,
+  rankHosts,
+  sortByPath,
+  withStream,
+} from "@inputformat/core";
 export { COMMON_FLAGS, type Flag, FORMATS, type FormatEntry } from "@inputformat/formats/list";
 export {
   describeThrown,

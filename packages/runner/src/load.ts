@@ -10,8 +10,8 @@ import { checkJob, type Job, type LoadedJob } from "./job.ts";
 export interface Host {
   /** The folder of the built package, which holds `worker.js`. */
   folder: URL;
-  /** The file in that folder for each name that a user's module may import. */
-  entries: Record<string, string>;
+  /** The package's entries, by the names under which a user's module imports them. */
+  entries(): Promise<Record<string, unknown>>;
   defaultFormat(): InputFormat;
 }
 
@@ -73,11 +73,9 @@ export async function loadModule<T>(
 async function evaluate(host: Host, filename: string, source: string): Promise<{ default?: unknown }> {
   // Its CommonJS entry loads faster, as Node need not scan it for export names.
   const { createJiti } = createRequire(import.meta.url)("jiti") as typeof import("jiti");
-  const alias = Object.fromEntries(
-    Object.entries(host.entries).map(([name, file]) => [name, fileURLToPath(new URL(file, host.folder))]),
-  );
+  const virtualModules = await host.entries();
   // The interop proxy would make each call to an imported function many times slower. Transpiling
   // even plain JavaScript binds `inputformat` to this copy, wherever the module lives.
-  const jiti = createJiti(filename, { alias, interopDefault: false, moduleCache: false });
+  const jiti = createJiti(filename, { virtualModules, interopDefault: false, moduleCache: false });
   return (await jiti.evalModule(source, { filename, async: true, forceTranspile: true })) as object;
 }

@@ -1,5 +1,8 @@
 import {
+  CombineFileInputFormat,
   type CombineFileSplit,
+  type CombineOptions,
+  type FileInputFormat,
   type FileSplit,
   type Input,
   type InputFormat,
@@ -31,10 +34,17 @@ export interface JobPlan {
 export async function planJob(
   format: InputFormat,
   input: Input | readonly InputSplit[],
-  options: PlanOptions,
+  options: PlanOptions & { combine?: boolean | CombineOptions },
   isStreaming: boolean,
 ): Promise<JobPlan> {
   if (isSplits(input)) return { length: totalLength(input), splits: input };
+  if (options.combine && !(format instanceof CombineFileInputFormat)) {
+    const combined = new CombineFileInputFormat(
+      format as FileInputFormat,
+      options.combine === true ? {} : options.combine,
+    );
+    return planJob(combined, input, options, isStreaming);
+  }
   if (!plansByFile(format)) {
     const splits = await format.getSplits(input, options);
     return { length: totalLength(splits), splits };

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import {
+  type CombineOptions,
   checkInteger,
   checkText,
   type Input,
@@ -38,6 +39,8 @@ export interface JobOptions extends PlanOptions {
   params?: JobParams;
   /** Write the output as JSON Lines into this folder, which must be new or empty. */
   out?: string;
+  /** Plan as `CombineFileInputFormat` does, over the job's file format. */
+  combine?: boolean | CombineOptions;
   onProgress?(progress: JobProgress): void;
 }
 

@@ -1,51 +1,101 @@
-import type { FileSplit } from "@inputformat/inputformat";
+import {
+  type BlockLocation,
+  CombineFileInputFormat,
+  type CombineFileSplit,
+  type FileSplit,
+  type FileSystem,
+  OverlayFileSystem,
+} from "@inputformat/inputformat";
+import { overlaps, rankHosts } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { createFormat } from "../format-choice.ts";
 import { addFormatFlags, chooseFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
-import { print } from "../stdout.ts";
+import { print, printLines } from "../stdout.ts";
 import { printable, table } from "../table.ts";
-import { formatSize } from "../values.ts";
+import { countOf, formatSize } from "../values.ts";
+
+type Split = FileSplit | CombineFileSplit;
 
 /** People read the top of a plan. Programs take all of it, with --json. */
 const MOST_ROWS = 200;
-const LINES_PER_WRITE = 1000;
 
 export function addPlan(program: Command): void {
   const command = program
     .command("plan")
     .summary("show the splits")
     .description("Show how the input is cut into splits.")
-    .argument("<input...>", "files, folders or globs")
+    .argument("[input...]", "files, folders or globs")
     .option("--json", "print each split as a line of JSON, for --splits")
+    .option(
+      "--blocks",
+      "show each split's blocks, and its bytes by rack and node (default cluster: five nodes)",
+    )
     .addHelpText("after", "\nExample:\n  inputformat plan orders.csv --max-size 8M --json > splits.jsonl")
     .action(async (paths: string[], flags: InputFlags) => {
-      const { files, planOptions } = await resolveInput(paths, flags);
+      const { input, files, planOptions, combine } = await resolveInput(paths, flags);
+      if (flags.blocks) planOptions.fs ??= new OverlayFileSystem();
       const format = createFormat(await chooseFormat(flags, files));
-      const splits = await format.getSplits(paths, planOptions);
-      await (flags.json ? printJson(splits) : printTable(splits));
+      const splits = await (combine ? new CombineFileInputFormat(format, combine) : format).getSplits(
+        input as string[],
+        planOptions,
+      );
+      if (flags.blocks) await printLines(explain(splits, planOptions.fs as FileSystem, flags.json === true));
+      else if (flags.json) await printLines(jsonOf(splits));
+      else await printTable(splits);
     });
   addFormatFlags(addPlanFlags(command));
 }
 
-async function printJson(splits: FileSplit[]): Promise<void> {
-  for (let at = 0; at < splits.length; at += LINES_PER_WRITE) {
-    await print(
-      splits
-        .slice(at, at + LINES_PER_WRITE)
-        .map((split) => `${JSON.stringify(split)}\n`)
-        .join(""),
-    );
-  }
+function* jsonOf(splits: Split[]): Generator<string> {
+  for (const split of splits) yield JSON.stringify(split);
 }
 
-async function printTable(splits: FileSplit[]): Promise<void> {
-  const rows = splits
-    .slice(0, MOST_ROWS)
-    .map(({ path, start, length }, index) => [index, printable(path), start, length]);
-  await print(await table(["split", "path", "start", "length"], rows));
+const partsOf = (split: Split): FileSplit[] => ("parts" in split ? split.parts : [split]);
+
+async function printTable(splits: Split[]): Promise<void> {
+  const rows = splits.slice(0, MOST_ROWS).map((split, index) => {
+    const [{ path, start }, ...more] = partsOf(split);
+    const name = printable(path) + (more.length > 0 ? ` and ${countOf(more.length, "more part")}` : "");
+    return [index, name, start, split.length, printable(split.hosts.join(" "))];
+  });
+  await print(
+    await table(["split", "path", "start", "length", rows.some((row) => row[4]) ? "hosts" : ""], rows),
+  );
   if (splits.length > MOST_ROWS)
     await print(`… and ${splits.length - MOST_ROWS} more; --json prints them all\n`);
-  const total = splits.reduce((sum, { length }) => sum + length, 0);
-  await print(`${splits.length} ${splits.length === 1 ? "split" : "splits"}, ${formatSize(total)}\n`);
+  await print(
+    `${countOf(splits.length, "split")}, ${formatSize(splits.reduce((sum, { length }) => sum + length, 0))}\n`,
+  );
+}
+
+async function* explain(splits: Split[], fs: FileSystem, asJson: boolean): AsyncGenerator<string> {
+  const blocksByPath = new Map<string, BlockLocation[]>();
+  for (const [index, split] of splits.entries()) {
+    const blocks = [];
+    for (const part of partsOf(split)) {
+      const file = blocksByPath.has(part.path) ? undefined : await fs.stat(part.path);
+      if (file) blocksByPath.set(part.path, await fs.getBlockLocations(file));
+      for (const block of overlaps(blocksByPath.get(part.path) ?? [], part))
+        blocks.push({ ...block, path: part.path });
+    }
+    const racks = rankHosts(blocks);
+    if (asJson) {
+      yield JSON.stringify({ ...split, blocks, racks });
+      continue;
+    }
+    const range =
+      "parts" in split ? countOf(split.parts.length, "part") : `${split.path} from ${split.start}`;
+    yield printable(
+      `split ${index}: ${range}, ${split.length} bytes, hosts: ${split.hosts.join(" ") || "none"}`,
+    );
+    for (const { path, index: number, bytes, hosts } of blocks) {
+      yield printable(
+        `  block ${number}${"parts" in split ? ` of ${path}` : ""}: ${bytes} bytes on ${hosts.join(" ")}`,
+      );
+    }
+    for (const { name, bytes, nodes } of racks) {
+      yield printable(`  ${name} ${bytes}: ${nodes.map((node) => `${node.name} ${node.bytes}`).join(", ")}`);
+    }
+  }
 }

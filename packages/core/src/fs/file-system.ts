@@ -13,6 +13,10 @@ export interface FileSystem {
    * a file system which is not portable runs in the calling thread.
    */
   readonly portable?: boolean;
+  /** With `false`, it only describes files, and planning opens none. */
+  readonly hasData?: boolean;
+  /** If it is a cluster, the rack of each of its hosts, also of those that hold nothing. */
+  readonly racks?: Readonly<Record<string, string>>;
 }
 
 /** What a file system knows about one path. */

@@ -2,7 +2,7 @@ import { InputError, OptionError } from "../errors.ts";
 import type { Input, ListOptions } from "../interfaces.ts";
 import type { FileStatus, FileSystem } from "./file-system.ts";
 import { glob } from "./glob.ts";
-import { isHidden, nameOf, sortByPath } from "./paths.ts";
+import { isHidden, nameOf } from "./paths.ts";
 import { fileSystemOf } from "./registry.ts";
 
 const GLOB_CHARACTERS = /[*?[{(]/;
@@ -43,7 +43,7 @@ async function collect(
   const { path, type, problem = "" } = status;
   if (type === "broken") throw new InputError("UNREADABLE", problem, { path });
   if (type !== "folder") return void found.push(status);
-  for (const entry of sortByPath(await fs.list(path))) {
+  for (const entry of (await fs.list(path)).sort((a, b) => (a.path < b.path ? -1 : 1))) {
     if (isHidden(nameOf(entry.path))) continue;
     if (entry.type === "folder" && options.recursive === false) {
       const reason = "Not a file. Leave out `recursive: false` to read folders inside folders.";

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { OptionError } from "../errors.ts";
-import { DEFAULT_BLOCK_SIZE, type FileStatus, type OpenFile } from "./file-system.ts";
+import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem, type OpenFile } from "./file-system.ts";
 
 /** Presents bytes that can be read once as an open file. */
 export function openStream(path: string, stream: AsyncIterable<Uint8Array>, signal?: AbortSignal): OpenFile {
@@ -44,4 +44,23 @@ export function openStream(path: string, stream: AsyncIterable<Uint8Array>, sign
 
 export function streamStatus(path: string): FileStatus {
   return { path, type: "stream", length: 0, blockSize: DEFAULT_BLOCK_SIZE };
+}
+
+/** The bytes of a file, in order. Each piece is valid until the next is asked for. */
+export async function* bytesOf(
+  fs: FileSystem,
+  path: string,
+  signal?: AbortSignal,
+): AsyncGenerator<Uint8Array> {
+  const file = await fs.open(path, signal);
+  try {
+    const { type, length } = await file.stat();
+    const buffer = Buffer.allocUnsafe(type === "file" ? Math.min(length + 1, 2 ** 20) : 2 ** 20);
+    for (let position = 0, count = 1; count > 0; position += count) {
+      count = await file.read(buffer, position);
+      if (count > 0) yield buffer.subarray(0, count);
+    }
+  } finally {
+    await file.close();
+  }
 }

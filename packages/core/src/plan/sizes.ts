@@ -1,6 +1,7 @@
 import { InputError } from "../errors.ts";
 import type { FileStatus } from "../fs/file-system.ts";
-import type { FileSplit } from "../interfaces.ts";
+import type { FileSplit, PlanOptions } from "../interfaces.ts";
+import { checkInteger } from "../options.ts";
 
 /** The last split of a file may be this many times the split size, which spares it a sliver. */
 const SLOP = 1.1;
@@ -30,4 +31,10 @@ export function checkSplitCount(count: number): void {
 export function splitOf(file: FileStatus, start: number, length: number, hosts: string[]): FileSplit {
   const { path, version } = file;
   return version ? { path, start, length, hosts, version } : { path, start, length, hosts };
+}
+
+export function checkSizes({ minSize, maxSize, numSplits }: PlanOptions): void {
+  checkInteger("minSize", minSize, 0);
+  checkInteger("maxSize", maxSize, 1);
+  checkInteger("numSplits", numSplits, 0);
 }

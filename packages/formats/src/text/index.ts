@@ -1,4 +1,10 @@
-import { checkText, type FileFormatOptions, FileInputFormat } from "@inputformat/core";
+import {
+  CombineFileInputFormat,
+  type CombineOptions,
+  checkText,
+  type FileFormatOptions,
+  FileInputFormat,
+} from "@inputformat/core";
 import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import { delimitedSyntax } from "./delimited.ts";
 import { lineSyntax } from "./lines.ts";
@@ -16,6 +22,19 @@ export class TextInputFormat extends FileInputFormat<number, string> {
     checkEntryOptions(textEntry, options, new.target !== TextInputFormat);
     checkText("delimiter", delimiter);
     super(delimiter === undefined ? lineSyntax : delimitedSyntax(delimiter), options);
+  }
+}
+
+/** `CombineFileInputFormat` over text. It takes the options of both. */
+export class CombineTextInputFormat extends CombineFileInputFormat<number, string> {
+  constructor({
+    maxSize,
+    minSizePerNode,
+    minSizePerRack,
+    pools,
+    ...text
+  }: TextOptions & CombineOptions = {}) {
+    super(new TextInputFormat(text), { maxSize, minSizePerNode, minSizePerRack, pools });
   }
 }
 

@@ -1,0 +1,66 @@
+import { readFile } from "node:fs/promises";
+import {
+  type ClusterOptions,
+  type FileSystem,
+  InputError,
+  ListedFileSystem,
+  MiniHdfs,
+  OverlayFileSystem,
+} from "@inputformat/inputformat";
+import { type Command, Option } from "commander";
+import { parseCount, parseSize } from "./values.ts";
+
+export interface ClusterFlags extends ClusterOptions {
+  hdfs?: string;
+  listing?: string;
+  writer?: string;
+}
+
+const OVERLAY_FLAGS = ["nodes", "racks", "replication", "blockSize", "seed", "writer"] as const;
+
+export function addTopologyFlags(command: Command): Command {
+  return command
+    .option("--nodes <count>", "nodes in the cluster (default: 5)", parseCount)
+    .option("--racks <count>", "racks that they are dealt over (default: 2)", parseCount)
+    .option("--replication <count>", "replicas of each block (default: 3)", parseCount)
+    .option("--block-size <size>", "the size of a block (default: 64M)", parseSize)
+    .option("--seed <count>", "chooses the placement (default: 1)", parseCount);
+}
+
+export function addWriterFlag(command: Command): Command {
+  return command.option("--writer <node>", "the node that gets the first replica of every block");
+}
+
+export function addClusterFlags(command: Command): Command {
+  command
+    .optionsGroup("Cluster (--nodes and the flags after it lay one over local files):")
+    .addOption(
+      new Option("--hdfs <folder>", "the input is a path in this cluster").conflicts([
+        ...OVERLAY_FLAGS,
+        "listing",
+      ]),
+    )
+    .addOption(
+      new Option("--listing <file>", "the input is a path in the cluster that this JSON describes").conflicts(
+        [...OVERLAY_FLAGS],
+      ),
+    );
+  return addWriterFlag(addTopologyFlags(command));
+}
+
+/** The cluster that the flags ask for, if any. */
+export async function clusterOf(flags: ClusterFlags): Promise<FileSystem | undefined> {
+  if (flags.hdfs !== undefined) return new MiniHdfs(flags.hdfs);
+  if (flags.listing !== undefined) return readListing(flags.listing);
+  return OVERLAY_FLAGS.some((name) => flags[name] !== undefined) ? new OverlayFileSystem(flags) : undefined;
+}
+
+async function readListing(path: string): Promise<FileSystem> {
+  try {
+    return new ListedFileSystem(JSON.parse((await readFile(path, "utf8")).trimStart()));
+  } catch (cause) {
+    if (cause instanceof InputError) throw cause.at({ path });
+    const reason = `Cannot read the listing (${(cause as Error).message}). It must be one JSON object, with "files" and "racks".`;
+    throw new InputError("BAD_LISTING", reason, { path, cause });
+  }
+}

@@ -1,0 +1,5 @@
+export { type ListedFile, ListedFileSystem, type Listing } from "./listed.ts";
+export { type BlockReport, HDFS_SCHEME, MiniHdfs } from "./mini-hdfs.ts";
+export { OverlayFileSystem } from "./overlay.ts";
+export type { ClusterOptions } from "./placement.ts";
+export type { PutOptions } from "./upload.ts";

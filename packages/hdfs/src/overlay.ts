@@ -1,0 +1,58 @@
+import {
+  type BlockLocation,
+  checkSplitCount,
+  type FileStatus,
+  type FileSystem,
+  fileSystemOf,
+  type OpenFile,
+} from "@inputformat/core";
+import { blocksOf, type ClusterOptions, Placement, topologyOf } from "./placement.ts";
+
+/** Files where they are, planned as if their blocks lay on a cluster. Nothing is copied. */
+export class OverlayFileSystem implements FileSystem {
+  readonly portable: boolean;
+  readonly hasData: boolean;
+  /** The rack of each node. */
+  readonly racks: Readonly<Record<string, string>>;
+  readonly #placement: Placement;
+  readonly #writer: string | undefined;
+  readonly #under: (path: string) => FileSystem;
+
+  /** `writer` gets the first replica of every block. `fs` holds the files, unless their paths say where. */
+  constructor(options: ClusterOptions & { writer?: string; fs?: FileSystem } = {}) {
+    const { writer, fs } = options;
+    this.#placement = new Placement(topologyOf(options));
+    this.#placement.checkWriter(writer);
+    this.#writer = writer;
+    this.#under = (path) => fs ?? fileSystemOf(path);
+    this.portable = !fs || fs.portable === true;
+    this.hasData = fs?.hasData !== false;
+    this.racks = this.#placement.topology.nodes;
+  }
+
+  async stat(path: string): Promise<FileStatus | undefined> {
+    const status = await this.#under(path).stat(path);
+    return status && this.#inBlocks(status);
+  }
+
+  async list(path: string): Promise<FileStatus[]> {
+    return (await this.#under(path).list(path)).map((status) => this.#inBlocks(status));
+  }
+
+  open(path: string, signal?: AbortSignal): Promise<OpenFile> {
+    return this.#under(path).open(path, signal);
+  }
+
+  async getBlockLocations(file: FileStatus): Promise<BlockLocation[]> {
+    checkSplitCount(Math.ceil(file.length / file.blockSize));
+    return blocksOf(
+      file,
+      (block) => this.#placement.hostsFor(file.path, block, this.#writer),
+      (host) => this.racks[host],
+    );
+  }
+
+  #inBlocks(status: FileStatus): FileStatus {
+    return { ...status, blockSize: this.#placement.topology.blockSize };
+  }
+}

@@ -1,0 +1,16 @@
+import { InputError } from "@inputformat/core";
+
+/** A path in a cluster in its one full form: `/a/b`, or `/`. It cannot lead above the root. */
+export function clusterPath(path: string): string {
+  if (/^(\/[^/.\\\0][^/\\\0]*)+$/.test(path)) return path;
+  const names: string[] = [];
+  for (const name of path.split("/")) {
+    if (name === "" || name === ".") continue;
+    const isValid = name === ".." ? names.pop() !== undefined : !/[\\\0]/.test(name) && names.push(name);
+    if (isValid) continue;
+    const reason =
+      "A cluster path may not lead above the root, nor hold a backslash or NUL. Give one such as /data/a.csv.";
+    throw new InputError("BAD_PATH", reason, { path });
+  }
+  return `/${names.join("/")}`;
+}
