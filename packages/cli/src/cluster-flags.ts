@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import {
   type ClusterOptions,
   type FileSystem,
@@ -49,15 +49,15 @@ export function addClusterFlags(command: Command): Command {
 }
 
 /** The cluster that the flags ask for, if any. */
-export async function clusterOf(flags: ClusterFlags): Promise<FileSystem | undefined> {
+export function clusterOf(flags: ClusterFlags): FileSystem | undefined {
   if (flags.hdfs !== undefined) return new MiniHdfs(flags.hdfs);
   if (flags.listing !== undefined) return readListing(flags.listing);
   return OVERLAY_FLAGS.some((name) => flags[name] !== undefined) ? new OverlayFileSystem(flags) : undefined;
 }
 
-async function readListing(path: string): Promise<FileSystem> {
+function readListing(path: string): FileSystem {
   try {
-    return new ListedFileSystem(JSON.parse((await readFile(path, "utf8")).trimStart()));
+    return new ListedFileSystem(JSON.parse(readFileSync(path, "utf8").trimStart()));
   } catch (cause) {
     if (cause instanceof InputError) throw cause.at({ path });
     const reason = `Cannot read the listing (${(cause as Error).message}). It must be one JSON object, with "files" and "racks".`;

@@ -4,6 +4,7 @@ import {
   type CombineFileSplit,
   type CombineOptions,
   type FileSplit,
+  type FileStatus,
   InputError,
   type InputSplit,
   type JobInput,
@@ -58,13 +59,18 @@ export async function resolveInput(given: string[], flags: InputFlags): Promise<
   const paths = given.length === 0 && flags.listing !== undefined ? ["/"] : given;
   const { minSize, maxSize, numSplits, recursive, minSizePerNode, minSizePerRack } = flags;
   const combine = flags.combine ? { minSizePerNode, minSizePerRack } : undefined;
-  const fs = paths.includes("-") ? withStream(process.stdin) : await clusterOf(flags);
-  const planOptions = { minSize, maxSize, numSplits, recursive, fs };
+  const fs = paths.includes("-") ? withStream(process.stdin) : clusterOf(flags);
+  const planOptions: PlanOptions = { minSize, maxSize, numSplits, recursive, fs };
   if ((flags.splits === undefined) === (paths.length === 0)) {
     throw new OptionError("Give either the input (files, folders or globs) or --splits.");
   }
-  if (flags.splits === undefined)
-    return { input: paths, planOptions, combine, files: () => listFiles(paths, planOptions) };
+  if (flags.splits === undefined) {
+    const files = async (): Promise<FileStatus[]> => {
+      planOptions.listed = { input: paths, files: await listFiles(paths, planOptions) };
+      return planOptions.listed.files;
+    };
+    return { input: paths, planOptions, combine, files };
+  }
   const splits = await readSplits(flags.splits);
   const parts = splits.flatMap((split) => (split as CombineFileSplit).parts ?? (split as FileSplit));
   return {

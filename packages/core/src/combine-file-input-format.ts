@@ -12,7 +12,7 @@ import type {
 } from "./interfaces.ts";
 import { checkInteger, checkNames, checkOption } from "./options.ts";
 import { blockIndexAt, withoutPort } from "./plan/hosts.ts";
-import { Packer, type PackingSizes, type Piece } from "./plan/packing.ts";
+import { Packer, type PackingSizes } from "./plan/packing.ts";
 import { checkSizes, checkSplitCount, type Range, splitOf } from "./plan/sizes.ts";
 import { readInTurn } from "./read/chain-feed.ts";
 import type { RecordReader } from "./read/record-reader.ts";
@@ -69,18 +69,19 @@ export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFo
     const ownPlan = plansByFile(this.inner as InputFormat)
       ? undefined
       : byPath(await this.inner.getSplits(input, { ...options, maxSize }));
-    const piecesByPool: Piece[][] = [...pools, undefined].map(() => []);
+    const rackByHost = new Map<string, string>();
+    const piecesByPool: FileSplit[][] = [...pools, undefined].map(() => []);
     for (const file of files) {
       options.signal?.throwIfAborted();
       const blocks = await (options.fs ?? fileSystemOf(file.path)).getBlockLocations(file);
-      const pieces = piecesByPool.at(pools.findIndex((accepts) => accepts(file.path))) as Piece[];
-      const add = (part: FileSplit): number => pieces.push(pieceOf(part, blocks));
+      const pieces = piecesByPool.at(pools.findIndex((accepts) => accepts(file.path))) as FileSplit[];
+      const add = (part: FileSplit): number => pieces.push(place(part, blocks, rackByHost));
       if (ownPlan) ownPlan.get(file.path)?.forEach(add);
       else if (file.length <= Math.min(maxSize, file.blockSize) || !this.inner.isSplittable(file.path))
         add(splitOf(file, 0, file.length, []));
       else for await (const part of this.inner.splitsAt(file, cutBlocks(file, maxSize), options)) add(part);
     }
-    const packer = new Packer(sizes);
+    const packer = new Packer(sizes, rackByHost);
     for (const pieces of piecesByPool) packer.pack(pieces);
     return packer.splits;
   }
@@ -127,10 +128,15 @@ function* cutBlocks(file: FileStatus, maxSize: number): Generator<Range> {
   }
 }
 
-function pieceOf(part: FileSplit, blocks: BlockLocation[]): Piece {
-  const block: BlockLocation | undefined = blocks[blockIndexAt(blocks, part.start)];
-  part.hosts = block?.hosts.map(withoutPort) ?? [];
-  return { part, racks: block?.racks ?? [], isTaken: false };
+/** Gives a part the hosts of its first block, and notes their racks. */
+function place(part: FileSplit, blocks: BlockLocation[], rackByHost: Map<string, string>): FileSplit {
+  if (blocks.length === 0) return part;
+  const { hosts, racks } = blocks[blockIndexAt(blocks, part.start)];
+  // A million parts have no room for a copy each.
+  part.hosts = hosts.some((host) => host.includes(":")) ? hosts.map(withoutPort) : hosts;
+  for (let replica = 0; replica < hosts.length; replica++)
+    rackByHost.set(part.hosts[replica], racks[replica]);
+  return part;
 }
 
 function byPath(splits: FileSplit[]): Map<string, FileSplit[]> {

@@ -1,5 +1,5 @@
 import type { InputError } from "./errors.ts";
-import type { FileSystem, FileVersion } from "./fs/file-system.ts";
+import type { FileStatus, FileSystem, FileVersion } from "./fs/file-system.ts";
 import type { RecordReader } from "./read/record-reader.ts";
 
 /** One file, folder, glob or URL, or several, which are read in the order given. */
@@ -63,6 +63,8 @@ export interface InputRecord<K, V> {
 export interface ListOptions {
   /** With `false`, a folder inside an input folder is an error. Default: `true`. */
   recursive?: boolean;
+  /** The files of this very `input`, if the caller has listed it already. */
+  listed?: { input: Input; files: FileStatus[] };
   /** Use this file system, in place of the one that each path's scheme names. */
   fs?: FileSystem;
   signal?: AbortSignal;

@@ -35,8 +35,7 @@ export class ListedFileSystem implements FileSystem {
   /** The rack of each host that has one. */
   readonly racks: Readonly<Record<string, string>>;
   readonly #files = new Map<string, ListedFile>();
-  /** The paths of each folder's entries. */
-  readonly #folders = new Map<string, string[]>([["/", []]]);
+  readonly #folders = new Map<string, FileStatus[]>([["/", []]]);
   readonly #placement: Placement | undefined;
 
   constructor(listing: Listing) {
@@ -57,19 +56,21 @@ export class ListedFileSystem implements FileSystem {
         continue;
       }
       checkFile(file);
-      if (this.#files.has(path) || this.#folders.has(path))
+      const count = this.#files.size;
+      if (this.#files.set(path, file).size === count || this.#folders.has(path))
         throw badListing(`${quoted(path, 200)} comes twice.`);
-      this.#files.set(path, file);
-      this.#folder(parentOf(path)).push(path);
+      this.#folder(parentOf(path)).push(statusOf(path, file));
     }
   }
 
   async stat(path: string): Promise<FileStatus | undefined> {
-    return this.#status(clusterPath(path));
+    const full = clusterPath(path);
+    const file = this.#files.get(full);
+    return file || this.#folders.has(full) ? statusOf(full, file) : undefined;
   }
 
   async list(path: string): Promise<FileStatus[]> {
-    return this.#folders.get(clusterPath(path))?.map((entry) => this.#status(entry) as FileStatus) ?? [];
+    return this.#folders.get(clusterPath(path))?.slice() ?? [];
   }
 
   async open(path: string): Promise<OpenFile> {
@@ -85,22 +86,13 @@ export class ListedFileSystem implements FileSystem {
     );
   }
 
-  #status(path: string): FileStatus | undefined {
-    const file = this.#files.get(path);
-    if (file)
-      return { path, type: "file", length: file.length, blockSize: file.blockSize ?? DEFAULT_BLOCK_SIZE };
-    return this.#folders.has(path)
-      ? { path, type: "folder", length: 0, blockSize: DEFAULT_BLOCK_SIZE }
-      : undefined;
-  }
-
-  #folder(path: string): string[] {
+  #folder(path: string): FileStatus[] {
     let entries = this.#folders.get(path);
     if (entries) return entries;
     if (this.#files.has(path)) throw badListing(`${quoted(path, 200)} is both a file and a folder.`);
     entries = [];
     this.#folders.set(path, entries);
-    this.#folder(parentOf(path)).push(path);
+    this.#folder(parentOf(path)).push(statusOf(path));
     return entries;
   }
 }
@@ -124,6 +116,16 @@ function checkFile({ path, length, blockSize = DEFAULT_BLOCK_SIZE, blockHosts }:
   throw badListing(
     `${quoted(path, 200)} has ${count} blocks, so its "blockHosts" needs that many lists of hosts.`,
   );
+}
+
+/** Without a file, the status of a folder. */
+function statusOf(path: string, file?: ListedFile): FileStatus {
+  return {
+    path,
+    type: file ? "file" : "folder",
+    length: file?.length ?? 0,
+    blockSize: file?.blockSize ?? DEFAULT_BLOCK_SIZE,
+  };
 }
 
 function parentOf(path: string): string {

@@ -82,10 +82,10 @@ export function blocksOf(
   hostsAt: (block: number) => string[],
   rackOf: (host: string) => string,
 ): BlockLocation[] {
-  const blocks: BlockLocation[] = [];
-  for (let offset = 0; offset < length; offset += blockSize) {
-    const hosts = hostsAt(blocks.length);
-    blocks.push({ offset, length: Math.min(blockSize, length - offset), hosts, racks: hosts.map(rackOf) });
+  const blocks: BlockLocation[] = new Array(Math.ceil(length / blockSize));
+  for (let index = 0, offset = 0; offset < length; index++, offset += blockSize) {
+    const hosts = hostsAt(index);
+    blocks[index] = { offset, length: Math.min(blockSize, length - offset), hosts, racks: hosts.map(rackOf) };
   }
   return blocks;
 }

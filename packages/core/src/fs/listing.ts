@@ -9,28 +9,30 @@ const GLOB_CHARACTERS = /[*?[{(]/;
 
 /** The files of an input, in reading order and each once. Every input must match something. */
 export async function listFiles(input: Input, options: ListOptions = {}): Promise<FileStatus[]> {
+  if (options.listed && options.listed.input === input) return options.listed.files;
   const paths = [input].flat().map((path: unknown) => (path instanceof URL ? path.href : path)) as string[];
   if (paths.length === 0 || paths.some((path) => typeof path !== "string" || path === "")) {
     throw new OptionError("The input must be a path, a folder or a glob, or a list of them.");
   }
-  const files = new Map<string, FileStatus>();
+  const files: FileStatus[] = [];
+  let sources = 0;
   const unmatched: InputError[] = [];
   for (const path of paths) {
     const fs = options.fs ?? fileSystemOf(path);
     const literal = await fs.stat(path);
     const isGlob = !literal && GLOB_CHARACTERS.test(path);
     const matches = literal ? [literal] : isGlob ? await glob(fs, path) : [];
-    const found: FileStatus[] = [];
-    for (const match of matches) await collect(fs, match, found, options);
-    for (const file of found) files.set(file.path, file);
-    if (found.length === 0) unmatched.push(nothingAt(path, matches.length > 0, isGlob));
+    const before = files.length;
+    sources += matches.length;
+    for (const match of matches) await collect(fs, match, files, options);
+    if (files.length === before) unmatched.push(nothingAt(path, matches.length > 0, isGlob));
   }
   if (unmatched.length > 1) {
     const lines = unmatched.map(({ message }) => `\n  ${message}`).join("");
     throw new InputError("NOT_FOUND", `${unmatched.length} inputs match nothing:${lines}`);
   }
   if (unmatched.length === 1) throw unmatched[0];
-  return [...files.values()];
+  return sources === 1 ? files : [...new Map(files.map((file) => [file.path, file])).values()];
 }
 
 async function collect(

@@ -2,7 +2,8 @@ import { sep } from "node:path";
 
 /** The last name in a path or URL. */
 export function nameOf(path: string): string {
-  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf(sep)) + 1);
+  const slash = path.lastIndexOf("/");
+  return path.slice((sep === "/" ? slash : Math.max(slash, path.lastIndexOf(sep))) + 1);
 }
 
 /** The last extension of a path in lower case, with its dot, or "" if it has none. */

@@ -13,10 +13,9 @@ export interface PackingSizes {
   minSizePerRack: number;
 }
 
-/** A part, whose `hosts` are those of its block, with the rack of each. */
-export interface Piece {
+/** A part, whose `hosts` are those of its block. */
+interface Piece {
   part: FileSplit;
-  racks: string[];
   isTaken: boolean;
 }
 
@@ -32,27 +31,34 @@ export class Packer {
   readonly #sizes: PackingSizes;
   readonly #hostsByRack = new Map<string, Set<string>>();
 
-  constructor(sizes: PackingSizes) {
+  readonly #rackByHost: ReadonlyMap<string, string>;
+
+  constructor(sizes: PackingSizes, rackByHost: ReadonlyMap<string, string>) {
+    this.#rackByHost = rackByHost;
     this.#sizes = sizes;
   }
 
-  pack(pieces: Piece[]): void {
+  pack(parts: FileSplit[]): void {
     const [nodes, racks] = [new Map<string, Queue>(), new Map<string, Queue>()];
-    for (const piece of pieces) {
-      if (piece.part.hosts.length === 0) enqueue(racks, DEFAULT_RACK, piece);
-      for (const [replica, host] of piece.part.hosts.entries()) {
-        const rack = piece.racks[replica] ?? DEFAULT_RACK;
+    for (const part of parts) {
+      const piece = { part, isTaken: false };
+      if (part.hosts.length === 0) enqueue(racks, DEFAULT_RACK, piece);
+      for (const host of part.hosts) {
+        const rack = this.#rackOf(host);
+        if (rack !== DEFAULT_RACK && !nodes.has(host))
+          this.#hostsByRack.set(rack, (this.#hostsByRack.get(rack) ?? new Set<string>()).add(host));
         enqueue(nodes, host, piece);
         enqueue(racks, rack, piece);
-        if (rack !== DEFAULT_RACK)
-          this.#hostsByRack.set(rack, (this.#hostsByRack.get(rack) ?? new Set<string>()).add(host));
       }
     }
     this.#packNodes(nodes);
     const rest: Queue = { pieces: this.#packRacks(racks), next: 0 };
     while (rest.next < rest.pieces.length) {
       const group = this.#fill(rest).group;
-      this.#add(group, this.#hostsOn(group.flatMap((piece) => piece.racks)));
+      this.#add(
+        group,
+        this.#hostsOn(group.flatMap(({ part }) => part.hosts.map((host) => this.#rackOf(host)))),
+      );
     }
   }
 
@@ -99,6 +105,10 @@ export class Packer {
   #add(group: Piece[], hosts: string[]): void {
     const parts = take(group).map(({ part }) => part);
     this.splits.push({ length: parts.reduce((sum, { length }) => sum + length, 0), hosts, parts });
+  }
+
+  #rackOf(host: string): string {
+    return this.#rackByHost.get(host) ?? DEFAULT_RACK;
   }
 
   #hostsOn(racks: string[]): string[] {
