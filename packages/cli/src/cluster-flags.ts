@@ -17,6 +17,7 @@ export interface ClusterFlags extends ClusterOptions {
 }
 
 const OVERLAY_FLAGS = ["nodes", "racks", "replication", "blockSize", "seed", "writer"] as const;
+export const CLUSTER_FLAGS: readonly (keyof ClusterFlags)[] = ["hdfs", "listing", ...OVERLAY_FLAGS];
 
 export function addTopologyFlags(command: Command): Command {
   return command
@@ -33,26 +34,24 @@ export function addWriterFlag(command: Command): Command {
 
 export function addClusterFlags(command: Command): Command {
   command
-    .optionsGroup("Cluster (--nodes and the flags after it lay one over local files):")
+    .optionsGroup("Cluster (--nodes and the flags after it lay one over the files):")
     .addOption(
       new Option("--hdfs <folder>", "the input is a path in this cluster").conflicts([
         ...OVERLAY_FLAGS,
         "listing",
       ]),
     )
-    .addOption(
-      new Option("--listing <file>", "the input is a path in the cluster that this JSON describes").conflicts(
-        [...OVERLAY_FLAGS],
-      ),
-    );
+    .addOption(new Option("--listing <file>", "the input is a path in the cluster that this JSON describes"));
   return addWriterFlag(addTopologyFlags(command));
 }
 
 /** The cluster that the flags ask for, if any. */
 export function clusterOf(flags: ClusterFlags): FileSystem | undefined {
   if (flags.hdfs !== undefined) return new MiniHdfs(flags.hdfs);
-  if (flags.listing !== undefined) return readListing(flags.listing);
-  return OVERLAY_FLAGS.some((name) => flags[name] !== undefined) ? new OverlayFileSystem(flags) : undefined;
+  const fs = flags.listing === undefined ? undefined : readListing(flags.listing);
+  return OVERLAY_FLAGS.some((name) => flags[name] !== undefined)
+    ? new OverlayFileSystem({ ...flags, fs })
+    : fs;
 }
 
 function readListing(path: string): FileSystem {

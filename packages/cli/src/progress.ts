@@ -1,6 +1,6 @@
 import type { JobProgress } from "@inputformat/inputformat";
+import { formatSize } from "@inputformat/inputformat/tooling";
 import type { SingleBar } from "cli-progress";
-import { formatSize } from "./values.ts";
 
 export interface ProgressBar {
   update(progress: JobProgress): void;

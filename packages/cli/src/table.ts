@@ -8,7 +8,7 @@ export async function table(head: string[], rows: (string | number)[][]): Promis
     head,
     chars: { ...Object.fromEntries(BORDERS.split(" ").map((name) => [name, ""])), middle: "  " },
     colAligns: head.map((_, column) =>
-      /^[\d.]+( ?[%a-z]+)?$/i.test(String(rows[0]?.[column])) ? "right" : "left",
+      /^[\d./]+( ?[%a-z]+)?$/i.test(String(rows[0]?.[column])) ? "right" : "left",
     ),
     style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
   });

@@ -1,7 +1,6 @@
-/** Turns the text of flags into values, and values into text for people. */
+/** Turns the text of flags into values. */
 import { InvalidArgumentError } from "commander";
 
-const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const ESCAPES: Record<string, string> = { t: "\t", n: "\n", r: "\r", "0": "\0", "\\": "\\" };
 
 export function parseSize(text: string): number {
@@ -33,15 +32,12 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export function formatSize(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;
+export function parseSeconds(text: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(text))
+    throw new InvalidArgumentError("Give a number of seconds, such as 0.5.");
+  return Number(text);
 }
 
 export function kebabCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}
-
-export function countOf(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

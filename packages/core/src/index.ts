@@ -18,3 +18,4 @@ export { LineCounter } from "./read/lines.ts";
 export { readRecords } from "./read/read-records.ts";
 export type { RecordReader } from "./read/record-reader.ts";
 export type * from "./read/syntax.ts";
+export * from "./units.ts";

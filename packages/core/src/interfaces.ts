@@ -75,6 +75,8 @@ export interface PlanOptions extends ListOptions {
   minSize?: number;
   maxSize?: number;
   numSplits?: number;
+  /** With `false`, planning never walks a file. Its splits are the same, but may be slow to start. */
+  checkpoints?: boolean;
 }
 
 /** Options for reading one split. */

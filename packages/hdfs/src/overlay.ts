@@ -16,6 +16,7 @@ export class OverlayFileSystem implements FileSystem {
   readonly racks: Readonly<Record<string, string>>;
   readonly #placement: Placement;
   readonly #writer: string | undefined;
+  readonly #blockSize: number | undefined;
   readonly #under: (path: string) => FileSystem;
 
   /** `writer` gets the first replica of every block. `fs` holds the files, unless their paths say where. */
@@ -24,6 +25,7 @@ export class OverlayFileSystem implements FileSystem {
     this.#placement = new Placement(topologyOf(options));
     this.#placement.checkWriter(writer);
     this.#writer = writer;
+    this.#blockSize = options.blockSize;
     this.#under = (path) => fs ?? fileSystemOf(path);
     this.portable = !fs || fs.portable === true;
     this.hasData = fs?.hasData !== false;
@@ -53,6 +55,6 @@ export class OverlayFileSystem implements FileSystem {
   }
 
   #inBlocks(status: FileStatus): FileStatus {
-    return { ...status, blockSize: this.#placement.topology.blockSize };
+    return this.#blockSize === undefined ? status : { ...status, blockSize: this.#blockSize };
   }
 }

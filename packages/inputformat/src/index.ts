@@ -60,4 +60,6 @@ export {
   type MapJob,
   type TaskContext,
 } from "@inputformat/runner";
+export type { ComparedPlan, Model, PlanSettings } from "@inputformat/tuning";
+export { type CompareOptions, type Comparison, comparePlans } from "./compare.ts";
 export { type JobResult, runJob, streamJob } from "./jobs.ts";

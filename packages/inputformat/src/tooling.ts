@@ -1,7 +1,9 @@
 /** What the command line needs beyond the public names. It is not published as an entry. */
 export {
   bytesOf,
+  countOf,
   extensionOf,
+  formatSize,
   listFiles,
   overlaps,
   plansByFile,
@@ -18,4 +20,5 @@ export {
   type LineStyle,
   NEVER_SETTLES,
 } from "@inputformat/runner";
+export { COLUMN_NOTE, columnsFor, DEFAULT_MODEL } from "@inputformat/tuning";
 export { host } from "./host.ts";

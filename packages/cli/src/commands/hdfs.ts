@@ -1,10 +1,9 @@
 import { type ClusterOptions, type FileStatus, InputError, MiniHdfs } from "@inputformat/inputformat";
-import { bytesOf, sortByPath } from "@inputformat/inputformat/tooling";
+import { bytesOf, countOf, sortByPath } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addTopologyFlags, addWriterFlag } from "../cluster-flags.ts";
 import { print, printLines } from "../stdout.ts";
 import { printable } from "../table.ts";
-import { countOf } from "../values.ts";
 
 interface HdfsFlags extends ClusterOptions {
   hdfs: string;

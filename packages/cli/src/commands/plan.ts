@@ -6,14 +6,13 @@ import {
   type FileSystem,
   OverlayFileSystem,
 } from "@inputformat/inputformat";
-import { overlaps, rankHosts } from "@inputformat/inputformat/tooling";
+import { countOf, formatSize, overlaps, rankHosts } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { createFormat } from "../format-choice.ts";
 import { addFormatFlags, chooseFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
 import { print, printLines } from "../stdout.ts";
 import { printable, table } from "../table.ts";
-import { countOf, formatSize } from "../values.ts";
 
 type Split = FileSplit | CombineFileSplit;
 

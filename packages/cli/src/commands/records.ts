@@ -6,7 +6,7 @@ import { resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
 import { print } from "../stdout.ts";
 
-const JOB = new URL("records.job.js", host.folder);
+export const RECORDS_JOB: URL = new URL("records.job.js", host.folder);
 
 export function addRead(program: Command): void {
   const command = program
@@ -44,5 +44,5 @@ async function runRecordsJob(
 ): Promise<number> {
   const input = await resolveInput(paths, flags);
   const params: RecordsParams = { format: await chooseFormat(flags, input.files), print };
-  return (await execute(JOB, input, flags, { params })).records;
+  return (await execute(RECORDS_JOB, input, flags, { params })).records;
 }

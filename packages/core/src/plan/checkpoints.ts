@@ -22,7 +22,7 @@ export async function* withCheckpoints<K, V>(
   reading: Reading<K, V>,
   status: FileStatus,
   ranges: Iterable<Range>,
-  { fs, signal }: PlanOptions,
+  { fs, signal, checkpoints = true }: PlanOptions,
 ): AsyncGenerator<PlannedRange> {
   const file = await OpenedFile.open(reading, status, { fs, signal });
   const { framing, alignsAnywhere } = reading.syntax;
@@ -39,7 +39,7 @@ export async function* withCheckpoints<K, V>(
       const cut = file.cutAt(range.start);
       const end = file.cutAt(range.start + range.length);
       let checkpoint: PlannedCheckpoint | undefined;
-      if (!alignsAnywhere) {
+      if (checkpoints && !alignsAnywhere) {
         const aligned = await file.align(cut, end, SHORT_PROOF);
         const isLongProofCheap = aligned === "farther" && splitSize >= file.maxRecordBytes;
         if (typeof aligned === "object") {

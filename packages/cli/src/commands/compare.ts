@@ -1,0 +1,96 @@
+import { writeFile } from "node:fs/promises";
+import { type Comparison, comparePlans, JobError, type Model } from "@inputformat/inputformat";
+import { COLUMN_NOTE, columnsFor, DEFAULT_MODEL, formatSize } from "@inputformat/inputformat/tooling";
+import type { Command } from "commander";
+import { CLUSTER_FLAGS } from "../cluster-flags.ts";
+import { createFormat } from "../format-choice.ts";
+import { addFormatFlags, chooseFormat } from "../format-flags.ts";
+import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
+import type { RecordsParams } from "../records.job.ts";
+import { print } from "../stdout.ts";
+import { printable, table } from "../table.ts";
+import { kebabCase, parseCount, parseSeconds, parseSize } from "../values.ts";
+import { RECORDS_JOB } from "./records.ts";
+
+interface CompareFlags extends InputFlags, Partial<Model> {
+  html?: string;
+  workers?: number;
+}
+
+const PARSERS = { count: parseCount, seconds: parseSeconds, size: parseSize };
+
+const MODEL_FLAGS: Record<Exclude<keyof Model, "jvmReuse">, [keyof typeof PARSERS, string]> = {
+  slots: ["count", "tasks that a node runs at once"],
+  heartbeat: ["seconds", "the time between heartbeats"],
+  startup: ["seconds", "starting a task in a new JVM"],
+  reusedStartup: ["seconds", "starting a task in a reused JVM"],
+  openCost: ["seconds", "opening a file"],
+  diskRate: ["size", "what a task reads in a second from its own node"],
+  rackRate: ["size", "the same from its rack"],
+  offRackRate: ["size", "the same from another rack"],
+  processRate: ["size", "what a task processes in a second"],
+};
+
+export function addCompare(program: Command): void {
+  const command = program
+    .command("compare")
+    .summary("set split plans side by side, with advice")
+    .description(
+      "Simulate several split plans on a Hadoop cluster, and advise. Planning flags add a plan of your own.",
+    )
+    .argument("[input...]", "files, folders or globs")
+    .option("--measure", "also run each plan for real on this machine")
+    .option("-w, --workers <count>", "threads for --measure (default: one for each core)", parseCount)
+    .option("--html <file>", "write a report page")
+    .option("--json", "print the comparison as JSON")
+    .addHelpText("after", "\nExample:\n  inputformat compare logs/ --measure --html report.html")
+    .action(compare)
+    .optionsGroup("Simulation:");
+  for (const [name, [type, help]] of Object.entries(MODEL_FLAGS)) {
+    const value = DEFAULT_MODEL[name as keyof typeof MODEL_FLAGS];
+    command.option(
+      `--${kebabCase(name)} <${type}>`,
+      `${help} (default: ${type === "size" ? formatSize(value) : value})`,
+      PARSERS[type],
+    );
+  }
+  addFormatFlags(addPlanFlags(command.option("--jvm-reuse", "let slots keep their JVMs")));
+}
+
+async function compare(paths: string[], flags: CompareFlags): Promise<void> {
+  const { input, files, planOptions, combine } = await resolveInput(paths, flags);
+  const params: RecordsParams = { format: await chooseFormat(flags, files), print: "nothing" };
+  const { html, ...comparison } = await comparePlans(createFormat(params.format), input as string[], {
+    ...planOptions,
+    ...combine,
+    combine: flags.combine,
+    model: Object.fromEntries(Object.keys(DEFAULT_MODEL).map((name) => [name, flags[name]])),
+    measure: flags.measure === true && RECORDS_JOB,
+    params,
+    workers: flags.workers,
+    html: flags.html !== undefined,
+    flags: CLUSTER_FLAGS.flatMap((name) =>
+      flags[name] === undefined ? [] : [`--${kebabCase(name)}`, String(flags[name])],
+    ),
+  });
+  if (flags.html !== undefined) {
+    await writeFile(flags.html, html ?? "").catch((cause) => {
+      throw new JobError(
+        "OUTPUT",
+        `${flags.html}: Cannot write the page (${cause.code}). Give --html a path in a folder that exists.`,
+        cause,
+      );
+    });
+  }
+  await print(flags.json ? `${JSON.stringify(comparison)}\n` : await asText(comparison));
+}
+
+async function asText({ summary, plans, advice }: Comparison): Promise<string> {
+  const columns = columnsFor(plans);
+  const head = ["\nplan", ...columns.map(({ group, title }) => `${group}\n${title}`)];
+  const rows = plans.map((plan) => [
+    `${plan.recommended ? "*" : " "} ${plan.name}`,
+    ...columns.map(({ cell }) => cell(plan)),
+  ]);
+  return `${summary}\n\n${await table(head, rows)}\n* is recommended. ${COLUMN_NOTE}\n\n${printable(advice.join("\n\n"))}\n`;
+}

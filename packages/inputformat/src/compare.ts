@@ -1,0 +1,118 @@
+import {
+  CombineFileInputFormat,
+  checkOption,
+  FileInputFormat,
+  type Input,
+  InputError,
+  type ListOptions,
+  OptionError,
+} from "@inputformat/core";
+import { OverlayFileSystem } from "@inputformat/hdfs";
+import type { JobOptions, JobSource } from "@inputformat/runner";
+import {
+  type ComparedPlan,
+  describeStudy,
+  type Model,
+  modelOf,
+  type PlanSettings,
+  planWith,
+  renderPage,
+  study,
+  survey,
+} from "@inputformat/tuning";
+import { runJob } from "./jobs.ts";
+
+/** The options of `comparePlans`. Any of the plan settings adds that plan to the others. */
+export interface CompareOptions extends ListOptions, PlanSettings, Pick<JobOptions, "workers" | "params"> {
+  /** Parameters of the simulation. */
+  model?: Partial<Model>;
+  /** Also runs each plan for real: `true` reads its records in this thread, and a job runs over it. */
+  measure?: boolean | JobSource;
+  /** Also makes the report page. */
+  html?: boolean;
+  /** Flags that name the cluster and the input, to add to each plan's own. */
+  flags?: string[];
+}
+
+/** What `comparePlans` resolves to. */
+export interface Comparison {
+  /** The input and the cluster, in a sentence. */
+  summary: string;
+  /** The default plan comes first. Exactly one is recommended. */
+  plans: ComparedPlan[];
+  /** The verdict, and then any other findings. */
+  advice: string[];
+  html?: string;
+}
+
+/** Sets plans for an input side by side in a simulated Hadoop. The cluster is `fs`, or else five nodes laid over the files. */
+export async function comparePlans(
+  given: FileInputFormat | CombineFileInputFormat,
+  input: Input,
+  options: CompareOptions = {},
+): Promise<Comparison> {
+  const format = given instanceof CombineFileInputFormat ? given.inner : given;
+  checkOption(
+    "format",
+    format ?? null,
+    format instanceof FileInputFormat,
+    "a file format, such as new TextInputFormat()",
+  );
+  const {
+    combine,
+    minSize,
+    maxSize,
+    numSplits,
+    minSizePerNode,
+    minSizePerRack,
+    recursive,
+    signal,
+    measure,
+    flags = [],
+  } = options;
+  const model = modelOf(options.model);
+  if (measure && options.fs?.hasData === false)
+    throw new OptionError("A listing has no data, so leave out `measure`.");
+  const files = await format.listFiles(input, options);
+  const stream = files.find(({ type }) => type === "stream");
+  if (stream)
+    throw new InputError("NOT_A_FILE", "A stream has only one plan. Save it to a file first.", {
+      path: stream.path,
+    });
+
+  const own = options.fs && (await survey(files, options.fs));
+  const hasCluster = own !== undefined && own.nodes.size > 0;
+  const fs = hasCluster && options.fs ? options.fs : new OverlayFileSystem({ fs: options.fs });
+  const result = await study(format, input, hasCluster ? own : await survey(files, fs), {
+    fs,
+    model,
+    recursive,
+    signal,
+    yours: { combine, minSize, maxSize, numSplits, minSizePerNode, minSizePerRack },
+    // Combining goes by hosts, so such a plan needs the same cluster to come out the same.
+    otherFlags: (settings) =>
+      settings.combine && !hasCluster
+        ? [...flags, "--nodes", String(Object.keys(fs.racks ?? {}).length)]
+        : flags,
+  });
+  const plans = result.trials.map(({ plan }) => plan);
+
+  if (measure) {
+    const job = measure === true ? { format, map() {} } : measure;
+    // One run first, so that the first plan does not pay for filling the page cache.
+    for (const plan of [...plans.filter(({ recommended }) => recommended), ...plans]) {
+      const startedAt = performance.now();
+      const splits = await planWith(format, input, plan.settings, { fs, recursive, signal });
+      plan.records = (
+        await runJob(job, splits, { fs, signal, workers: options.workers, params: options.params })
+      ).records;
+      plan.measuredSeconds = (performance.now() - startedAt) / 1000;
+    }
+  }
+  return {
+    summary: describeStudy(result),
+    plans,
+    advice: result.advice,
+    ...(options.html && { html: renderPage(result) }),
+  };
+}

@@ -1,0 +1,55 @@
+import { checkInteger, checkNames, checkOption } from "@inputformat/core";
+
+/** The parameters of the simulation. Times are in seconds, and rates in bytes a second for one task. */
+export interface Model {
+  /** Tasks that a node runs at once. */
+  slots: number;
+  /** A free slot gets its next task only at a multiple of this. */
+  heartbeat: number;
+  /** Starting a task in a new JVM. */
+  startup: number;
+  /** Starting a task in a JVM that its slot has kept. */
+  reusedStartup: number;
+  /** Whether slots keep their JVMs. */
+  jvmReuse: boolean;
+  /** Opening one file. */
+  openCost: number;
+  diskRate: number;
+  rackRate: number;
+  offRackRate: number;
+  /** What the job itself gets through. */
+  processRate: number;
+}
+
+const MiB = 2 ** 20;
+
+/** `docs/tuning.md` gives the reason for each. */
+export const DEFAULT_MODEL: Model = {
+  slots: 2,
+  heartbeat: 3,
+  startup: 1,
+  reusedStartup: 0.1,
+  jvmReuse: false,
+  openCost: 0.01,
+  diskRate: 100 * MiB,
+  rackRate: 60 * MiB,
+  offRackRate: 30 * MiB,
+  processRate: 2 * MiB,
+};
+
+export function modelOf(given: Partial<Model> = {}): Model {
+  checkNames(given, Object.keys(DEFAULT_MODEL));
+  const model = {
+    ...DEFAULT_MODEL,
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+  };
+  checkInteger("slots", model.slots, 1);
+  checkOption("slots", model.slots, model.slots <= 1000, "at most 1000");
+  for (const name of ["heartbeat", "startup", "reusedStartup", "openCost"] as const) {
+    checkOption(name, model[name], Number.isFinite(model[name]) && model[name] >= 0, "a number of seconds");
+  }
+  for (const name of ["diskRate", "rackRate", "offRackRate", "processRate"] as const) {
+    checkOption(name, model[name], model[name] > 0, "above 0 bytes a second");
+  }
+  return model;
+}

@@ -1,0 +1,139 @@
+/**
+ * Hadoop's map scheduling, without chance. Splits are submitted longest first. All nodes beat at
+ * the same moments, from 0. At each beat the free slots take node-local tasks, then those still
+ * free take rack-local ones, and then any. Slots choose in turn: the first of each node, then the
+ * second of each.
+ */
+import { overlaps } from "@inputformat/core";
+import type { Model } from "./model.ts";
+import { partsOf, type Split, type Survey } from "./survey.ts";
+
+/** How near a task is to its split's hosts, or a byte to the task that reads it. */
+export type Locality = "node" | "rack" | "offRack";
+export const LOCALITIES: readonly Locality[] = ["node", "rack", "offRack"];
+
+export interface SimulatedTask {
+  node: string;
+  slot: number;
+  locality: Locality;
+  start: number;
+  end: number;
+  /** Its first seconds, which go to starting and to opening files. */
+  overhead: number;
+  /** The seconds that its slot stood free before it, waiting for a heartbeat. */
+  waited: number;
+  bytes: Record<Locality, number>;
+}
+
+interface Slot {
+  node: string;
+  rack: string;
+  number: number;
+  turn: number;
+  /** When its last task ended. */
+  freeAt: number | undefined;
+}
+
+export function simulate(splits: Split[], survey: Survey, model: Model): SimulatedTask[] {
+  const waiting = new Waiting(splits, survey);
+  const nodes = [...survey.nodes];
+  const slots = Array.from({ length: model.slots * nodes.length }, (_, turn): Slot => {
+    const [node, rack] = nodes[turn % nodes.length];
+    return { node, rack, number: Math.floor(turn / nodes.length), turn, freeAt: undefined };
+  });
+  const freeByBeat = new Map([[0, slots]]);
+  const tasks: SimulatedTask[] = [];
+  while (tasks.length < splits.length) {
+    let now = Infinity;
+    for (const beat of freeByBeat.keys()) now = Math.min(now, beat);
+    let free = (freeByBeat.get(now) as Slot[]).sort((a, b) => a.turn - b.turn);
+    freeByBeat.delete(now);
+    for (const locality of LOCALITIES) {
+      free = free.filter((slot) => {
+        const split = waiting.take(slot, locality);
+        if (!split) return true;
+        const task = run(split, slot, locality, now, survey, model);
+        tasks.push(task);
+        slot.freeAt = task.end;
+        const beat = nextBeat(task.end, model.heartbeat);
+        if (!freeByBeat.get(beat)?.push(slot)) freeByBeat.set(beat, [slot]);
+        return false;
+      });
+    }
+  }
+  return tasks;
+}
+
+/** The allowance keeps a task that ends on a beat, but for rounding, from missing it. */
+function nextBeat(time: number, heartbeat: number): number {
+  return heartbeat === 0 ? time : Math.max(Math.ceil(time / heartbeat - 1e-9), 0) * heartbeat;
+}
+
+/** A task reads each block from its nearest replica, whatever its own locality. */
+function run(
+  split: Split,
+  slot: Slot,
+  locality: Locality,
+  start: number,
+  { blocks }: Survey,
+  model: Model,
+): SimulatedTask {
+  const parts = partsOf(split);
+  const bytes = { node: 0, rack: 0, offRack: 0 };
+  for (const part of parts) {
+    for (const block of overlaps(blocks.get(part.path) ?? [], part)) {
+      bytes[
+        block.hosts.includes(slot.node) ? "node" : block.racks.includes(slot.rack) ? "rack" : "offRack"
+      ] += block.bytes;
+    }
+  }
+  const isWarm = model.jvmReuse && slot.freeAt !== undefined;
+  const overhead = (isWarm ? model.reusedStartup : model.startup) + parts.length * model.openCost;
+  const reading =
+    bytes.node / model.diskRate + bytes.rack / model.rackRate + bytes.offRack / model.offRackRate;
+  const end = start + overhead + reading + split.length / model.processRate;
+  return {
+    node: slot.node,
+    slot: slot.number,
+    locality,
+    start,
+    end,
+    overhead,
+    waited: Math.max(start - (slot.freeAt ?? 0), 0),
+    bytes,
+  };
+}
+
+interface Pending {
+  split: Split;
+  isTaken: boolean;
+}
+
+/** The splits that have not started, as a stack for each node, each rack and the whole cluster. */
+class Waiting {
+  readonly #byNode = new Map<string, Pending[]>();
+  readonly #byRack = new Map<string | undefined, Pending[]>();
+  readonly #all: Pending[];
+
+  constructor(splits: Split[], { nodes }: Survey) {
+    this.#all = splits
+      .toSorted((a, b) => b.length - a.length)
+      .reverse()
+      .map((split) => ({ split, isTaken: false }));
+    for (const pending of this.#all) {
+      for (const host of pending.split.hosts) {
+        if (!this.#byNode.get(host)?.push(pending)) this.#byNode.set(host, [pending]);
+        if (!this.#byRack.get(nodes.get(host))?.push(pending)) this.#byRack.set(nodes.get(host), [pending]);
+      }
+    }
+  }
+
+  take({ node, rack }: Slot, locality: Locality): Split | undefined {
+    const stack =
+      locality === "node" ? this.#byNode.get(node) : locality === "rack" ? this.#byRack.get(rack) : this.#all;
+    let pending = stack?.pop();
+    while (pending?.isTaken) pending = stack?.pop();
+    if (pending) pending.isTaken = true;
+    return pending?.split;
+  }
+}

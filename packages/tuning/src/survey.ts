@@ -1,0 +1,59 @@
+import {
+  type BlockLocation,
+  type CombineFileSplit,
+  type FileSplit,
+  type FileStatus,
+  type FileSystem,
+  withoutPort,
+} from "@inputformat/core";
+
+export type Split = FileSplit | CombineFileSplit;
+
+/** An input on a cluster, looked up once for all plans. */
+export interface Survey {
+  files: FileStatus[];
+  bytes: number;
+  /** The largest block size among the files. */
+  blockSize: number;
+  /** By path, with hosts that have no ports. */
+  blocks: Map<string, BlockLocation[]>;
+  /** The rack of each node, rack by rack. */
+  nodes: Map<string, string>;
+}
+
+export async function survey(files: FileStatus[], fs: FileSystem): Promise<Survey> {
+  const nodes = new Map(Object.entries(fs.racks ?? {}).map(([host, rack]) => [withoutPort(host), rack]));
+  const blocks = new Map<string, BlockLocation[]>();
+  for (const file of files) {
+    const located = (await fs.getBlockLocations(file)).map((block) => ({
+      ...block,
+      hosts: block.hosts.map(withoutPort),
+    }));
+    blocks.set(file.path, located);
+    for (const { hosts, racks } of located)
+      for (const [replica, host] of hosts.entries()) nodes.set(host, racks[replica]);
+  }
+  const inOrder = new Intl.Collator("en", { numeric: true }).compare;
+  return {
+    files,
+    bytes: sum(files, ({ length }) => length),
+    blockSize: files.reduce((largest, { blockSize }) => Math.max(largest, blockSize), 1),
+    blocks,
+    nodes: new Map([...nodes].sort((a, b) => inOrder(a[1], b[1]) || inOrder(a[0], b[0]))),
+  };
+}
+
+/** The files under half a block. Two or more are worth combining. */
+export function smallFiles({ files }: Survey): FileStatus[] {
+  return files.filter(({ length, blockSize }) => length < blockSize / 2);
+}
+
+export function partsOf(split: Split): FileSplit[] {
+  return "parts" in split ? split.parts : [split];
+}
+
+export function sum<T>(items: Iterable<T>, measure: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += measure(item);
+  return total;
+}
