@@ -38,3 +38,8 @@ test("wiki-links.job", async () => {
   const { stdout } = await cli(["run", example("wiki-links.job.ts"), path, "--max-size", "40"]);
   expect(stdout).toBe('{"title":"Sage","count":2}\n{"title":"Rue","count":1}\n');
 });
+
+test("many-small-files", async () => {
+  const { stdout } = await run("node", [example("many-small-files.mjs"), "300"]);
+  expect(stdout).toMatch(/'default' +│ 300 .* 3000 [\s\S]*Combine the small files/);
+});

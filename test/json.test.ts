@@ -119,12 +119,12 @@ test("every layout is recognised, and fails alike at any cuts when mutated", () 
   }));
 
 test("the plain framer, which takes chunks too long for the kernel, equals it", () =>
-  forSeeds(6, async (random) => {
-    const values = random.list(400, () => value(random));
-    const fs = memoryFs(print(random, values) + " ".repeat(9e6));
+  forSeeds(2, async (random) => {
+    const values = random.list(3000, () => value(random));
+    const fs = memoryFs(print(random, values) + " ".repeat(68e6));
     const read = (chunkSize) =>
       readWhole(new JsonInputFormat({ layout: "array" }), "/input", { fs, chunkSize });
-    assert.deepStrictEqual(await read(2 ** 24), await read(2 ** 16));
+    assert.deepStrictEqual(await read(2 ** 27), await read(2 ** 16));
   }));
 
 test("big integers keep their digits at any alignment", async () => {
@@ -178,6 +178,7 @@ test.each([
   ['{"a":[1],\n"a":[2]}', { select: "a" }, "NO_ARRAY", 2],
   ['{"a":{}}', { select: "a" }, "NO_ARRAY", 1],
   ['{"b":[]\n}', { select: "a" }, "NO_ARRAY", 2],
+  ['{"a":[1]}\n{"a":[2,\n{"a":[3]}\n', { select: "a", layout: "lines" }, "INVALID_JSON", 2],
   ["{}", { layout: "array" }, "NO_ARRAY", 1],
   [nested(1001), {}, "TOO_DEEP", 1],
   [`1\n${nested(1001)}`, { layout: "lines" }, "TOO_DEEP", 2],
@@ -189,4 +190,10 @@ test.each([
 test("one huge document gets the advice to select", async () => {
   const text = JSON.stringify({ rows: Array(999).fill(1) });
   await expect(valuesOf(new JsonInputFormat({ maxRecordBytes: 999 }), text)).rejects.toThrow("`select`");
+});
+
+test("a pretty-printed value late in what looked like lines is no source of records", async () => {
+  const fs = memoryFs(`${'{"a":1}\n'.repeat(3000)}${JSON.stringify({ tags: ["x"] }, null, 1)}`);
+  const { records, error } = await readWhole(new JsonInputFormat(), "/input", { fs, takesBad: true });
+  expect([records.length, error]).toEqual([3000, expect.stringContaining("`layout`")]);
 });

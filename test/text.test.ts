@@ -74,7 +74,7 @@ test("the plain scanner, which invalid bytes bring in, reads the other lines as 
   }));
 
 test("a line too long for the kernel", async () => {
-  const long = "é".repeat(5_000_000);
+  const long = "é".repeat(34_000_000);
   expect((await valuesOf(new TextInputFormat(), `a\r${long}\r\nb`)).join("|") === `a|${long}|b`).toBe(true);
 });
 

@@ -135,13 +135,13 @@ test("documents agree with saxes, valid or mutated", () =>
   }));
 
 test("the plain code, which takes chunks too long for the kernel, equals it", () =>
-  forSeeds(8, async (random) => {
-    const records = Array.from({ length: 150 }, () =>
+  forSeeds(2, async (random) => {
+    const records = Array.from({ length: 600 }, () =>
       element(random).replace(/x/, random.pick(["x", "x", "&", "\u0001"])),
     );
-    const fs = memoryFs(`<root>${records.join("").replaceAll("]]]>", "]]>")}</root>${" ".repeat(9e6)}`);
+    const fs = memoryFs(`<root>${records.join("").replaceAll("]]]>", "]]>")}</root>${" ".repeat(68e6)}`);
     const read = (chunkSize) => readWhole(new XmlInputFormat(), "/input", { fs, chunkSize, takesBad: true });
-    assert.deepStrictEqual(await read(2 ** 24), await read(2 ** 16));
+    assert.deepStrictEqual(await read(2 ** 27), await read(2 ** 16));
   }));
 
 test("more names than the kernel has room for", async () => {
@@ -172,6 +172,7 @@ test.each([
   ["<d><r>\n<a>\n</r></d>", "TAG_MISMATCH", 3],
   ["<d><r>\n\na & b</r></d>", "INVALID_XML", 3],
   ["<d>\n&\n<r/></d>", "INVALID_XML", 2],
+  ["<d><r>1 < 2 isn't</r></d>", "INVALID_XML", 1],
   ["<d/>\n<d/>", "INVALID_XML", 2],
   ["<d>\n<r>\n<!-- ", "TRUNCATED", 3],
   ["<d>\n<r/>\n", "TRUNCATED", 3],
@@ -199,4 +200,12 @@ test("toObject", async () => {
     '{"@id":"1","a":["x",""],"b":{"@k":"v","#text":"y"},"c":{"__proto__":"z"}}',
   );
   expect(toObject(record, { arrays: ["b"] }).b).toEqual([{ "@k": "v", "#text": "y" }]);
+});
+
+test("a long attribute, on the plain path", async () => {
+  const [{ attributes }] = await valuesOf(
+    new XmlInputFormat(),
+    `<d><r a="€${"A".repeat(9e6)}"><!----></r></d>`,
+  );
+  expect(attributes.a.length).toBe(9e6 + 1);
 });

@@ -59,7 +59,7 @@ export async function execute(
     bar?.stop();
   }
   const format = run.format instanceof CombineFileInputFormat ? run.format.inner : run.format;
-  const advice = format instanceof FileInputFormat && format.noRecordsAdvice;
-  if (advice && run.summary.records === 0 && !flags.splits) notify(advice);
+  const advice = format instanceof FileInputFormat && format.adviseOn(run.summary.records, run.summary.bytes);
+  if (advice && !flags.splits) notify(advice);
   return run.summary;
 }

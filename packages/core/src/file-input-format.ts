@@ -30,8 +30,6 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   /** The sizes that plans use unless they are given others. */
   readonly minSize: number | undefined;
   readonly maxSize: number | undefined;
-  /** What to tell a user whose input gave no records, where that is seldom meant. */
-  readonly noRecordsAdvice: string | undefined;
   readonly #reading: Reading<K, V>;
 
   constructor(syntax: Syntax<K, V>, options: FileFormatOptions = {}) {
@@ -40,7 +38,6 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     checkInteger("maxRecordBytes", maxRecordBytes, 1);
     this.minSize = minSize;
     this.maxSize = maxSize;
-    this.noRecordsAdvice = syntax.noRecordsAdvice;
     this.#reading = { syntax, maxRecordBytes };
   }
 
@@ -106,6 +103,11 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     checkInteger("chunkSize", options.chunkSize, 1);
     const feed = new SplitFeed(this.#reading, split, this.isSplittable(split.path), options);
     return new FeedReader(feed, options.signal);
+  }
+
+  /** What to tell a user whose whole input gave this many records, if that is seldom meant. */
+  adviseOn(records: number, bytes: number): string | undefined {
+    return this.#reading.syntax.adviseOn?.(records, bytes);
   }
 
   #splitSizes(files: FileStatus[], options: PlanOptions): number[] {

@@ -56,7 +56,7 @@ function verdict(trials: Trial[], chosen: Trial, survey: Survey, slots: number):
     const others =
       best === base
         ? "No other plan is faster"
-        : `The fastest other plan, ${best.name}, takes ${formatSeconds(best.simulatedSeconds)}, which is too near to matter`;
+        : `The fastest other plan, ${best.name}, takes ${formatSeconds(best.simulatedSeconds)}, a gain too small for this rough model to vouch for`;
     return `Keep the default plan: it is fine as it is, with ${countOf(base.splits, "split")} and a simulated ${before}. ${others}.`;
   }
   const remedy = `With ${plan.flags.map(forShell).join(" ")} there ${plan.splits === 1 ? "is" : "are"} ${countOf(plan.splits, "split")}, and the simulated time falls from ${before} to ${formatSeconds(plan.simulatedSeconds)}.`;

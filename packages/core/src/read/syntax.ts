@@ -20,8 +20,8 @@ export interface Syntax<K, V, H = unknown, S = unknown> {
   /** The likely cause of a record past `maxRecordBytes`, as a sentence. */
   readonly tooLargeAdvice?: string;
 
-  /** The likely cause of an input without records, as a sentence, where that is seldom meant. */
-  readonly noRecordsAdvice?: string;
+  /** What to tell a user whose whole input gave this many records, if that is seldom meant. */
+  adviseOn?(records: number, bytes: number): string | undefined;
 
   /** Settles what holds for the whole file. The answer must depend on the file's bytes alone. */
   head(file: Source): Promise<Head<H, S>>;

@@ -27,9 +27,11 @@ export interface JsonOptions extends FileFormatOptions {
 
 interface Header {
   charset: Charset;
-  target: Target | "lines";
+  target: Target | "lines" | "lines so far";
 }
 
+const IF_ONE_DOCUMENT =
+  "If it is one large document, give `select` the path to the array of records inside it.";
 const LINES_EXTENSIONS = [".jsonl", ".ndjson"];
 
 /** JSON values, keyed by offset. `V` states their type, and is not checked. */
@@ -56,24 +58,35 @@ function jsonSyntax(
 ): Syntax<number, unknown, Header, OutlineState> {
   async function targetOf(file: Source): Promise<Header["target"]> {
     const stated = layout ?? (LINES_EXTENSIONS.includes(extensionOf(file.path)) ? "lines" : undefined);
-    if (path) return { records: path, allowsMany: stated === "lines" || stated === "stream" };
+    if (path)
+      return {
+        records: path,
+        allowsMany: stated === "lines" || stated === "stream",
+        isOneLine: stated === "lines",
+      };
     const found = stated ?? (await recogniseLayout(file));
-    return found === "lines"
+    return found === "lines" || found === "lines so far"
       ? found
       : { records: found === "array" ? [] : "documents", allowsMany: found === "stream" };
   }
   return {
     framing: `json/1 ${JSON.stringify({ layout, path })}`,
     isText: true,
-    tooLargeAdvice: "If it is one large document, give `select` the path to the array of records inside it.",
+    tooLargeAdvice: path ? undefined : IF_ONE_DOCUMENT,
+    adviseOn: (records, bytes) =>
+      !path && records === 1 && bytes > 2 ** 20
+        ? `The whole input is one record. ${IF_ONE_DOCUMENT}`
+        : undefined,
     head: async (file) => ({
       header: { charset: file.charset, target: await targetOf(file) },
       first: { offset: file.start, state: AT_TOP },
     }),
     align: async (file, cut, { target }, { end }) =>
-      target === "lines" ? { offset: await nextLine(file, cut - 1, end), state: AT_TOP } : undefined,
+      typeof target === "string" ? { offset: await nextLine(file, cut - 1, end), state: AT_TOP } : undefined,
     scanner: ({ charset, target }, state) =>
-      target === "lines" ? linesScanner(charset) : documentScanner(target, charset, state),
+      typeof target === "string"
+        ? linesScanner(charset, target === "lines so far")
+        : documentScanner(target, charset, state),
   };
 }
 

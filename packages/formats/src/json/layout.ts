@@ -10,8 +10,8 @@ export type Layout = "lines" | "array" | "stream";
 /** The sample grows while the first value is longer than it. */
 const SAMPLE_SIZES = [2 ** 14, 2 ** 17, 2 ** 20];
 
-/** Tells the layout from the top of the file. A wrong answer ends in an error, never in other records. */
-export async function recogniseLayout(file: Source): Promise<Layout> {
+/** Tells the layout from the top of the file. `"lines so far"` may yet turn out to be a stream. */
+export async function recogniseLayout(file: Source): Promise<Layout | "lines so far"> {
   let isArray = false;
   for (const size of SAMPLE_SIZES) {
     const bytes = await file.read(file.start, size);
@@ -33,7 +33,7 @@ export async function recogniseLayout(file: Source): Promise<Layout> {
       .filter((line) => /[^ \t]/.test(line));
     if (lines.length === 0 && !atEnd) continue;
     const valid = lines.filter(isJson);
-    if (valid.length === lines.length) return "lines";
+    if (valid.length === lines.length) return "lines so far";
     // JSON Lines with a few broken lines must stay lines, where those are only bad records.
     const isMostlyLines = valid.filter((line) => /^\s*[[{]/.test(line)).length * 2 >= lines.length;
     return isMostlyLines && !isStream(bytes, atEnd, file) ? "lines" : "stream";

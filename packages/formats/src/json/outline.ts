@@ -3,7 +3,7 @@
  * strictly as `JSON.parse` would. Its state is small and plain, so any token's end is a checkpoint.
  */
 import { type Charset, type Chunk, InputError, invalidBytes, quoted } from "@inputformat/core";
-import { isSpace } from "../shared/bytes.ts";
+import { indexOfLineEnd, isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
 import {
   CLOSE_ARRAY,
@@ -26,6 +26,8 @@ export interface Target {
   records: readonly string[] | "documents" | "none";
   /** Whether more documents may follow the first. */
   allowsMany: boolean;
+  /** Whether each document must end on the line where it starts. */
+  isOneLine?: boolean;
 }
 
 export interface OutlineState {
@@ -73,13 +75,14 @@ export class Outline {
       if (byte === COMMA && state.expects === "comma") {
         state.expects = state.open.charCodeAt(state.open.length - 1) === OPEN_ARRAY ? "value" : "key";
       } else if (isSpace(byte)) {
-        // A gap of one byte.
+        if (this.#target.isOneLine && state.open !== "") checkOneLine(chunk, at, end);
       } else if (
         this.#isRecordNext() &&
         (byte === OPEN_OBJECT || byte === OPEN_ARRAY || !isPunctuation(byte))
       ) {
         end = this.#valueEnd(chunk, framer, at);
         if (end === INCOMPLETE) break;
+        if (this.#target.isOneLine) checkOneLine(chunk, at, end);
         ranges?.push(at, end);
         this.#afterValue();
       } else {
@@ -167,7 +170,10 @@ export class Outline {
     if (text === undefined) throw invalidBytes(this.#charset, offset, bytes);
     if (bytes[0] !== QUOTE) {
       if (SCALAR.test(text)) return text;
-      throw invalid(`${quoted(text)} is not a JSON value.`, offset);
+      throw invalid(
+        `${text.startsWith("\ufeff") ? "A byte order mark in mid-file" : quoted(text)} is not a JSON value.`,
+        offset,
+      );
     }
     try {
       return JSON.parse(text);
@@ -233,10 +239,22 @@ export class Outline {
   }
 }
 
+function checkOneLine({ bytes, offset }: Chunk, start: number, end: number): void {
+  if (indexOfLineEnd(bytes.subarray(start, end)) < 0) return;
+  throw invalid(
+    'The line ends inside its document. If documents span lines, set `layout: "stream"`.',
+    offset + start,
+  );
+}
+
 function invalid(what: string, offset: number): InputError {
-  return new InputError("INVALID_JSON", `${what} ${MEND}`, { offset });
+  return new InputError("INVALID_JSON", what.includes("`layout") ? what : `${what} ${MEND}`, { offset });
 }
 
 function notSelected(what: string, offset: number): InputError {
-  return new InputError("NO_ARRAY", `${what}. Give \`select\` the path to the array of records.`, { offset });
+  return new InputError(
+    "NO_ARRAY",
+    `${what}. Give \`select\` the path to the array of records, as in data.items or pages.0.items.`,
+    { offset },
+  );
 }

@@ -9,7 +9,7 @@ import { parseExactly } from "./parse.ts";
 
 type ValueSink = Sink<number, unknown>;
 
-const IF_NOT_LINES = 'If values span lines or share one, set `layout: "stream"`.';
+const IF_NOT_LINES = "If values span lines or share one, set `layout` to stream or array.";
 
 /** Scans an array, a stream of values, or the arrays that `select` finds. */
 export function documentScanner(
@@ -65,7 +65,7 @@ function deliver(
 }
 
 /** Scans JSON Lines. Each line is parsed by itself, since invalid lines can be valid together. */
-export function linesScanner(charset: Charset): Scanner<number, unknown, OutlineState> {
+export function linesScanner(charset: Charset, mayBeStream: boolean): Scanner<number, unknown, OutlineState> {
   return {
     state: () => AT_TOP,
     scan(chunk, sink) {
@@ -85,8 +85,11 @@ export function linesScanner(charset: Charset): Scanner<number, unknown, Outline
             return sink.bad(tooDeep(offset, lineAt(offset)));
           }
           const value = tryParse(parse, text);
-          if (value === undefined) sink.bad(invalidRecord(lineAt(offset), offset, charset, IF_NOT_LINES));
-          else sink.record(offset, value);
+          if (value !== undefined) return sink.record(offset, value);
+          const error = invalidRecord(lineAt(offset), offset, charset, IF_NOT_LINES);
+          // The lines inside a pretty-printed value could pass for records.
+          if (mayBeStream && /^\s*[[{]\s*$/.test(text)) throw error;
+          sink.bad(error);
         },
       });
     },

@@ -6,8 +6,10 @@ const INPUT = 2 ** 17;
 const PAGE = 2 ** 16;
 /** Kernels may touch this much past the end of the chunk and of each table. */
 const PADDING = 320;
-/** WebAssembly memory never shrinks, so rare longer chunks are left to the plain scanners. */
-const LONGEST_CHUNK = 2 ** 23;
+/** The tables for a longer chunk would not fit in 32 bits, so it is left to the plain scanners. */
+const LONGEST_CHUNK = 2 ** 26;
+/** WebAssembly memory never shrinks, so an instance that grew past this is not kept. */
+const LONGEST_KEPT = 2 ** 22;
 
 /** What every kernel exports, from strings.as.ts. */
 interface StringExports {
@@ -42,6 +44,7 @@ export class Kernel<Exports, Table extends string> {
   exports!: Exports & StringExports;
   readonly #wasm: string;
   readonly #sizes: Record<string, number>;
+  #module: WebAssembly.Module | undefined;
   #capacity = 0;
 
   /** `sizes` gives the most bytes that each table can take for one byte of a chunk. */
@@ -54,7 +57,8 @@ export class Kernel<Exports, Table extends string> {
   load(chunk: Buffer, least = 0): boolean {
     const length = Math.max(chunk.length, least, 1);
     if (length > LONGEST_CHUNK) return false;
-    if (length > this.#capacity) this.#grow(Math.max(2 ** Math.ceil(Math.log2(length)), PAGE));
+    if (length > this.#capacity || (length <= PAGE && this.#capacity > LONGEST_KEPT))
+      this.#resize(Math.max(2 ** Math.ceil(Math.log2(length)), PAGE));
     this.bytes.set(chunk, INPUT);
     this.exports.begin(chunk.length, this.tables.wide);
     return true;
@@ -73,9 +77,9 @@ export class Kernel<Exports, Table extends string> {
     };
   }
 
-  #grow(capacity: number): void {
-    this.exports ??= new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(this.#wasm, "base64")))
-      .exports as unknown as Exports & StringExports;
+  #resize(capacity: number): void {
+    this.#module ??= new WebAssembly.Module(Buffer.from(this.#wasm, "base64"));
+    this.exports = new WebAssembly.Instance(this.#module).exports as unknown as Exports & StringExports;
     let end = INPUT + capacity + PADDING;
     for (const [name, size] of Object.entries(this.#sizes)) {
       this.tables[name as Table] = end;

@@ -16,11 +16,11 @@ const FREE_EXPANSION = 2 ** 16;
 const EXPANSION_RATIO = 100;
 const MOST_EXPANSION = 2 ** 28;
 
-const TAG_NAME = new RegExp(`^<(${NAME})`, "u");
-const ATTRIBUTE = new RegExp(`${SPACE}+(${NAME})${SPACE}*=${SPACE}*("[^"<]*"|'[^'<]*')`, "uy");
+const TAG_NAME = new RegExp(`^<(${NAME})`);
+const ATTRIBUTE = new RegExp(`${SPACE}+(${NAME})${SPACE}*=${SPACE}*("[^"<]*"|'[^'<]*')`, "y");
 const TAG_CLOSE = new RegExp(`${SPACE}*(/?)>$`, "y");
-const END_TAG = new RegExp(`^</(${NAME})${SPACE}*>$`, "u");
-const INSTRUCTION = new RegExp(`^<\\?(${NAME})(?:${SPACE}|\\?>$)`, "u");
+const END_TAG = new RegExp(`^</(${NAME})${SPACE}*>$`);
+const INSTRUCTION = new RegExp(`^<\\?(${NAME})(?:${SPACE}|\\?>$)`);
 const REFERENCE = /&([^&; \t\r\n]*;)?/g;
 
 export class Checker {
@@ -160,6 +160,10 @@ export class Checker {
 
   #startTag(token: string): string {
     const name = TAG_NAME.exec(token)?.[1];
+    if (token[1] === "!")
+      throw new Fault(
+        `XML allows no ${quoted(token, 12)} here. A DOCTYPE is in capitals, and comes before the root.`,
+      );
     if (!name) throw new Fault("A < that starts no tag must be written as &lt;.");
     if (this.open.length === MAX_DEPTH) throw new Fault(tooDeep(0).reason, 0, "TOO_DEEP");
     const seen = new Set<string>();

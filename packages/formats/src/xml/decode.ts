@@ -31,10 +31,9 @@ export function decodeRecord(
 }
 
 function decodeWithSax(rewritten: string): XmlElement {
-  sax ??= Object.assign(createRequire(import.meta.url)("sax") as typeof import("sax"), {
-    MAX_BUFFER_LENGTH: Infinity,
-  });
-  const parser = sax.parser(true);
+  sax ??= createRequire(import.meta.url)("sax") as typeof import("sax");
+  // This lifts sax's limit on the length of text for this parser, and not for the whole program.
+  const parser = Object.assign(sax.parser(true), { bufferCheckPosition: Infinity });
   const open: XmlElement[] = [{ name: "", attributes: {}, children: [] }];
   const siblings = (): XmlElement["children"] => open[open.length - 1].children;
   parser.onerror = (error) => {

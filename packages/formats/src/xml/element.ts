@@ -30,7 +30,7 @@ export function toObject(element: XmlElement, options: ToObjectOptions = {}): Xm
       continue;
     }
     const [value, earlier] = [toObject(child, options), members.get(child.name)];
-    const isForced = typeof arrays === "boolean" ? arrays : arrays.includes(child.name);
+    const isForced = typeof arrays === "boolean" ? arrays : [arrays].flat().includes(child.name);
     if (Array.isArray(earlier)) earlier.push(value);
     else if (earlier !== undefined) members.set(child.name, [earlier, value]);
     else members.set(child.name, isForced ? [value] : value);

@@ -3,14 +3,14 @@ import { InputError } from "@inputformat/core";
 
 const NAME_START =
   ":A-Z_a-z\\xC0-\\xD6\\xD8-\\xF6\\xF8-\\u02FF\\u0370-\\u037D\\u037F-\\u1FFF\\u200C\\u200D\\u2070-\\u218F" +
-  "\\u2C00-\\u2FEF\\u3001-\\uD7FF\\uF900-\\uFDCF\\uFDF0-\\uFFFD\\u{10000}-\\u{EFFFF}";
+  "\\u2C00-\\u2FEF\\u3001-\\uD7FF\\uF900-\\uFDCF\\uFDF0-\\uFFFD\\uD800-\\uDB7F\\uDC00-\\uDFFF";
 
-/** Sources for patterns with the `u` flag. */
+/** Sources for patterns. They spell out surrogates, since under the `u` flag a long match overflows the stack. */
 export const NAME: string = `[${NAME_START}][\\u0300-\\u036F${NAME_START}.\\d\\xB7\\u203F\\u2040-]*`;
 export const SPACE = "[ \\t\\r\\n]";
 export const LITERAL = `(?:"[^"]*"|'[^']*')`;
 
-const WHOLE_NAME = new RegExp(`^${NAME}$`, "u");
+const WHOLE_NAME = new RegExp(`^${NAME}$`);
 export const BANNED_CHARACTER: RegExp = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 
 export function isName(text: string): boolean {

@@ -29,8 +29,9 @@ export class XmlInputFormat extends FileInputFormat<number, XmlElement> {
     );
     const given: [string, string][] =
       entities instanceof Map ? [...entities] : Object.entries(entities ?? {});
-    const isMap = typeof entities === "object" && given.every(([, text]) => typeof text === "string");
-    checkOption("entities", entities, isMap, "an object that gives a string for each name");
+    const isMap =
+      typeof entities === "object" && given.every(([name, text]) => isName(name) && typeof text === "string");
+    checkOption("entities", entities, isMap, "an object that gives a string for each name, without & and ;");
     super(xmlSyntax(tag, given), options);
   }
 }
@@ -43,9 +44,10 @@ function xmlSyntax(
     framing: `xml/1 ${tag ?? ""}`,
     isText: true,
     tooLargeAdvice: "An element may be unclosed, or `tag` may need to name the smaller ones inside it.",
-    noRecordsAdvice:
-      tag &&
-      `No element is named ${quoted(tag)}, so there are no records. Check \`tag\`, and its letter case.`,
+    adviseOn: (records) =>
+      tag && records === 0
+        ? `No element is named ${quoted(tag)}, so there are no records. Check \`tag\`, and its letter case.`
+        : undefined,
     async head(file) {
       const { charset } = file;
       const prolog = await readProlog(file);
@@ -68,9 +70,11 @@ export const xmlEntry: FormatEntry = {
     tag: { type: "text", help: "the name of the records (default: the root's children)" },
     entities: { type: "json", help: 'the text of undeclared entities, such as {"nbsp":" "}' },
     objects: { type: "switch", help: "print attributes as @name, and children by name" },
-    arrays: { type: "list", help: "like --objects, and these children are always arrays" },
+    arrays: { type: "list", help: "like --objects, and these children are always arrays (* for all)" },
   },
   create: (options) => new XmlInputFormat(options),
   presenter: ({ objects, arrays }: { objects?: boolean; arrays?: string[] }) =>
-    objects || arrays ? (element) => toObject(element as XmlElement, { arrays }) : undefined,
+    objects || arrays
+      ? (element) => toObject(element as XmlElement, { arrays: arrays?.includes("*") || arrays })
+      : undefined,
 };

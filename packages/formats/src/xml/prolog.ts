@@ -10,12 +10,11 @@ const DECLARATION = new RegExp(
   `^<\\?xml${attribute("version", "1\\.\\d+")}(?:${attribute("encoding", "[A-Za-z][\\w.-]*")})?(?:${attribute("standalone", "(?:yes|no)")})?${SPACE}*\\?>$`,
 );
 const EXTERNAL_ID = `(?:SYSTEM|PUBLIC${SPACE}+${LITERAL})${SPACE}+${LITERAL}`;
-const DOCTYPE = new RegExp(`^<!DOCTYPE${SPACE}+${NAME}(?:${SPACE}+${EXTERNAL_ID})?${SPACE}*[[>]$`, "u");
+const DOCTYPE = new RegExp(`^<!DOCTYPE${SPACE}+${NAME}(?:${SPACE}+${EXTERNAL_ID})?${SPACE}*[[>]$`);
 const ENTITY = new RegExp(
   `^<!ENTITY${SPACE}+(%${SPACE}+)?(${NAME})${SPACE}+(?:(${LITERAL})|${EXTERNAL_ID}(?:${SPACE}+NDATA${SPACE}+${NAME})?)${SPACE}*>$`,
-  "u",
 );
-const IGNORED = new RegExp(`^(?:<!(?:ELEMENT|ATTLIST|NOTATION)${SPACE}|%${NAME};$|\\]${SPACE}*>$)`, "u");
+const IGNORED = new RegExp(`^(?:<!(?:ELEMENT|ATTLIST|NOTATION)${SPACE}|%${NAME};$|\\]${SPACE}*>$)`);
 
 export interface Prolog {
   /** The replacement text of each declared entity, or `undefined` for an external one. */

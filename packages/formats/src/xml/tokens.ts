@@ -17,6 +17,8 @@ export function tokenEnd(text: string, start: number, atEnd: boolean): number {
     const end = text.indexOf("<", start);
     return end < 0 && atEnd ? text.length : end;
   }
+  // A stray < is a token by itself, so that a quote in the text after it hides nothing.
+  if (/[^\x80-\uffff:A-Za-z_/!?]/.test(text.charAt(start + 1))) return start + 1;
   return enclosedEnd(text, start) ?? tagEnd(text, start);
 }
 

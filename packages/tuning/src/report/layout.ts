@@ -45,8 +45,10 @@ export function layoutCharts(survey: Survey, trials: Trial[], nodes: string[]): 
     name: plan.name,
     count: countOf(splits.length, "split"),
     pieces: splits.flatMap((split, index) =>
-      partsOf(split).map(({ path, start, length }) => ({
-        start: (starts.get(path) ?? 0) + start,
+      joinAdjacent(
+        partsOf(split).map(({ path, start, length }) => ({ start: (starts.get(path) ?? 0) + start, length })),
+      ).map(({ start, length }) => ({
+        start,
         length,
         label: String(index),
         title: `split ${index}`,
@@ -98,6 +100,16 @@ export function layoutCharts(survey: Survey, trials: Trial[], nodes: string[]): 
   const closeUp = `The first ${CLOSE_UP_BLOCKS} blocks`;
   return html`<h3>${closeUp}</h3>${draw(closeUp, blocks[CLOSE_UP_BLOCKS].start)}
 <h3>The whole input</h3><p class="quiet">The height of a node's row is the share of the bytes there that it holds.</p>${whole}`;
+}
+
+function joinAdjacent(ranges: Pick<Piece, "start" | "length">[]): typeof ranges {
+  const joined: typeof ranges = [];
+  for (const range of ranges) {
+    const last = joined.at(-1);
+    if (last && last.start + last.length === range.start) last.length += range.length;
+    else joined.push(range);
+  }
+  return joined;
 }
 
 function box(

@@ -1,0 +1,211 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { comparePlans, ListedFileSystem, OverlayFileSystem, TextInputFormat } from "inputformat";
+import { chromium } from "playwright-core";
+import { describe, expect, test } from "vitest";
+import { cli, jsonLines } from "./support/cli.ts";
+import { file, folder } from "./support/files.ts";
+import { findProgram } from "./support/programs.ts";
+
+const text = new TextInputFormat();
+const [MiB, GiB] = [2 ** 20, 2 ** 30];
+const described = (files, racks) =>
+  new ListedFileSystem({ files: files.map((entry, index) => ({ path: `/${index}`, ...entry })), racks });
+const compare = (files, options = {}) => comparePlans(text, "/", { fs: described(files), ...options });
+const chosen = ({ plans }) => plans.find(({ recommended }) => recommended);
+
+describe("simulations worked out by hand", () => {
+  const racks = { a: "/1", b: "/1", c: "/2" };
+  const base = {
+    slots: 1,
+    heartbeat: 3,
+    startup: 1,
+    reusedStartup: 0,
+    openCost: 0,
+    diskRate: 100,
+    rackRate: 50,
+    offRackRate: 10,
+    processRate: Infinity,
+  };
+  const on = (host, length = 100) => ({ length, blockHosts: [[host]] });
+  const plansOf = async (files, model, cluster = racks, options = {}) =>
+    (
+      await comparePlans(text, "/", {
+        fs: described(files, cluster),
+        model: { ...base, ...model },
+        ...options,
+      })
+    ).plans;
+
+  test("a slot waits for the heartbeat", async () => {
+    // Tasks of 1 + 1 s start at 0, 3 and 6. Of 8 s, 3 are start-up and 2 are waiting.
+    // With reuse the last takes 1 s.
+    const [plan] = await plansOf([on("a"), on("a"), on("a")], {}, { a: "/1" });
+    expect(plan).toMatchObject({
+      simulatedSeconds: 8,
+      simulatedSecondsWithReuse: 7,
+      overhead: 5 / 8,
+      skew: 1,
+    });
+  });
+
+  test("node-local comes first, then rack-local, then off-rack", async () => {
+    // Longest first: a reads 400 in 1 + 4 s, b 200 in 1 + 4 s, and c 100 in 1 + 10 s.
+    // At 6, a takes the last: 50 in 1.5 s.
+    const [plan] = await plansOf([on("a", 100), on("a", 50), on("a", 400), on("a", 200)], {});
+    expect(plan).toMatchObject({
+      simulatedSeconds: 11,
+      taskLocality: { node: 0.5, rack: 0.25, offRack: 0.25 },
+      byteLocality: { node: 450 / 750, rack: 200 / 750, offRack: 100 / 750 },
+      skew: 3,
+      smallest: 50,
+      median: 150,
+      largest: 400,
+    });
+  });
+
+  test("an earlier node does not take what a later one has locally", async () => {
+    const [plan] = await plansOf([on("c")], {});
+    expect(plan).toMatchObject({ simulatedSeconds: 2, idleHosts: 2, taskLocality: { node: 1 } });
+  });
+
+  test("a node-local task still pays for its remote blocks, its files and its processing", async () => {
+    // One split on a: 1 s to start, 2 × 0.25 to open, 1 + 2 to read, and 200 / 100 to process.
+    const model = { openCost: 0.25, processRate: 100 };
+    const plans = await plansOf([on("a"), on("b")], model, racks, { combine: true, maxSize: 1000 });
+    expect(plans.at(-1)).toMatchObject({
+      name: "yours",
+      splits: 1,
+      simulatedSeconds: 6.5,
+      byteLocality: { node: 0.5, rack: 0.5 },
+    });
+  });
+
+  test("slots run side by side, and a task that ends on a beat makes it", async () => {
+    // Five tasks of 3 s on two slots start at 0, 0, 3, 3 and 6.
+    const [plan] = await plansOf(Array(5).fill(on("a", 200)), { slots: 2 }, { a: "/1" });
+    expect(plan.simulatedSeconds).toBe(9);
+  });
+});
+
+describe("advice", () => {
+  test.each([
+    ["large files", [{ length: 10 * GiB }, { length: 3 * GiB }], {}, /^Keep the default/, "default"],
+    ["2 TB", [{ length: 2048 * GiB }], {}, /^Raise minSize.*--min-size/, "min "],
+    [
+      "many short tasks",
+      [{ length: 10 * GiB, blockSize: MiB }],
+      {},
+      /^Raise minSize.*10240 of them run under a minute/,
+      "min ",
+    ],
+    ["one block", [{ length: 60 * MiB }], {}, /^Use smaller splits.*9 of 10 slots sit idle/, "max "],
+    [
+      "too large a size",
+      [{ length: 10 * GiB }],
+      { minSize: 5 * GiB },
+      /too large.*3 hosts with nothing/,
+      "default",
+    ],
+    [
+      "a giant",
+      [{ path: "/a.gz", length: 5 * GiB }, { length: GiB }],
+      {},
+      /\/a\.gz is unsplittable/,
+      "default",
+    ],
+  ])("on %s", async (_, files, options, advice, name) => {
+    const comparison = await compare(files, options);
+    expect(comparison.advice.join("\n")).toMatch(advice);
+    expect(comparison.advice.join("\n")).not.toMatch(/piled/);
+    expect(chosen(comparison).name).toContain(name);
+    expect(chosen(comparison).simulatedSeconds).toBeLessThanOrEqual(comparison.plans[0].simulatedSeconds);
+  });
+
+  test("on data piled on one node", async () => {
+    for (const [replication, skew] of [
+      [1, 5],
+      [3, 5 / 3],
+    ]) {
+      const fs = new OverlayFileSystem({
+        fs: described([{ length: 2 * GiB }]),
+        writer: "node1",
+        replication,
+      });
+      const { plans, advice } = await comparePlans(text, "/", { fs });
+      expect(plans[0].skew).toBeCloseTo(skew);
+      expect(advice.at(-1)).toContain("piled on one host: node1 holds 100%");
+    }
+  });
+});
+
+test("tiny files are combined, every plan reads them all, and its flags give that plan", async () => {
+  const root = folder(
+    Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`${index}.txt`, "a\nb\n"])),
+  );
+  const comparison = JSON.parse(
+    (await cli(["compare", root, "--json", "--measure", "--combine", "--max-size", "1K"])).stdout,
+  );
+  expect(chosen(comparison).flags).toContain("--combine");
+  expect(chosen(comparison).simulatedSeconds * 10).toBeLessThan(comparison.plans[0].simulatedSeconds);
+  for (const { flags, splits, largest, records, measuredSeconds } of comparison.plans) {
+    const lengths = jsonLines((await cli(["plan", root, "--json", ...flags])).stdout).map(
+      ({ length }) => length,
+    );
+    expect([lengths.length, Math.max(...lengths), records, measuredSeconds > 0]).toEqual([
+      splits,
+      largest,
+      4000,
+      true,
+    ]);
+  }
+});
+
+test("each parameter is a flag", async () => {
+  const flags =
+    "--slots 1 --nodes 1 --heartbeat 0 --startup 5 --reused-startup 2 --jvm-reuse --open-cost 1 --disk-rate 1 --process-rate 2";
+  const { stdout } = await cli(["compare", folder({ a: "1\n", b: "2\n" }), "--json", ...flags.split(" ")]);
+  expect(JSON.parse(stdout).plans[0].simulatedSeconds).toBe(5 + 2 + 2 * (1 + 2 + 1));
+});
+
+const browserPath = findProgram("chromium");
+
+test.skipIf(!browserPath)(
+  "the page for 100,000 files is small, self-contained and readable, and names stay text",
+  async () => {
+    const odd = "<img src=x onerror=alert(1)>&amp;";
+    const files = Array.from({ length: 100_000 }, (_, index) => ({
+      path: `/${odd}${index}`,
+      length: 1 + ((index * 7919) % 900_000),
+    }));
+    const racks = Object.fromEntries(
+      Array.from({ length: 50 }, (_, index) => [`<b>${index}`, `/"${index % 4}`]),
+    );
+    const report = join(folder(), "report.html");
+    await cli(["compare", "--listing", file(JSON.stringify({ files, racks })), "--html", report]);
+    expect(readFileSync(report).length).toBeLessThan(2e6);
+
+    const browser = await chromium.launch({ executablePath: browserPath });
+    try {
+      const backgrounds = [];
+      for (const colorScheme of ["light", "dark"]) {
+        const page = await browser.newPage({ colorScheme, viewport: { width: 1200, height: 800 } });
+        const requests = [];
+        page.on("request", (request) => requests.push(request.url()));
+        await page.goto(pathToFileURL(report).href);
+        expect(requests).toHaveLength(1);
+        expect(await page.locator("img, b, script").count()).toBe(0);
+        expect(await page.locator("body").innerText()).toContain(`${odd}0`);
+        expect(await page.locator("tr.recommended th").innerText()).toContain("combine");
+        expect(await page.locator("#timelines svg").count()).toBe(await page.locator("tbody tr").count());
+        expect((await page.locator("#timelines svg .node").first().boundingBox()).width).toBeGreaterThan(1);
+        expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(1200);
+        backgrounds.push(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+      }
+      expect(new Set(backgrounds).size).toBe(2);
+    } finally {
+      await browser.close();
+    }
+  },
+);
