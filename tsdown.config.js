@@ -1,6 +1,8 @@
 export default {
   entry: {
     index: "packages/inputformat/src/index.ts",
+    testkit: "packages/inputformat/src/testkit.ts",
+    "built-in.format": "packages/cli/src/built-in.format.ts",
     worker: "packages/inputformat/src/worker.ts",
     cli: "packages/cli/src/main.ts",
     "records.job": "packages/cli/src/records.job.ts",

@@ -14,6 +14,8 @@ const plan =
   (...flags) =>
   (path) => [BIN, "plan", "--listing", path, "--json", ...flags];
 
+const lengthPrefixed = ["--format", here("../examples/length-prefixed.format.ts")];
+
 const jsonLines = (printed) =>
   printed
     .trim()
@@ -71,6 +73,13 @@ export const CASES = [
   },
   { name: "XML", input: "orders.xml", ours: job("xml"), peers: peers("saxes"), target: 2.5 },
   { name: "small files", input: "small", ours: job("fields"), peers: peers("readfile"), target: 1.1 },
+  {
+    name: "custom format",
+    input: "orders.bin",
+    ours: job("json", ...lengthPrefixed),
+    peers: { "one worker": job("json", ...lengthPrefixed, "--workers", "1") },
+    target: 1.6,
+  },
   {
     name: "plan a million files, combined",
     input: "million.listing",

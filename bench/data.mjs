@@ -46,6 +46,12 @@ const xmlOrder = ({ id, note, ...rest }) => {
 };
 const xml = { head: '<?xml version="1.0" encoding="UTF-8"?>\n<orders>\n', tail: "</orders>\n" };
 
+function lengthPrefixed(o) {
+  const bytes = Buffer.from(`    ${JSON.stringify(o)}`);
+  bytes.writeUInt32BE(bytes.length - 4);
+  return bytes;
+}
+
 const SHAPES = {
   "orders.txt": { note: plainNote, record: (o) => `${Object.values(o).join("\t")}\n` },
   "plain.csv": { note: plainNote, head, record: (o) => csvRow(o, o.note) },
@@ -57,6 +63,7 @@ const SHAPES = {
     tail: "]",
     record: (o) => (o.id ? "," : "") + JSON.stringify(o),
   },
+  "orders.bin": { note: awkwardNote, head: "ORD1", record: lengthPrefixed },
   "orders.xml": { note: awkwardNote, ...xml, record: xmlOrder },
 };
 

@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, run } from "./support/cli.ts";
+import { cli, jsonLines, run } from "./support/cli.ts";
 import { file, folder, ROOT } from "./support/files.ts";
 
 const example = (name) => join(ROOT, "examples", name);
@@ -42,4 +44,53 @@ test("wiki-links.job", async () => {
 test("many-small-files", async () => {
   const { stdout } = await run("node", [example("many-small-files.mjs"), "300"]);
   expect(stdout).toMatch(/'default' +│ 300 .* 3000 [\s\S]*Combine the small files/);
+});
+
+/** Checks a format module on a sample, and gives its values as read on threads. */
+async function checkedValues(module, input) {
+  const flags = [input, "--format", example(module)];
+  expect(await cli(["check", ...flags])).toMatchObject({ status: 0, stdout: expect.stringMatching(/^ok/) });
+  return jsonLines((await cli(["read", ...flags, "--values", "--max-size", "9"])).stdout);
+}
+
+test("fastq.format", async () => {
+  const values = await checkedValues(
+    "fastq.format.ts",
+    file("@r1\nACG\n+\n@@+\n@r2\r\nT\r\n+r2\r\n@\r\n\n@r3\nG\n+\n+"),
+  );
+  expect(values).toEqual([
+    { id: "r1", bases: "ACG", qualities: "@@+" },
+    { id: "r2", bases: "T", qualities: "@" },
+    { id: "r3", bases: "G", qualities: "+" },
+  ]);
+});
+
+test("length-prefixed.format", async () => {
+  expect(await checkedValues("length-prefixed.format.ts", file('ORD1\0\0\0\x07{"a":1}\0\0\0\x012'))).toEqual([
+    { a: 1 },
+    2,
+  ]);
+});
+
+test("key-range.format", async () => {
+  expect((await checkedValues("key-range.format.ts", "3-40")).map(({ square }) => square ** 0.5)).toEqual(
+    Array.from({ length: 38 }, (_, n) => n + 3),
+  );
+  expect((await cli(["plan", "3-40", "-f", example("key-range.format.ts")])).stdout).toContain(
+    '{"first":3,"length":38',
+  );
+});
+
+test("downloads.format", async () => {
+  const server = createServer(({ url }, response) => response.writeHead(url === "/5" ? 404 : 200).end(url));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  try {
+    const paths = ["/0", "/1", "/2", "/3", "/4", "/5"];
+    const list = file(paths.map((path) => `http://127.0.0.1:${server.address().port}${path}\n`).join(""));
+    expect(await checkedValues("downloads.format.ts", list)).toEqual(
+      paths.map((body) => ({ status: body === "/5" ? 404 : 200, body })),
+    );
+  } finally {
+    server.close();
+  }
 });

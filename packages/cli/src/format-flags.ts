@@ -1,25 +1,38 @@
-import { type FileStatus, OptionError } from "@inputformat/inputformat";
+import { type FileStatus, type FormatSource, type InputFormat, OptionError } from "@inputformat/inputformat";
 import {
   COMMON_FLAGS,
   extensionOf,
   type Flag,
   FORMATS,
   type FormatEntry,
+  host,
+  loadFormat,
 } from "@inputformat/inputformat/tooling";
 import { type Command, Option } from "commander";
-import { entryNamed, type FormatChoice } from "./format-choice.ts";
-import { kebabCase, parseCount, parseJson, parseList, parseMarker, parseSize } from "./values.ts";
+import type { BuiltIn } from "./built-in.format.ts";
+import {
+  kebabCase,
+  parseCount,
+  parseJson,
+  parseList,
+  parseMarker,
+  parsePattern,
+  parseSize,
+} from "./values.ts";
 
 const PARSERS: Record<Flag["type"], ((text: string) => unknown) | undefined> = {
   text: String,
   marker: parseMarker,
   list: parseList,
   path: (text) => (text.startsWith('["') ? parseJson(text) : text),
+  pattern: parsePattern,
   count: parseCount,
   size: parseSize,
   json: parseJson,
   switch: undefined,
 };
+
+export const FORMAT_NAMES: string = FORMATS.map(({ name }) => name).join(", ");
 
 const OPTION_NAMES = new Set([
   ...FORMATS.flatMap(({ flags }) => Object.keys(flags)),
@@ -28,10 +41,9 @@ const OPTION_NAMES = new Set([
 
 /** Adds `--format`, and a flag for each option of each format. */
 export function addFormatFlags(command: Command): Command {
-  const names = FORMATS.map(({ name }) => name).join(", ");
   command
     .optionsGroup("Format:")
-    .option("-f, --format <name>", `${names} (default: by extension, else text)`);
+    .option("-f, --format <name>", `${FORMAT_NAMES}, or a module (default: by extension, else text)`);
   for (const name of OPTION_NAMES) {
     const owners = FORMATS.filter(({ flags }) => name in flags);
     const flag = COMMON_FLAGS[name] ?? owners[0].flags[name];
@@ -60,18 +72,39 @@ export function addFormatFlags(command: Command): Command {
 export async function chooseFormat(
   flags: Record<string, unknown>,
   listFiles: () => Promise<Pick<FileStatus, "path">[]>,
-): Promise<FormatChoice> {
-  const entry =
-    flags.format === undefined ? entryForFiles(await listFiles()) : entryNamed(String(flags.format));
+): Promise<FormatSource> {
+  const named = flags.format as string | undefined;
+  const entry = named === undefined ? entryForFiles(await listFiles()) : entryNamed(named);
   const given = [...OPTION_NAMES].filter((name) => flags[name] !== undefined);
-  const stray = given.find((name) => !(name in entry.flags || name in COMMON_FLAGS));
+  const stray = given.find((name) => !entry || !(name in entry.flags || name in COMMON_FLAGS));
   if (stray) {
     const owners = FORMATS.filter((other) => stray in other.flags).map(({ name }) => `--format ${name}`);
+    const remedy = entry ? `It needs ${owners.join(" or ")}` : "Set it in the module";
     throw new OptionError(
-      `--${kebabCase(stray)} does not apply to ${entry.name} input. It needs ${owners.join(" or ")}.`,
+      `--${kebabCase(stray)} does not apply to ${entry?.name ?? named} input. ${remedy}.`,
     );
   }
-  return { name: entry.name, options: Object.fromEntries(given.map((name) => [name, flags[name]])) };
+  if (!entry) return { module: named as string, params: flags.param as FormatSource["params"] };
+  const params: BuiltIn = {
+    name: entry.name,
+    options: Object.fromEntries(given.map((name) => [name, flags[name]])),
+  };
+  return { module: new URL("built-in.format.js", host.folder), params };
+}
+
+export function createFormat(source: FormatSource): Promise<InputFormat> {
+  return loadFormat(host, source);
+}
+
+/** Gives `undefined` for a module. Case and dashes do not matter, and a name may be cut short. */
+function entryNamed(given: string): FormatEntry | undefined {
+  if (/[./\\]/.test(given)) return undefined;
+  const plain = (name: string): string => name.toLowerCase().replaceAll("-", "");
+  const matches = FORMATS.filter(({ name }) => plain(name).startsWith(plain(given)));
+  if (matches.length === 1) return matches[0];
+  throw new OptionError(
+    `There is no format "${given}". Give --format the path of a module, or one of: ${FORMAT_NAMES}.`,
+  );
 }
 
 function entryForFiles(files: Pick<FileStatus, "path">[]): FormatEntry {

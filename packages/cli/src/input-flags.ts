@@ -23,7 +23,7 @@ export interface InputFlags extends ClusterFlags, Record<string, unknown> {
   minSize?: number;
   maxSize?: number;
   numSplits?: number;
-  recursive: boolean;
+  recursive?: boolean;
   splits?: string;
 }
 

@@ -1,6 +1,7 @@
 import { describeThrown, NEVER_SETTLES } from "@inputformat/inputformat/tooling";
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { addCheck } from "./commands/check.ts";
 import { addCompare } from "./commands/compare.ts";
 import { addHdfs } from "./commands/hdfs.ts";
 import { addPlan } from "./commands/plan.ts";
@@ -24,7 +25,7 @@ const program = new Command("inputformat")
   .showHelpAfterError("Add --help to see the options and an example.")
   .exitOverride()
   .hook("preAction", (_, command) => speakFor(command));
-for (const add of [addRead, addCount, addRun, addPlan, addCompare, addHdfs]) add(program);
+for (const add of [addRead, addCount, addRun, addPlan, addCompare, addCheck, addHdfs]) add(program);
 
 /** Exits outright, since a job's module may have left a timer or a socket open in this thread. */
 function exit({ message, status }: { message?: string; status: number }): void {

@@ -1,13 +1,14 @@
-/** The job behind `read` and `count`. */
+/** The job behind `read` and `count`. The command gives it its format. */
 import { defineJob, type Job } from "@inputformat/inputformat";
-import { createFormat, entryNamed, type FormatChoice } from "./format-choice.ts";
+import { FORMATS } from "@inputformat/inputformat/tooling";
+import type { BuiltIn } from "./built-in.format.ts";
 
-export type RecordsParams = { format: FormatChoice; print: "records" | "values" | "nothing" };
+export type RecordsParams = Partial<BuiltIn> & { print: "records" | "values" | "nothing" };
 
-export default function recordsJob({ format, print }: RecordsParams): Job {
-  const present = entryNamed(format.name).presenter?.(format.options) ?? ((value: unknown) => value);
+export default function recordsJob({ name, options = {}, print }: RecordsParams): Job {
+  const present =
+    FORMATS.find((entry) => entry.name === name)?.presenter?.(options) ?? ((value: unknown) => value);
   return defineJob({
-    format: createFormat(format),
     map({ key, value, path }, emit) {
       if (print === "values") emit(present(value));
       else if (print === "records") emit({ key, value: present(value), path });

@@ -41,3 +41,12 @@ export function parseSeconds(text: string): number {
 export function kebabCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
+
+/** A regular expression stays text, so that it can cross threads as JSON. */
+export function parsePattern(text: string): string {
+  try {
+    return new RegExp(text).source;
+  } catch (error) {
+    throw new InvalidArgumentError(`${(error as Error).message}.`);
+  }
+}

@@ -1,4 +1,4 @@
-import { InputError } from "./errors.ts";
+import { InputError, OptionError } from "./errors.ts";
 import type { FileStatus } from "./fs/file-system.ts";
 import { listFiles } from "./fs/listing.ts";
 import { fileSystemOf } from "./fs/registry.ts";
@@ -30,15 +30,16 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   /** The sizes that plans use unless they are given others. */
   readonly minSize: number | undefined;
   readonly maxSize: number | undefined;
-  readonly #reading: Reading<K, V>;
+  readonly #reading: Reading<K, V> | undefined;
 
-  constructor(syntax: Syntax<K, V>, options: FileFormatOptions = {}) {
-    const { minSize, maxSize, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+  /** A subclass that gives no `syntax` overrides `createRecordReader`. */
+  constructor(options: FileFormatOptions & { syntax?: Syntax<K, V> } = {}) {
+    const { syntax, minSize, maxSize, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
     checkSizes(options);
     checkInteger("maxRecordBytes", maxRecordBytes, 1);
     this.minSize = minSize;
     this.maxSize = maxSize;
-    this.#reading = { syntax, maxRecordBytes };
+    this.#reading = syntax && { syntax, maxRecordBytes };
   }
 
   /** Whether a file may be cut. If not, the split that starts at 0 owns all its records. */
@@ -91,7 +92,9 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     options: PlanOptions,
   ): AsyncGenerator<FileSplit> {
     const planned: Iterable<PlannedRange> | AsyncIterable<PlannedRange> =
-      options.fs?.hasData === false ? ranges : withCheckpoints(this.#reading, file, ranges, options);
+      options.fs?.hasData === false || !this.#reading
+        ? ranges
+        : withCheckpoints(this.#reading, file, ranges, options);
     for await (const { start, length, checkpoint } of planned) {
       const split = splitOf(file, start, length, []);
       yield checkpoint ? { ...split, checkpoint } : split;
@@ -99,6 +102,10 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   }
 
   createRecordReader(split: FileSplit, options: ReadOptions = {}): RecordReader<K, V> {
+    if (!this.#reading)
+      throw new OptionError(
+        "A subclass of FileInputFormat needs a `syntax`, or its own createRecordReader().",
+      );
     checkSplit(split);
     checkInteger("chunkSize", options.chunkSize, 1);
     const feed = new SplitFeed(this.#reading, split, this.isSplittable(split.path), options);
@@ -107,7 +114,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
 
   /** What to tell a user whose whole input gave this many records, if that is seldom meant. */
   adviseOn(records: number, bytes: number): string | undefined {
-    return this.#reading.syntax.adviseOn?.(records, bytes);
+    return this.#reading?.syntax.adviseOn?.(records, bytes);
   }
 
   #splitSizes(files: FileStatus[], options: PlanOptions): number[] {
@@ -130,6 +137,16 @@ export function plansByFile<K, V>(
   format: Pick<InputFormat<K, V>, "getSplits">,
 ): format is FileInputFormat<K, V> {
   return format instanceof FileInputFormat && format.getSplits === FileInputFormat.prototype.getSplits;
+}
+
+/** Whether a format has been given sizes, or cuts files in a way of its own. */
+export function choosesSizes(format: FileInputFormat): boolean {
+  const { computeSplitSize, splitFiles } = FileInputFormat.prototype;
+  return (
+    (format.minSize ?? format.maxSize) !== undefined ||
+    format.computeSplitSize !== computeSplitSize ||
+    format.splitFiles !== splitFiles
+  );
 }
 
 function checkSplit(split: FileSplit): void {

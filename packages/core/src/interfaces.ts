@@ -88,4 +88,18 @@ export interface ReadOptions {
   onBadRecord?(error: InputError): unknown;
   /** How many bytes are scanned at once. It never changes the records. Default: 64 KiB. */
   chunkSize?: number;
+  /** Told where reading starts and stops at each cut, so that a runner can check that splits meet. */
+  onSeam?(seam: Seam): unknown;
+}
+
+/** One side of a cut inside a file. */
+export interface Seam {
+  path: string;
+  cut: number;
+  /** Whether the split that reports it starts or ends at the cut. */
+  side: "start" | "end";
+  /** The first place from the cut on where no record is under way. */
+  offset: number;
+  /** On the `start` side, where the split ends. */
+  end?: number;
 }

@@ -27,8 +27,8 @@ export function checkNames(options: object, names: readonly string[]): void {
   throw new OptionError(`There is no option ${quoted(unknown)}. The options are: ${names.join(", ")}.`);
 }
 
-export function checkFormatOption(format: unknown): void {
+export function checkFormatOption(format: unknown, name = "format"): void {
   const { getSplits, createRecordReader } = Object(format);
   const isFormat = typeof getSplits === "function" && typeof createRecordReader === "function";
-  checkOption("format", format ?? null, isFormat, "a format, such as new CsvInputFormat()");
+  checkOption(name, format ?? null, isFormat, "a format, such as new CsvInputFormat()");
 }

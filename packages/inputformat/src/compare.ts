@@ -23,7 +23,10 @@ import {
 import { runJob } from "./jobs.ts";
 
 /** The options of `comparePlans`. Any of the plan settings adds that plan to the others. */
-export interface CompareOptions extends ListOptions, PlanSettings, Pick<JobOptions, "workers" | "params"> {
+export interface CompareOptions
+  extends ListOptions,
+    PlanSettings,
+    Pick<JobOptions, "workers" | "params" | "format"> {
   /** Parameters of the simulation. */
   model?: Partial<Model>;
   /** Also runs each plan for real: `true` reads its records in this thread, and a job runs over it. */
@@ -104,7 +107,13 @@ export async function comparePlans(
       const startedAt = performance.now();
       const splits = await planWith(format, input, plan.settings, { fs, recursive, signal });
       plan.records = (
-        await runJob(job, splits, { fs, signal, workers: options.workers, params: options.params })
+        await runJob(job, splits, {
+          fs,
+          signal,
+          workers: options.workers,
+          params: options.params,
+          format: options.format,
+        })
       ).records;
       plan.measuredSeconds = (performance.now() - startedAt) / 1000;
     }

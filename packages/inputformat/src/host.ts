@@ -9,6 +9,9 @@ registerFileSystem(HDFS_SCHEME, MiniHdfs.at);
 /** The bundle keeps all its files in one folder. */
 export const host: Host = {
   folder: new URL(".", import.meta.url),
-  entries: async () => ({ inputformat: await import("./index.ts") }),
+  entries: async () => ({
+    inputformat: await import("./index.ts"),
+    "inputformat/testkit": await import("./testkit.ts"),
+  }),
   defaultFormat: () => new TextInputFormat(),
 };

@@ -2,6 +2,7 @@
 export {
   bytesOf,
   countOf,
+  describeThrown,
   extensionOf,
   formatSize,
   listFiles,
@@ -13,11 +14,11 @@ export {
 } from "@inputformat/core";
 export { COMMON_FLAGS, type Flag, FORMATS, type FormatEntry } from "@inputformat/formats/list";
 export {
-  describeThrown,
   isReported,
   JobRun,
   type JobSummary,
   type LineStyle,
+  loadFormat,
   NEVER_SETTLES,
 } from "@inputformat/runner";
 export { COLUMN_NOTE, columnsFor, DEFAULT_MODEL } from "@inputformat/tuning";

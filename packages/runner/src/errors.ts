@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { describePlace, InputError, OptionError, type Place } from "@inputformat/core";
+import { describePlace, describeThrown, InputError, OptionError, type Place } from "@inputformat/core";
 
 /** The ways a job can fail that are not its input's fault. */
 export type JobErrorCode = "JOB_LOAD" | "JOB_THREW" | "WORKER_DIED" | "OUTPUT" | (string & {});
@@ -13,20 +13,6 @@ export class JobError extends Error {
     super(message, cause === undefined ? {} : { cause });
     this.code = code;
   }
-}
-
-const LIBRARY_FOLDER = new URL(".", import.meta.url).pathname;
-
-/** What was thrown, and the nearest line of the user's code. */
-export function describeThrown(thrown: unknown): string {
-  if (!(thrown instanceof Error)) return inspect(thrown);
-  const frame = thrown.stack
-    ?.split("\n")
-    .map((line) => /^\s+at (?:.*? \(|async )?(?:file:\/\/)?(.+:\d+):\d+\)?$/.exec(line)?.[1])
-    .find(
-      (place) => place && !/^node:|<anonymous>|node_modules/.test(place) && !place.startsWith(LIBRARY_FOLDER),
-    );
-  return `${thrown.name === "OptionError" ? "an error" : thrown.name}: ${thrown.message.replace(/\.$/, "")}${frame ? ` (at ${frame})` : ""}`;
 }
 
 /** The error for a step of a job that threw, at `place` in the input. */

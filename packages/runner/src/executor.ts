@@ -1,4 +1,4 @@
-import type { InputError, InputSplit } from "@inputformat/core";
+import type { InputError, InputSplit, Seam } from "@inputformat/core";
 import type { LineStyle } from "./json-lines.ts";
 
 /** One split of a job. It is plain JSON. */
@@ -15,7 +15,7 @@ export interface Task {
 export type Output = unknown[] | Uint8Array;
 
 /** What a task sends while it runs. The coordinator takes these in plan order. */
-export type TaskEvent = { output: Output } | { badRecord: InputError };
+export type TaskEvent = { output: Output } | { badRecord: InputError } | { seam: Seam };
 
 /** How much has been read. */
 export interface Counts {

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { type InputFormat, OptionError } from "@inputformat/core";
-import { describeThrown, JobError } from "./errors.ts";
+import { checkFormatOption, describeThrown, type InputFormat, OptionError } from "@inputformat/core";
+import { JobError } from "./errors.ts";
 import { checkJob, type Job, type LoadedJob } from "./job.ts";
 
 /** What the runner needs from the package around it. */
@@ -26,20 +26,50 @@ export function modulePath(source: string | URL): string {
   return source instanceof URL || source.startsWith("file:") ? fileURLToPath(source) : resolve(source);
 }
 
-export async function loadJob(host: Host, source: JobSource, params: JobParams): Promise<LoadedJob> {
-  if (typeof source !== "string" && !(source instanceof URL)) return makeJob(host, source, params);
-  const path = modulePath(source);
-  return loadModule(host, path, (exported) => makeJob(host, exported, params));
+/** A module whose default export is a format, or a function of `params` that makes one. */
+export interface FormatSource {
+  module: string | URL;
+  params?: JobParams;
 }
 
-async function makeJob(host: Host, exported: unknown, params: JobParams): Promise<LoadedJob> {
-  const job: unknown = typeof exported === "function" ? await exported(params) : exported;
-  checkJob(job);
-  return (job.format ? job : Object.create(job, { format: { value: host.defaultFormat() } })) as LoadedJob;
+/** All that a thread needs to make a job. With modules for sources, it is JSON. */
+export interface JobSpec<Source = JobSource> {
+  job: Source;
+  params: JobParams;
+  /** Takes the place of the job's own. */
+  format?: FormatSource;
+}
+
+export function isModule(source: JobSource): source is string | URL {
+  return typeof source === "string" || source instanceof URL;
+}
+
+export async function loadJob(host: Host, { job: source, params, format }: JobSpec): Promise<LoadedJob> {
+  const make = async (exported: unknown): Promise<Job> => {
+    const job: unknown = typeof exported === "function" ? await exported(params) : exported;
+    checkJob(job);
+    return job;
+  };
+  const job = await (isModule(source) ? loadModule(host, modulePath(source), make) : make(source));
+  const value = format ? await loadFormat(host, format) : (job.format ?? host.defaultFormat());
+  return Object.create(job, { format: { value } });
+}
+
+export function loadFormat(host: Host, { module, params = {} }: FormatSource): Promise<InputFormat> {
+  return loadModule(host, modulePath(module), async (exported) => {
+    const isClass = typeof exported === "function" && exported.prototype?.getSplits;
+    const format = isClass
+      ? Reflect.construct(exported, [])
+      : typeof exported === "function"
+        ? await exported(params)
+        : exported;
+    checkFormatOption(format, "default export");
+    return format;
+  });
 }
 
 /** Imports a user's `.ts`, `.js` or `.mjs` module, and makes something of its default export. */
-export async function loadModule<T>(
+async function loadModule<T>(
   host: Host,
   path: string,
   make: (exported: unknown) => T | Promise<T>,

@@ -2,6 +2,7 @@ import {
   CombineFileInputFormat,
   type CombineFileSplit,
   type CombineOptions,
+  choosesSizes,
   type FileInputFormat,
   type FileSplit,
   type Input,
@@ -51,8 +52,7 @@ export async function planJob(
   }
   const files = await format.listFiles(input, options);
   const listed = { length: totalLength(files), hasStream: files.some(({ type }) => type === "stream") };
-  const sizes = [options.minSize, options.maxSize, options.numSplits, format.minSize, format.maxSize];
-  if (sizes.some((size) => size !== undefined))
+  if ((options.minSize ?? options.maxSize ?? options.numSplits) !== undefined || choosesSizes(format))
     return { ...listed, splits: format.splitFiles(files, options) };
 
   // Both the number of splits and their size grow with the input: 256 MiB gives 64 of 4 MiB.

@@ -3,12 +3,6 @@ import { deserialize, serialize } from "node:v8";
 import type { InputError } from "@inputformat/core";
 import { JobError, type PackedError, packError, unpackError } from "./errors.ts";
 import type { Counts, Task, TaskEvent } from "./executor.ts";
-import type { JobParams } from "./load.ts";
-
-export interface WorkerSetup {
-  job: string;
-  params: JobParams;
-}
 
 export type ToWorker =
   { type: "task"; task: Task } | { type: "taken"; size: number } | { type: "finish" } | { type: "cancel" };
@@ -21,19 +15,20 @@ export type FromWorker =
 
 /** An event as bytes, whose size is what the worker is charged until the event is taken. */
 export interface PackedEvent {
-  type: "lines" | "values" | "badRecord";
+  type: "lines" | "badRecord" | "other";
   bytes: Uint8Array;
 }
 
 export function packEvent(event: TaskEvent): PackedEvent {
   if ("badRecord" in event) return { type: "badRecord", bytes: pack(packError(event.badRecord)) };
-  const { output } = event;
-  return Array.isArray(output) ? { type: "values", bytes: pack(output) } : { type: "lines", bytes: output };
+  return "output" in event && !Array.isArray(event.output)
+    ? { type: "lines", bytes: event.output }
+    : { type: "other", bytes: pack(event) };
 }
 
 export function unpackEvent({ type, bytes }: PackedEvent): TaskEvent {
   if (type === "badRecord") return { badRecord: unpackError(deserialize(bytes)) as InputError };
-  return { output: type === "values" ? deserialize(bytes) : bytes };
+  return type === "lines" ? { output: bytes } : deserialize(bytes);
 }
 
 /** Unlike `postMessage`, this keeps a Buffer a Buffer, and copies only the bytes that it views. */

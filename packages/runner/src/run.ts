@@ -17,10 +17,19 @@ import { Fold } from "./fold.ts";
 import { InlineExecutor } from "./inline.ts";
 import type { FoldKey, LoadedJob } from "./job.ts";
 import { LineBuffer, type LineStyle } from "./json-lines.ts";
-import { type Host, type JobParams, type JobSource, loadJob, modulePath } from "./load.ts";
+import {
+  type FormatSource,
+  type Host,
+  isModule,
+  type JobParams,
+  type JobSource,
+  loadJob,
+  modulePath,
+} from "./load.ts";
 import { OutputFolder, PartFile } from "./output.ts";
 import { type JobPlan, planJob } from "./plan.ts";
 import { runInOrder } from "./schedule.ts";
+import { Seams } from "./seams.ts";
 import { ThreadExecutor } from "./threads.ts";
 
 /** Files, folders and globs, a stream of bytes, or the splits of a plan. */
@@ -41,6 +50,8 @@ export interface JobOptions extends PlanOptions {
   out?: string;
   /** Plan as `CombineFileInputFormat` does, over the job's file format. */
   combine?: boolean | CombineOptions;
+  /** A format module to use in place of the job's own format. */
+  format?: FormatSource;
   onProgress?(progress: JobProgress): void;
 }
 
@@ -87,7 +98,7 @@ export class JobRun {
     given?.addEventListener("abort", cancel);
     let executor = this.#startThreads(params);
     try {
-      const job = await loadJob(this.#host, this.#source, params);
+      const job = await loadJob(this.#host, { job: this.#source, params, format: this.#options.format });
       this.format = job.format;
       const fold = job.reduce && new Fold(job.reduce);
       const plan = await this.#plan(job, !fold && !folder, ended.signal);
@@ -111,11 +122,11 @@ export class JobRun {
   /** A job that is an object, or that reads a file system that is one, cannot leave this thread. */
   #startThreads(params: JobParams): Executor | undefined {
     const source = this.#source;
-    const { workers = availableParallelism(), fs } = this.#options;
-    if (!(typeof source === "string" || source instanceof URL) || (fs && !fs.portable)) return undefined;
+    const { workers = availableParallelism(), fs, format } = this.#options;
+    if (!isModule(source) || (fs && !fs.portable)) return undefined;
     return new ThreadExecutor(
       new URL("worker.js", this.#host.folder),
-      { job: modulePath(source), params },
+      { job: modulePath(source), params, format: format && { ...format, module: modulePath(format.module) } },
       workers,
     );
   }
@@ -157,8 +168,11 @@ export class JobRun {
     }
     const onCounts = (counts: Counts): void =>
       this.#options.onProgress?.({ ...counts, totalBytes: plan.length });
+    const seams = new Seams();
     for await (const step of runInOrder(executor, tasks(), signal, onCounts)) {
-      if ("badRecord" in step) {
+      if ("seam" in step) {
+        seams.add(step.seam);
+      } else if ("badRecord" in step) {
         await runStep("onBadRecord()", () => job.onBadRecord?.(step.badRecord), step.badRecord);
       } else if ("output" in step) {
         if (step.output.length > 0) yield step.output;

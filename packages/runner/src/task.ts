@@ -65,7 +65,7 @@ async function mapSplit(
 ): Promise<number> {
   const onBadRecord: ReadOptions["onBadRecord"] =
     job.onBadRecord && ((badRecord) => link.send({ badRecord }));
-  const reader = openReader(job, split, { ...options, onBadRecord });
+  const reader = openReader(job, split, { ...options, onBadRecord, onSeam: (seam) => link.send({ seam }) });
   const pacer = new Pacer();
   const at = { index: 0 };
   let records = 0;

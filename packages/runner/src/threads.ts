@@ -1,9 +1,10 @@
 import { deserialize } from "node:v8";
 import { Worker } from "node:worker_threads";
-import { describePlace } from "@inputformat/core";
-import { describeThrown, JobError, unpackError } from "./errors.ts";
+import { describePlace, describeThrown } from "@inputformat/core";
+import { JobError, unpackError } from "./errors.ts";
 import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink, type TaskResult } from "./executor.ts";
-import { type FromWorker, type ToWorker, unpackEvent, type WorkerSetup } from "./protocol.ts";
+import type { JobSpec } from "./load.ts";
+import { type FromWorker, type ToWorker, unpackEvent } from "./protocol.ts";
 import { placeOf } from "./task.ts";
 
 /** These start at once, and load the job while the calling thread loads it too and plans. */
@@ -29,7 +30,7 @@ interface Thread {
 export class ThreadExecutor implements Executor {
   readonly capacity: number;
   readonly #entry: URL;
-  readonly #setup: WorkerSetup;
+  readonly #setup: JobSpec<string>;
   readonly #size: number;
   readonly #threads = new Set<Thread>();
   readonly #queue: Assignment[] = [];
@@ -37,7 +38,7 @@ export class ThreadExecutor implements Executor {
   #failure: unknown;
   #isStopping = false;
 
-  constructor(entry: URL, setup: WorkerSetup, size: number) {
+  constructor(entry: URL, setup: JobSpec<string>, size: number) {
     this.#entry = entry;
     this.#setup = setup;
     this.#size = size;

@@ -2,8 +2,8 @@ import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { describePlace } from "@inputformat/core";
 import { JobError, NEVER_SETTLES, packError } from "./errors.ts";
 import type { Task, TaskLink } from "./executor.ts";
-import { type Host, loadJob } from "./load.ts";
-import { type FromWorker, pack, packEvent, type ToWorker, type WorkerSetup } from "./protocol.ts";
+import { type Host, type JobSpec, loadJob } from "./load.ts";
+import { type FromWorker, pack, packEvent, type ToWorker } from "./protocol.ts";
 import { placeOf, runTask } from "./task.ts";
 
 /** A worker pauses when this many bytes that it sent are still waiting for their turn. */
@@ -16,8 +16,7 @@ const LINGER_MS = 300;
 export function serveTasks(host: Host): void {
   const port = parentPort as MessagePort;
   const post = (message: FromWorker, transfer?: ArrayBuffer[]): void => port.postMessage(message, transfer);
-  const { job: source, params } = workerData as WorkerSetup;
-  const loading = loadJob(host, source, params);
+  const loading = loadJob(host, workerData as JobSpec);
   loading.catch(() => {});
   const cancel = new AbortController();
   let current: Task | undefined;

@@ -1,10 +1,15 @@
 import { writeFile } from "node:fs/promises";
-import { type Comparison, comparePlans, JobError, type Model } from "@inputformat/inputformat";
+import {
+  type Comparison,
+  comparePlans,
+  type FileInputFormat,
+  JobError,
+  type Model,
+} from "@inputformat/inputformat";
 import { COLUMN_NOTE, columnsFor, DEFAULT_MODEL, formatSize } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { CLUSTER_FLAGS } from "../cluster-flags.ts";
-import { createFormat } from "../format-choice.ts";
-import { addFormatFlags, chooseFormat } from "../format-flags.ts";
+import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
 import { print } from "../stdout.ts";
@@ -59,20 +64,26 @@ export function addCompare(program: Command): void {
 
 async function compare(paths: string[], flags: CompareFlags): Promise<void> {
   const { input, files, planOptions, combine } = await resolveInput(paths, flags);
-  const params: RecordsParams = { format: await chooseFormat(flags, files), print: "nothing" };
-  const { html, ...comparison } = await comparePlans(createFormat(params.format), input as string[], {
-    ...planOptions,
-    ...combine,
-    combine: flags.combine,
-    model: Object.fromEntries(Object.keys(DEFAULT_MODEL).map((name) => [name, flags[name]])),
-    measure: flags.measure === true && RECORDS_JOB,
-    params,
-    workers: flags.workers,
-    html: flags.html !== undefined,
-    flags: CLUSTER_FLAGS.flatMap((name) =>
-      flags[name] === undefined ? [] : [`--${kebabCase(name)}`, String(flags[name])],
-    ),
-  });
+  const format = await chooseFormat(flags, files);
+  const params: RecordsParams = { print: "nothing" };
+  const { html, ...comparison } = await comparePlans(
+    (await createFormat(format)) as FileInputFormat,
+    input as string[],
+    {
+      ...planOptions,
+      ...combine,
+      combine: flags.combine,
+      model: Object.fromEntries(Object.keys(DEFAULT_MODEL).map((name) => [name, flags[name]])),
+      measure: flags.measure === true && RECORDS_JOB,
+      params,
+      format,
+      workers: flags.workers,
+      html: flags.html !== undefined,
+      flags: CLUSTER_FLAGS.flatMap((name) =>
+        flags[name] === undefined ? [] : [`--${kebabCase(name)}`, String(flags[name])],
+      ),
+    },
+  );
   if (flags.html !== undefined) {
     await writeFile(flags.html, html ?? "").catch((cause) => {
       throw new JobError(

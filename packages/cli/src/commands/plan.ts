@@ -2,14 +2,14 @@ import {
   type BlockLocation,
   CombineFileInputFormat,
   type CombineFileSplit,
+  type FileInputFormat,
   type FileSplit,
   type FileSystem,
   OverlayFileSystem,
 } from "@inputformat/inputformat";
 import { countOf, formatSize, overlaps, rankHosts } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
-import { createFormat } from "../format-choice.ts";
-import { addFormatFlags, chooseFormat } from "../format-flags.ts";
+import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
 import { print, printLines } from "../stdout.ts";
 import { printable, table } from "../table.ts";
@@ -34,7 +34,7 @@ export function addPlan(program: Command): void {
     .action(async (paths: string[], flags: InputFlags) => {
       const { input, files, planOptions, combine } = await resolveInput(paths, flags);
       if (flags.blocks) planOptions.fs ??= new OverlayFileSystem();
-      const format = createFormat(await chooseFormat(flags, files));
+      const format = (await createFormat(await chooseFormat(flags, files))) as FileInputFormat;
       const splits = await (combine ? new CombineFileInputFormat(format, combine) : format).getSplits(
         input as string[],
         planOptions,
@@ -55,6 +55,9 @@ const partsOf = (split: Split): FileSplit[] => ("parts" in split ? split.parts :
 async function printTable(splits: Split[]): Promise<void> {
   const rows = splits.slice(0, MOST_ROWS).map((split, index) => {
     const [{ path, start }, ...more] = partsOf(split);
+    // The splits of a format whose input is not a file have fields of their own.
+    if (path === undefined)
+      return [index, printable(JSON.stringify(split).slice(0, 100)), "", split.length, ""];
     const name = printable(path) + (more.length > 0 ? ` and ${countOf(more.length, "more part")}` : "");
     return [index, name, start, split.length, printable(split.hosts.join(" "))];
   });

@@ -43,6 +43,7 @@ async function runRecordsJob(
   print: RecordsParams["print"],
 ): Promise<number> {
   const input = await resolveInput(paths, flags);
-  const params: RecordsParams = { format: await chooseFormat(flags, input.files), print };
-  return (await execute(RECORDS_JOB, input, flags, { params })).records;
+  const format = await chooseFormat(flags, input.files);
+  const params: RecordsParams = { ...format.params, print };
+  return (await execute(RECORDS_JOB, input, flags, { params, format })).records;
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addRunFlags, execute, type RunFlags } from "../execute.ts";
+import { chooseFormat, FORMAT_NAMES } from "../format-flags.ts";
 import { resolveInput } from "../input-flags.ts";
 import { notify } from "../report.ts";
 
@@ -13,6 +14,10 @@ export function addRun(program: Command): void {
     .argument("<job>", "a .ts, .js or .mjs module whose default export is a job")
     .argument("[input...]", "files, folders or globs")
     .option("-p, --param <name=value>", "pass a string to a job that takes parameters (repeatable)", addParam)
+    .option(
+      "-f, --format <name>",
+      `read with this format, and not the job's own: ${FORMAT_NAMES}, or a module`,
+    )
     .option("-o, --out <folder>", "write part files into this new or empty folder")
     .addOption(new Option("--text", "print strings as plain lines").conflicts("out"))
     .addHelpText("after", "\nExample:\n  inputformat run sales.job.ts orders.csv --param city=Oslo")
@@ -21,7 +26,8 @@ export function addRun(program: Command): void {
       // An engine that deals a plan out to its tasks may leave some with nothing.
       if (!flags.out && Array.isArray(input.input) && input.input.length === 0)
         return notify("There are no splits to run.");
-      await execute(job, input, flags, { params: flags.param, out: flags.out });
+      const format = flags.format === undefined ? undefined : await chooseFormat(flags, input.files);
+      await execute(job, input, flags, { params: flags.param, out: flags.out, format });
     });
   addRunFlags(command);
 }

@@ -21,11 +21,11 @@ export function* cutBySize(length: number, size: number): Generator<Range> {
 }
 
 /** Refuses a plan that would not fit in memory, before any of it is made. */
-export function checkSplitCount(count: number): void {
+export function checkSplitCount(count: number, toRaise = "`maxSize` or `minSize`"): void {
   if (count <= MAX_SPLITS) return;
   const [found, limit] = [count, MAX_SPLITS].map((value) => value.toLocaleString("en-US"));
   const reason = `This plan would have about ${found} splits, and the limit is ${limit}.`;
-  throw new InputError("TOO_MANY_SPLITS", `${reason} Raise \`maxSize\` or \`minSize\`.`);
+  throw new InputError("TOO_MANY_SPLITS", `${reason} Raise ${toRaise}.`);
 }
 
 export function splitOf(file: FileStatus, start: number, length: number, hosts: string[]): FileSplit {

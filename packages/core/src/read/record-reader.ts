@@ -1,5 +1,5 @@
 import type { InputRecord } from "../interfaces.ts";
-import { checkInteger } from "../options.ts";
+import { checkInteger, checkOption } from "../options.ts";
 
 /** The records of one split, in order. Leaving a loop over it early closes it. */
 export interface RecordReader<K, V> extends AsyncIterableIterator<InputRecord<K, V>>, AsyncDisposable {
@@ -138,3 +138,27 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
     }
   }
 }
+
+/** What an iterable gives `RecordReader.from`. `path` defaults to "". */
+type LooseRecord<K, V> = { key: K; value: V; path?: string };
+
+/** Makes readers for formats whose input is not a file. */
+export const RecordReader: {
+  /** A reader over what an iterable yields. Closing it returns the iterator. */
+  from<K, V>(records: AsyncIterable<LooseRecord<K, V>> | Iterable<LooseRecord<K, V>>): RecordReader<K, V>;
+} = {
+  from(records) {
+    const iterator =
+      Symbol.asyncIterator in records ? records[Symbol.asyncIterator]() : records[Symbol.iterator]();
+    return new FeedReader({
+      progress: 0,
+      async next() {
+        const { done, value: record } = await iterator.next();
+        if (done) return undefined;
+        checkOption("record", record ?? null, "value" in Object(record), "{ key, value }");
+        return [{ key: record.key, value: record.value, path: record.path ?? "" }];
+      },
+      close: async () => void (await iterator.return?.()),
+    });
+  },
+};

@@ -1,5 +1,5 @@
 import { InputError } from "../errors.ts";
-import type { Checkpoint, FileSplit, InputRecord, ReadOptions } from "../interfaces.ts";
+import type { Checkpoint, FileSplit, InputRecord, ReadOptions, Seam } from "../interfaces.ts";
 import type { Cursor } from "./cursor.ts";
 import { OpenedFile, type Reading } from "./opened-file.ts";
 import type { Feed } from "./record-reader.ts";
@@ -22,6 +22,9 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   #batch: InputRecord<K, V>[] = [];
   #badRecords: InputError[] = [];
   #keysAreOffsets = true;
+  #isFinished = false;
+  /** Whether a record of an earlier split covers all of this one. */
+  #isCovered = false;
   /** Held back until the records before it have been delivered. */
   #failure: { error: unknown } | undefined;
 
@@ -44,7 +47,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
       if (this.#failure) throw this.#failure.error;
       this.#cursor ??= await this.#open();
       const cursor = this.#cursor;
-      if (!cursor) return undefined;
+      if (!cursor || this.#isFinished) return undefined;
       while (!cursor.reached(this.#stop)) {
         const batch: InputRecord<K, V>[] = [];
         this.#batch = batch;
@@ -57,9 +60,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
         if (batch.length > 0) return batch;
         if (this.#failure) throw this.#failure.error;
       }
-      if (this.#stop === Infinity) cursor.scanner.finish?.(cursor.position);
-      await this.#file?.window.verify();
-      return undefined;
+      return await this.#finish(cursor);
     } catch (error) {
       throw await this.#locate(error);
     }
@@ -110,7 +111,33 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
     this.#stop = end;
     const cursor = file.cursor(await this.#checkpoint(file, cut), { horizon: end, chunkSize, signal });
     if (!cursor.reached(cut)) await cursor.walk(cut);
+    if (start > 0) {
+      const seam: Seam = {
+        path: this.#split.path,
+        cut,
+        side: "start",
+        offset: cursor.position,
+        end: Math.min(end, size),
+      };
+      await this.#options.onSeam?.(seam);
+      this.#isCovered = cursor.reached(end);
+    }
     return cursor;
+  }
+
+  async #finish(cursor: Cursor<K, V, unknown>): Promise<InputRecord<K, V>[] | undefined> {
+    this.#isFinished = true;
+    this.#batch = [];
+    if (this.#stop === Infinity) cursor.scanner.finish?.(cursor.position, this);
+    else if (!this.#isCovered)
+      await this.#options.onSeam?.({
+        path: this.#split.path,
+        cut: this.#stop,
+        side: "end",
+        offset: cursor.position,
+      });
+    await this.#file?.window.verify();
+    return this.#batch.length > 0 ? this.#batch : undefined;
   }
 
   async #checkpoint(file: OpenedFile<K, V>, cut: number): Promise<Checkpoint> {

@@ -72,7 +72,7 @@ export interface Scanner<K, V, S> {
   /** The state after all that was consumed, as JSON. */
   state(): S;
   /** Called at the end of the file, at `offset`. Throws if the file may not end in this state. */
-  finish?(offset: number): void;
+  finish?(offset: number, sink: Sink<K, V>): void;
 }
 
 /** Bytes to scan, which start where the last scan ended. */

@@ -21,7 +21,7 @@ export class CsvInputFormat<const O extends CsvOptions = Record<never, never>> e
     checkCsvOptions(copy);
     checkEntryOptions(csvEntry, copy, new.target !== CsvInputFormat);
     const { maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = copy;
-    super(csvSyntax(copy) as Syntax<number, CsvRow<O>>, { ...copy, maxRecordBytes });
+    super({ ...copy, maxRecordBytes, syntax: csvSyntax(copy) as Syntax<number, CsvRow<O>> });
   }
 }
 

@@ -48,7 +48,7 @@ export class JsonInputFormat<V = JsonValue> extends FileInputFormat<number, V> {
     const path = typeof select === "string" ? select.split(".") : select;
     const isPath = Array.isArray(path) && path.every((key) => typeof key === "string");
     checkOption("select", select, isPath && select !== "", "a dotted path or a list of keys");
-    super(jsonSyntax(layout, path) as Syntax<number, V>, options);
+    super({ ...options, syntax: jsonSyntax(layout, path) as Syntax<number, V> });
   }
 }
 

@@ -17,7 +17,7 @@ export interface FormatEntry {
 /** How an option is written on the command line. */
 export interface Flag {
   /** A `marker` is text in which `\t`, `\n`, `\r` and `\0` are understood. A `list` has commas, and a `path` dots. */
-  type: "text" | "marker" | "list" | "path" | "count" | "size" | "json" | "switch";
+  type: "text" | "marker" | "list" | "path" | "pattern" | "count" | "size" | "json" | "switch";
   help: string;
   /** If the option can be `false`, what that means. It adds a `--no-` flag. */
   helpIfFalse?: string;

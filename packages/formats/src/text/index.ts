@@ -1,6 +1,8 @@
+import { types } from "node:util";
 import {
   CombineFileInputFormat,
   type CombineOptions,
+  checkOption,
   checkText,
   type FileFormatOptions,
   FileInputFormat,
@@ -8,20 +10,30 @@ import {
 import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import { delimitedSyntax } from "./delimited.ts";
 import { lineSyntax } from "./lines.ts";
+import { recordStartSyntax } from "./record-start.ts";
 
 /** The options of `TextInputFormat`. */
 export interface TextOptions extends FileFormatOptions {
   /** What ends a record. Default: LF, CRLF or CR. */
   delimiter?: string;
+  /** Lines that do not match this join the record above, as those of a stack trace should. */
+  recordStart?: RegExp;
 }
 
 /** Lines of text without their terminators, keyed by offset. */
 export class TextInputFormat extends FileInputFormat<number, string> {
   constructor(options: TextOptions = {}) {
-    const { delimiter } = options;
+    const { delimiter, recordStart } = options;
     checkEntryOptions(textEntry, options, new.target !== TextInputFormat);
     checkText("delimiter", delimiter);
-    super(delimiter === undefined ? lineSyntax : delimitedSyntax(delimiter), options);
+    checkOption("recordStart", recordStart, types.isRegExp(recordStart), "a RegExp");
+    checkOption("recordStart", recordStart, delimiter === undefined, "left out when `delimiter` is set");
+    const syntax = recordStart
+      ? recordStartSyntax(recordStart)
+      : delimiter
+        ? delimitedSyntax(delimiter)
+        : lineSyntax;
+    super({ ...options, syntax });
   }
 }
 
@@ -41,6 +53,13 @@ export class CombineTextInputFormat extends CombineFileInputFormat<number, strin
 export const textEntry: FormatEntry = {
   name: "text",
   extensions: [".txt", ".log"],
-  flags: { delimiter: { type: "marker", help: "what ends a record (default: LF, CRLF or CR)" } },
-  create: (options) => new TextInputFormat(options),
+  flags: {
+    delimiter: { type: "marker", help: "what ends a record (default: LF, CRLF or CR)" },
+    recordStart: { type: "pattern", help: "lines that do not match this join the record above" },
+  },
+  create: ({ recordStart, ...options }: { recordStart?: string }) =>
+    new TextInputFormat({
+      ...options,
+      recordStart: recordStart === undefined ? undefined : new RegExp(recordStart),
+    }),
 };

@@ -32,7 +32,7 @@ export class XmlInputFormat extends FileInputFormat<number, XmlElement> {
     const isMap =
       typeof entities === "object" && given.every(([name, text]) => isName(name) && typeof text === "string");
     checkOption("entities", entities, isMap, "an object that gives a string for each name, without & and ;");
-    super(xmlSyntax(tag, given), options);
+    super({ ...options, syntax: xmlSyntax(tag, given) });
   }
 }
 

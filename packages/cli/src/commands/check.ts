@@ -1,0 +1,27 @@
+import { checkFormat } from "@inputformat/inputformat/testkit";
+import { countOf } from "@inputformat/inputformat/tooling";
+import type { Command } from "commander";
+import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
+import { type InputFlags, resolveInput } from "../input-flags.ts";
+import { print } from "../stdout.ts";
+import { parseCount } from "../values.ts";
+
+export function addCheck(program: Command): void {
+  const command = program
+    .command("check")
+    .summary("check that a format reads the same at every cut")
+    .description("Read a sample with many cuts, plans and chunk sizes, and report the first difference.")
+    .argument("<file...>", "the sample")
+    .option("--seed <count>", "chooses the cuts of a large file (default: 1)", parseCount)
+    .option("--hdfs <folder>", "the sample is a path in this cluster")
+    .addHelpText("after", "\nExample:\n  inputformat check sample.fastq --format ./fastq.format.ts")
+    .action(async (paths: string[], { seed, ...flags }: InputFlags) => {
+      const { files, planOptions } = await resolveInput(paths, flags);
+      const format = await createFormat(await chooseFormat(flags, files));
+      const { records, reads, cuts } = await checkFormat(format, paths, { fs: planOptions.fs, seed });
+      await print(
+        `ok: the same ${records} records in ${countOf(reads, "read")}, with ${countOf(cuts, "hand-built cut")}\n`,
+      );
+    });
+  addFormatFlags(command);
+}

@@ -1,0 +1,20 @@
+import { basename } from "node:path";
+import { checkNames, checkOption, FileInputFormat, userFrame } from "@inputformat/core";
+import { CustomSyntax, type FormatDefinition } from "./syntax.ts";
+
+export type { FormatDefinition };
+
+const STEPS = ["head", "frame", "decode", "align"] as const;
+
+/** Makes a format that splits exactly, from functions that say how to read it from the top. */
+export function defineFormat<V, H = undefined>(
+  definition: FormatDefinition<V, H>,
+): FileInputFormat<number, V> {
+  checkNames(definition, [...STEPS, "name", "isText", "maxRecordBytes", "minSize", "maxSize"]);
+  for (const step of STEPS) {
+    const given = definition[step] ?? (step === "frame" || step === "decode" ? null : undefined);
+    checkOption(step, given, typeof given === "function", "a function");
+  }
+  const name = definition.name ?? basename(userFrame(new Error())?.replace(/:\d+$/, "") ?? "defineFormat");
+  return new FileInputFormat({ ...definition, syntax: new CustomSyntax(definition, name) });
+}

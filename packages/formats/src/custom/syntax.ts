@@ -1,0 +1,176 @@
+import {
+  type AlignBounds,
+  type Aligned,
+  describeThrown,
+  type FileFormatOptions,
+  type Head,
+  InputError,
+  recordTooLarge,
+  type Scanner,
+  type Source,
+  type Syntax,
+} from "@inputformat/core";
+
+/** How to read a format from the top. Positions are indexes into `bytes`. */
+export interface FormatDefinition<V, H> extends FileFormatOptions {
+  /** What messages call it. Default: the name of the file that defines it. */
+  name?: string;
+  /** Whether files are text: a BOM is skipped, UTF-16 arrives as UTF-8, and errors have line numbers. */
+  isText?: boolean;
+  /** Reads a file's header: where it ends, and what the other functions need of it. `undefined` asks for more bytes. */
+  head?(bytes: Buffer, atEnd: boolean): { end: number; value: H } | undefined;
+  /**
+   * Where the record at `start` ends, which may be past `bytes`. `undefined` asks for more bytes,
+   * and with `atEnd` means that the file is truncated.
+   */
+  frame(bytes: Buffer, start: number, atEnd: boolean, head: H): number | undefined;
+  /** Gets exactly one record, and may keep its bytes. `undefined` is a gap, comment or trailer. A throw makes a bad record. */
+  decode(bytes: Buffer, context: { head: H; key: number }): V | undefined;
+  /** Any place that is certain to start a record, in a window that ends at a cut. Without it, planning walks the file. */
+  align?(bytes: Buffer, head: H): number | undefined;
+}
+
+const FIRST_HEAD = 2 ** 12;
+/** Small, so that `align` meets windows that start in mid-record even in a small sample. */
+const FIRST_WINDOW = 64;
+const LARGEST_WINDOW = 2 ** 24;
+
+interface Header<H> {
+  head: H;
+  file: Pick<Source, "maxRecordBytes" | "start">;
+}
+
+export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
+  readonly framing: string;
+  readonly isText: boolean | undefined;
+  readonly #definition: FormatDefinition<V, H>;
+  readonly #name: string;
+
+  constructor(definition: FormatDefinition<V, H>, name: string) {
+    this.framing = `custom/1 ${name}`;
+    this.isText = definition.isText;
+    this.#definition = definition;
+    this.#name = name;
+  }
+
+  async head(file: Source): Promise<Head<Header<H>, null>> {
+    const { start, maxRecordBytes } = file;
+    const { end, value } = await this.#readHead(file);
+    return {
+      header: { head: value, file: { start, maxRecordBytes } },
+      first: { offset: start + end, state: null },
+    };
+  }
+
+  async align(
+    file: Source,
+    cut: number,
+    { head }: Header<H>,
+    { floor }: AlignBounds,
+  ): Promise<Aligned<null>> {
+    const { align } = this.#definition;
+    for (let size = FIRST_WINDOW; align && size <= LARGEST_WINDOW; size *= 8) {
+      const from = Math.max(cut - size, floor);
+      const bytes = await file.read(from, cut - from);
+      const index = this.#call("align", cut, () => align(bytes, head));
+      if (index !== undefined && !(Number.isInteger(index) && index >= 0 && index <= bytes.length)) {
+        throw this.#fault(
+          `align() returned ${index}. It must give an index into its ${bytes.length} bytes, or undefined`,
+          cut,
+        );
+      }
+      if (index !== undefined) return { offset: from + index, state: null };
+      if (from === floor) break;
+    }
+    return undefined;
+  }
+
+  scanner({ head, file }: Header<H>): Scanner<number, V, null> {
+    const { frame, decode } = this.#definition;
+    return {
+      state: () => null,
+      scan: ({ bytes, offset, stop, atEnd }, sink) => {
+        /** Core reuses the chunk's memory, and values may keep their bytes. */
+        let copy: Buffer | undefined;
+        let start = 0;
+        while (start < stop) {
+          const key = offset + start;
+          let end: number | undefined;
+          try {
+            end = frame(bytes, start, atEnd, head);
+          } catch (thrown) {
+            throw this.#threw("frame", thrown, key);
+          }
+          if (end === undefined) break;
+          if (!Number.isInteger(end) || end <= start) {
+            throw this.#fault(
+              `frame() returned ${end} for start ${start}. It must give the index where the record ends, which is above start, or undefined`,
+              key,
+            );
+          }
+          if (end - start > file.maxRecordBytes)
+            throw recordTooLarge(key, file.maxRecordBytes, `That is what the format ${this.#name} framed.`);
+          if (end > bytes.length) break;
+          if (sink) {
+            copy ??= Buffer.from(bytes);
+            try {
+              const value = decode(copy.subarray(start, end), { head, key: key === file.start ? 0 : key });
+              if (value !== undefined) sink.record(key, value);
+            } catch (thrown) {
+              sink.bad(this.#threw("decode", thrown, key, bytes.subarray(start, end)));
+            }
+          }
+          start = end;
+        }
+        return start;
+      },
+    };
+  }
+
+  async #readHead(file: Source): Promise<{ end: number; value: H }> {
+    const { head } = this.#definition;
+    const nothing = { end: 0, value: undefined as H };
+    if (!head) return nothing;
+    for (let size = FIRST_HEAD; ; size *= 4) {
+      const bytes = Buffer.from(await file.read(file.start, size));
+      if (bytes.length === 0) return nothing;
+      const atEnd = bytes.length < size;
+      const found = this.#call("head", 0, () => head(bytes, atEnd));
+      if (found !== undefined && !(Number.isInteger(found?.end) && found.end >= 0)) {
+        throw this.#fault("head() must return { end, value }, or undefined to ask for more bytes", 0);
+      }
+      if (found && found.end <= bytes.length) return found;
+      if (atEnd)
+        throw new InputError(
+          "TRUNCATED",
+          `The file ends inside the header of the format ${this.#name}. Get a complete copy of it.`,
+        );
+      if (size > file.maxRecordBytes)
+        throw recordTooLarge(0, file.maxRecordBytes, `The format ${this.#name} found no end to the header.`);
+    }
+  }
+
+  #call<T>(step: string, offset: number, call: () => T): T {
+    try {
+      return call();
+    } catch (thrown) {
+      throw this.#threw(step, thrown, offset);
+    }
+  }
+
+  #threw(step: string, cause: unknown, offset: number, bytes?: Buffer): InputError {
+    const isShortRead =
+      step !== "decode" && /OUT_OF_(RANGE|BOUNDS)/.test(String((cause as NodeJS.ErrnoException)?.code));
+    const remedy = isShortRead
+      ? "Where too few bytes are left, it must return undefined"
+      : "Mend the file, or the format";
+    return this.#fault(`${step}() threw ${describeThrown(cause)}. ${remedy}`, offset, { bytes, cause });
+  }
+
+  #fault(what: string, offset: number, details?: { bytes?: Buffer; cause: unknown }): InputError {
+    return new InputError("CUSTOM_FORMAT", `In the format ${this.#name}, at offset ${offset}, ${what}.`, {
+      offset,
+      ...details,
+    });
+  }
+}

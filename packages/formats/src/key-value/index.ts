@@ -1,0 +1,55 @@
+import {
+  type Charset,
+  checkText,
+  type FileFormatOptions,
+  FileInputFormat,
+  type Syntax,
+} from "@inputformat/core";
+import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
+import { lineSyntax, scanLines } from "../text/lines.ts";
+
+/** The options of `KeyValueTextInputFormat`. */
+export interface KeyValueOptions extends FileFormatOptions {
+  /** What ends the key. Default: a tab. */
+  separator?: string;
+}
+
+/** Lines cut at their first separator into a key and a value. A line without one is all key. */
+export class KeyValueTextInputFormat extends FileInputFormat<string, string> {
+  constructor(options: KeyValueOptions = {}) {
+    const { separator = "\t" } = options;
+    checkEntryOptions(keyValueEntry, options, new.target !== KeyValueTextInputFormat);
+    checkText("separator", separator);
+    super({ ...options, syntax: keyValueSyntax(separator) });
+  }
+}
+
+function keyValueSyntax(separator: string): Syntax<string, string, Charset, null> {
+  return {
+    ...lineSyntax,
+    tooLargeAdvice: undefined,
+    scanner: (charset) => ({
+      state: () => null,
+      scan: (chunk, sink) =>
+        scanLines(
+          chunk,
+          charset,
+          sink && {
+            bad: (error) => sink.bad(error),
+            record(_, line) {
+              const at = line.indexOf(separator);
+              if (at < 0) sink.keyed(line, "");
+              else sink.keyed(line.slice(0, at), line.slice(at + separator.length));
+            },
+          },
+        ),
+    }),
+  };
+}
+
+export const keyValueEntry: FormatEntry = {
+  name: "key-value",
+  extensions: [],
+  flags: { separator: { type: "marker", help: "what ends the key (default: a tab)" } },
+  create: (options) => new KeyValueTextInputFormat(options),
+};

@@ -1,0 +1,69 @@
+import { type Chunk, InputError, type Sink } from "@inputformat/core";
+import { DataInput, RAN_OUT } from "./data-input.ts";
+import type { SequenceHeader } from "./head.ts";
+import type { Writable } from "./writables.ts";
+
+type Pair = [key: Writable, value: Writable];
+
+/** `Scanner.scan`. The records of a block all count as starting at its sync mark. */
+export function scanSequence(
+  { bytes, offset, stop }: Chunk,
+  header: SequenceHeader,
+  sink?: Sink<Writable, Writable>,
+): number {
+  let start = 0;
+  while (start < stop) {
+    const input = new DataInput(bytes, start);
+    let decode: () => Pair[];
+    try {
+      decode = frame(input, header);
+    } catch (thrown) {
+      if (thrown === RAN_OUT) break;
+      throw damaged(thrown, { offset: offset + start });
+    }
+    try {
+      if (sink) for (const [key, value] of decode()) sink.keyed(key, value);
+    } catch (thrown) {
+      sink?.bad(damaged(thrown, { offset: offset + start, bytes: bytes.subarray(start, input.at) }));
+    }
+    start = input.at;
+  }
+  return start;
+}
+
+/** Passes a record, a sync mark or a block, and returns how to decode it. */
+function frame(input: DataInput, header: SequenceHeader): () => Pair[] {
+  const { decodeKey, decodeValue, decompress, isInBlocks, sync } = header;
+  const length = input.int();
+  if (length !== -1 && !isInBlocks) {
+    const key = input.bytes(input.int());
+    const value = input.bytes(length - key.length);
+    return () => [[decodeKey(key), decodeValue(decompress(value))]];
+  }
+  if (length !== -1 || sync.compare(input.bytes(16), 0, 16, 4) !== 0)
+    throw new RangeError("a sync mark is wrong");
+  if (!isInBlocks) return () => [];
+  const count = input.vint();
+  const sections = [input.sized(), input.sized(), input.sized(), input.sized()];
+  return () => {
+    const inputs = sections.map((section) => new DataInput(decompress(section)));
+    const [keyLengths, keys, valueLengths, values] = inputs;
+    const pairs: Pair[] = [];
+    while (pairs.length < count)
+      pairs.push([decodeKey(keys.bytes(keyLengths.vint())), decodeValue(values.bytes(valueLengths.vint()))]);
+    if (!inputs.every(({ isAtEnd }) => isAtEnd))
+      throw new RangeError("a block holds more than its count says");
+    return pairs;
+  };
+}
+
+function damaged(thrown: unknown, details: { offset: number; bytes?: Buffer }): InputError {
+  if (thrown instanceof InputError) return new InputError(thrown.code, thrown.reason, details);
+  const what =
+    thrown === RAN_OUT ? "a key or value is shorter than its length says" : (thrown as Error).message;
+  return new InputError(
+    "INVALID_SEQUENCE_FILE",
+    `The SequenceFile is damaged here: ${what}. Get a sound copy of it.`,
+    details,
+  );
+}

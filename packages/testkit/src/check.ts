@@ -1,0 +1,215 @@
+import { inspect } from "node:util";
+import {
+  bytesOf,
+  checkFormatOption,
+  checkInteger,
+  countOf,
+  type FileSplit,
+  type FileStatus,
+  type FileSystem,
+  fileSystemOf,
+  type Input,
+  InputError,
+  type InputFormat,
+  type InputSplit,
+  type ListOptions,
+  Pacer,
+  plansByFile,
+  readInTurn,
+  readRecords,
+} from "@inputformat/core";
+import { type AnyRecord, type Difference, firstDifference } from "./difference.ts";
+import { chunkSizes, cutLists, EVERY_CUT_UP_TO, planOptions } from "./trials.ts";
+
+/** The options of `checkFormat`. */
+export interface CheckOptions extends ListOptions {
+  /** Chooses the cuts of a large file. Default: 1. */
+  seed?: number;
+}
+
+/** What a check that passed has covered. */
+export interface CheckReport {
+  records: number;
+  /** How many reads were compared with the sequential one. */
+  reads: number;
+  /** How many hand-built cuts those held. */
+  cuts: number;
+}
+
+/** A sample with fewer records than this is read once and kept. */
+const MOST_KEPT = 50_000;
+
+/**
+ * Reads a sample with many chunk sizes, plans and cuts, and rejects with the first record that is
+ * lost, repeated or changed. Splits go through JSON. It needs no particular test runner.
+ */
+export async function checkFormat<K, V, S extends InputSplit>(
+  format: InputFormat<K, V, S>,
+  input: Input,
+  options: CheckOptions = {},
+): Promise<CheckReport> {
+  checkFormatOption(format);
+  checkInteger("seed", options.seed, 0);
+  return new Check(format, options).run(input);
+}
+
+/** A sequential read, to hold others to. */
+interface Baseline {
+  count: number;
+  /** Some of its keys, where they may be offsets. */
+  edges: number[];
+  records(): AsyncIterable<AnyRecord[]> | AnyRecord[][];
+}
+
+class Check {
+  readonly #format: InputFormat;
+  readonly #options: CheckOptions;
+  readonly #pacer = new Pacer();
+  readonly #report: CheckReport = { records: 0, reads: 0, cuts: 0 };
+
+  constructor(format: InputFormat, options: CheckOptions) {
+    this.#format = format;
+    this.#options = options;
+  }
+
+  async run(input: Input): Promise<CheckReport> {
+    const format = this.#format;
+    const whole = await this.#baseline(input);
+    this.#report.records = whole.count;
+    if (whole.count < 2) throw tooSmall(`it has ${countOf(whole.count, "record")}`);
+
+    const plan = await format.getSplits(input, this.#options);
+    const size = plan.reduce((sum, { length }) => sum + length, 0);
+    for (const chunkSize of chunkSizes(size))
+      await this.#hold(whole, plan, `With a chunk size of ${chunkSize}`, chunkSize);
+
+    let mostSplits = 0;
+    for (const sizes of planOptions(size)) {
+      const splits = await format.getSplits(input, { ...this.#options, ...sizes });
+      mostSplits = Math.max(mostSplits, splits.length);
+      await this.#hold(whole, splits, `In the plan for ${inspect(sizes)}`);
+    }
+    if (mostSplits < 2) throw tooSmall("every plan for it is one split");
+
+    if (!plansByFile(format)) return this.#report;
+    const files = (await format.listFiles(input, this.#options)).filter(({ path }) =>
+      format.isSplittable(path),
+    );
+    let mostRecords = 0;
+    for (const file of files) mostRecords = Math.max(mostRecords, await this.#cut(file));
+    if (files.length > 0 && mostRecords < 2) throw tooSmall("none of its files has two records");
+    return this.#report;
+  }
+
+  /** Tries hand-built cuts of one file, and gives its number of records. */
+  async #cut({ path, length: size }: FileStatus): Promise<number> {
+    const whole = await this.#baseline(path);
+    const fs =
+      size <= EVERY_CUT_UP_TO ? await inMemory(this.#options.fs ?? fileSystemOf(path), path) : undefined;
+    for (const cuts of cutLists(size, whole.edges, this.#options.seed ?? 1)) {
+      const edges = [0, ...cuts, size];
+      const splits = edges
+        .slice(1)
+        .map(
+          (end, index): FileSplit => ({ path, start: edges[index], length: end - edges[index], hosts: [] }),
+        );
+      await this.#hold(
+        whole,
+        splits,
+        `With ${cuts.length === 1 ? `a cut at byte ${cuts[0]}` : "hand-built splits"}`,
+        undefined,
+        fs,
+      );
+      this.#report.cuts += cuts.length;
+    }
+    return whole.count;
+  }
+
+  async #baseline(input: Input): Promise<Baseline> {
+    const read = (): AsyncIterable<AnyRecord[]> => readRecords(this.#format, input, this.#options).batches();
+    const kept: AnyRecord[][] = [];
+    const edges: number[] = [];
+    let [count, batches] = [0, 0];
+    for await (const batch of read()) {
+      count += batch.length;
+      if (count < MOST_KEPT && batches++ < 256) kept.push(batch);
+      for (const { key } of batch.slice(-20)) if (Number.isInteger(key)) edges.push(key as number);
+    }
+    return { count, edges, records: count < MOST_KEPT && batches <= 256 ? () => kept : read };
+  }
+
+  /** Throws unless the splits, after a trip through JSON, give the baseline's records. */
+  async #hold(
+    baseline: Baseline,
+    splits: InputSplit[],
+    trial: string,
+    chunkSize?: number,
+    fs = this.#options.fs,
+  ): Promise<void> {
+    const format = this.#format;
+    const { signal } = this.#options;
+    let current = splits[0];
+    const tracking: InputFormat = {
+      getSplits: async () => [],
+      createRecordReader(split, options) {
+        current = split;
+        return format.createRecordReader(split, options);
+      },
+    };
+    const compare = (plan: () => InputSplit[]): Promise<Difference | undefined> =>
+      firstDifference(baseline.records(), readInTurn(tracking, plan, { fs, signal, chunkSize }).batches());
+
+    this.#report.reads++;
+    if (this.#pacer.isDue()) await this.#pacer.pause();
+    const difference = await compare(() => JSON.parse(JSON.stringify(splits)));
+    signal?.throwIfAborted();
+    if (!difference) return;
+    const split = current;
+    const survivesJson = (await compare(() => splits)) !== undefined;
+    const lines = [
+      `${survivesJson ? trial : "A split does not survive JSON. After a trip through it"}, ${countOf(difference.matched, "record")} of the sequential read ${difference.matched === 1 ? "comes" : "come"}, and then ${difference.what}`,
+      await this.#bytesAround(split as Partial<FileSplit>),
+      `The split being read was ${inspect(split, { breakLength: Infinity, depth: 3, compact: true })}.`,
+      `To repeat it, give that to createRecordReader${chunkSize ? ` with { chunkSize: ${chunkSize} }` : ""}, or run this check again with \`seed: ${this.#options.seed ?? 1}\`.`,
+    ];
+    throw new InputError("CHECK_FAILED", lines.filter(Boolean).join("\n"), {
+      path: (split as Partial<FileSplit>).path,
+    });
+  }
+
+  async #bytesAround({ path, start }: Partial<FileSplit>): Promise<string> {
+    if (typeof path !== "string" || start === undefined || !plansByFile(this.#format)) return "";
+    const file = await (this.#options.fs ?? fileSystemOf(path)).open(path);
+    const from = Math.max(start - 32, 0);
+    const bytes = Buffer.alloc(start - from + 32);
+    const end = await file.read(bytes, from).finally(() => file.close());
+    const show = (a: number, b: number): string =>
+      inspect(bytes.toString("latin1", a, b), { breakLength: Infinity });
+    return `Around its start, at byte ${start}: ${show(0, start - from)} | ${show(start - from, end)}`;
+  }
+}
+
+function tooSmall(why: string): InputError {
+  return new InputError(
+    "CHECK_FAILED",
+    `The sample proves nothing, since ${why}. Give a larger one, with the awkward cases in it.`,
+  );
+}
+
+/** Thousands of reads of one small file need not each open it. */
+async function inMemory(fs: FileSystem, path: string): Promise<FileSystem> {
+  const status = (await fs.stat(path)) as FileStatus;
+  let bytes = Buffer.alloc(0);
+  for await (const piece of bytesOf(fs, path)) bytes = Buffer.concat([bytes, piece]);
+  const file = {
+    stat: async () => status,
+    read: async (into: Uint8Array, position: number) => bytes.copy(into, 0, Math.min(position, bytes.length)),
+    close: async () => {},
+  };
+  return {
+    stat: (other) => fs.stat(other),
+    list: (other) => fs.list(other),
+    getBlockLocations: (other) => fs.getBlockLocations(other),
+    open: async (other) => (other === path ? file : fs.open(other)),
+  };
+}

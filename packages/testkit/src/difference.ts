@@ -1,0 +1,90 @@
+import { inspect, isDeepStrictEqual } from "node:util";
+import type { InputRecord } from "@inputformat/core";
+
+export type AnyRecord = InputRecord<unknown, unknown>;
+
+/** Where two reads first part ways. */
+export interface Difference {
+  /** How many records matched before it. */
+  matched: number;
+  what: string;
+}
+
+const show = ({ key, value }: AnyRecord): string =>
+  inspect(
+    { key, value },
+    { depth: 3, breakLength: Infinity, maxStringLength: 120, maxArrayLength: 20, compact: true },
+  );
+
+/** Compares a read with the sequential one as both go, so that neither is held in memory. */
+export async function firstDifference(
+  expected: AsyncIterable<AnyRecord[]> | AnyRecord[][],
+  actual: AsyncIterable<AnyRecord[]>,
+): Promise<Difference | undefined> {
+  const wanted = new Lookahead(expected);
+  let matched = 0;
+  let previous: AnyRecord | undefined;
+  try {
+    for await (const batch of actual) {
+      for (const record of batch) {
+        const next = wanted.peek() ?? (await wanted.fill());
+        if (!isDeepStrictEqual(record, next))
+          return { matched, what: await explain(record, previous, wanted) };
+        previous = wanted.take();
+        matched++;
+      }
+    }
+    const lost = await wanted.fill();
+    return lost && { matched, what: `this record is lost: ${show(lost)}` };
+  } catch (error) {
+    return { matched, what: `the read fails: ${error instanceof Error ? error.message : inspect(error)}` };
+  } finally {
+    await wanted.close();
+  }
+}
+
+async function explain(
+  record: AnyRecord,
+  previous: AnyRecord | undefined,
+  wanted: Lookahead,
+): Promise<string> {
+  const next = wanted.take();
+  if (isDeepStrictEqual(record, previous)) return `this record is repeated: ${show(record)}`;
+  if (!next) return `this record is extra: ${show(record)}`;
+  if (isDeepStrictEqual(record, await wanted.fill())) return `this record is lost: ${show(next)}`;
+  return `a record is changed.\n  expected ${show(next)}\n  but got  ${show(record)}`;
+}
+
+class Lookahead {
+  readonly #batches: AsyncGenerator<AnyRecord[]>;
+  #batch: AnyRecord[] = [];
+  #index = 0;
+
+  constructor(batches: AsyncIterable<AnyRecord[]> | AnyRecord[][]) {
+    this.#batches = (async function* () {
+      yield* batches;
+    })();
+  }
+
+  peek(): AnyRecord | undefined {
+    return this.#batch[this.#index];
+  }
+
+  take(): AnyRecord | undefined {
+    return this.#batch[this.#index++];
+  }
+
+  /** The next record, after reading on if need be. */
+  async fill(): Promise<AnyRecord | undefined> {
+    while (!this.peek()) {
+      const { done, value } = await this.#batches.next();
+      if (done) break;
+      [this.#batch, this.#index] = [value, 0];
+    }
+    return this.peek();
+  }
+
+  async close(): Promise<void> {
+    await this.#batches.return(undefined);
+  }
+}

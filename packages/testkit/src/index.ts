@@ -1,0 +1,1 @@
+export { type CheckOptions, type CheckReport, checkFormat } from "./check.ts";
