@@ -123,6 +123,32 @@ describe("advice", () => {
     expect(chosen(comparison).simulatedSeconds).toBeLessThanOrEqual(comparison.plans[0].simulatedSeconds);
   });
 
+  test("an even cluster is never called piled, and several large archives are named", async () => {
+    for (let seed = 1; seed <= 30; seed++) {
+      const fs = new OverlayFileSystem({
+        fs: described([{ length: 10 * GiB }]),
+        seed,
+        racks: 2 + (seed % 3),
+      });
+      expect((await comparePlans(text, "/", { fs })).advice).toHaveLength(1);
+    }
+    const { advice } = await compare(
+      Array.from({ length: 8 }, (_, index) => ({ path: `/${index}.gz`, length: 10 * GiB })),
+    );
+    expect(advice.join()).toMatch(/unsplittable.*So are 7 more/);
+  });
+
+  test("a format's own sizes are the user's plan, and not the default", async () => {
+    const { plans } = await comparePlans(new TextInputFormat({ maxSize: MiB }), "/", {
+      fs: described([{ length: GiB }]),
+    });
+    expect([plans[0].splits, plans.at(-1).splits, plans.at(-1).flags]).toEqual([
+      16,
+      1024,
+      ["--max-size", "1M"],
+    ]);
+  });
+
   test("on data piled on one node", async () => {
     for (const [replication, skew] of [
       [1, 5],

@@ -27,7 +27,7 @@ function table(random, { delimiter, escape: escaper = '"' }, { scale = 1, hasQuo
     .slice(0, below(4) ? undefined : -1);
 }
 
-function withCsvParse(text, { delimiter, escape: escaper, comment, quote, nullValue }) {
+function withCsvParse(text, { delimiter, escape: escaper, comment, quote, nullValue }, isRelaxed = true) {
   const rows = parse(text, {
     delimiter,
     escape: escaper,
@@ -35,7 +35,7 @@ function withCsvParse(text, { delimiter, escape: escaper, comment, quote, nullVa
     quote,
     comment_no_infix: true,
     record_delimiter: ["\r\n", "\n", "\r"],
-    relax_quotes: true,
+    relax_quotes: isRelaxed,
     relax_column_count: true,
     cast: (cell, { quoting }) => ({ cell, quoting }),
   });
@@ -94,6 +94,29 @@ test("damaged files give the same records and the same first error at any cuts",
     };
     const text = pick(["", "\ufeff"]) + table(random, { delimiter: options.delimiter ?? "," });
     await assertAnyCutsAgree(new CsvInputFormat(options), random.mutate(text, [...MARKERS, [0xff]]), random);
+  }));
+
+test("a mutated file is an error exactly when csv-parse finds its quotes broken, and otherwise has its values", () =>
+  forSeeds(1000, async (random) => {
+    const dialect = { delimiter: ",", escape: random.pick([undefined, undefined, "\\"]) };
+    const text = random.mutate(table(random, dialect), MARKERS).toString();
+    const format = new CsvInputFormat({ ...dialect, header: false, ragged: true });
+    const { records, error } = await assertAnyCutsAgree(format, text, random);
+    // With relax_quotes csv-parse takes broken quotes too, so the quotes of unquoted cells are taken out for a strict run.
+    const cell = dialect.escape ? /("(?:\\.|[^"\\])*"?)|[^,\r\n]+/gs : /("(?:""|[^"])*"?)|[^,\r\n]+/g;
+    const strictly = () =>
+      withCsvParse(
+        text.replace(cell, (_, quoted) => quoted ?? "x"),
+        dialect,
+        false,
+      );
+    if (error) return assert.throws(strictly, /quote/i);
+    strictly();
+    const rows = withCsvParse(text, dialect);
+    assert.deepStrictEqual(
+      records.map(([, row], index) => row.slice(0, rows[index]?.length)),
+      rows,
+    );
   }));
 
 test("proofs that need runs to die find the true rows", () =>

@@ -175,7 +175,7 @@ describe("faults", () => {
     expect([replicasIn(root).length, readdirSync(join(root, "pending"))]).toEqual([3, []]);
   });
 
-  test.each(["../out", "/a/../../out", "/..\\out"])("%s cannot leave the cluster", async (path) => {
+  test.each(["", "../out", "/a/../../out", "/..\\out"])("%s cannot leave the cluster", async (path) => {
     const parent = folder();
     const cluster = await MiniHdfs.init(join(parent, "cluster"));
     for (const use of [cluster.put(file("x"), path), cluster.stat(path), cluster.remove(path)].map((work) =>

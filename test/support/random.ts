@@ -25,10 +25,14 @@ export function random(seed) {
   return { below, pick, list, text, mutate };
 }
 
-/** Runs a property for each of `count` seeds. `INPUTFORMAT_SEEDS=from-to` runs those instead, for long fuzzing. */
+/**
+ * Runs a property for each of `count` seeds. `INPUTFORMAT_SEED` moves the first seed, and
+ * `INPUTFORMAT_FUZZ_SECONDS` goes on for that long in place of `count`.
+ */
 export async function forSeeds(count, property) {
-  const [from, to] = process.env.INPUTFORMAT_SEEDS?.split("-").map(Number) ?? [1, count];
-  for (let seed = from; seed <= (to ?? from); seed++) {
+  const first = Number(process.env.INPUTFORMAT_SEED ?? 1);
+  const until = Date.now() + 1000 * Number(process.env.INPUTFORMAT_FUZZ_SECONDS);
+  for (let seed = first; until ? Date.now() < until : seed < first + count; seed++) {
     try {
       await property(random(seed));
     } catch (error) {

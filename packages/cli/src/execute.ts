@@ -6,7 +6,8 @@ import {
 } from "@inputformat/inputformat";
 import { host, JobRun, type JobSummary } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
-import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
+import { BadRecordFile } from "./bad-records.ts";
+import { addPlanFlags, type CommandInput, type InputFlags, protectInput } from "./input-flags.ts";
 import { progressBar } from "./progress.ts";
 import { Interrupted, notify } from "./report.ts";
 import { print } from "./stdout.ts";
@@ -15,12 +16,14 @@ import { parseCount } from "./values.ts";
 export interface RunFlags extends InputFlags {
   workers?: number;
   text?: boolean;
+  badRecords?: string;
 }
 
 /** The flags of every command that runs a job. */
 export function addRunFlags(command: Command): Command {
   command
     .option("-w, --workers <count>", "threads to run on (default: one for each core)", parseCount)
+    .option("--bad-records <file>", "set bad records aside in this file, as JSON Lines, and go on")
     .option("--splits <file>", "run the lines of plan --json in place of input (- for standard input)");
   return addPlanFlags(command);
 }
@@ -28,15 +31,18 @@ export function addRunFlags(command: Command): Command {
 /** Runs a job with a progress bar, and prints its output. Ctrl-C cancels it, and a second one kills. */
 export async function execute(
   job: string | URL,
-  { input, planOptions, combine }: CommandInput,
+  commandInput: CommandInput,
   flags: RunFlags,
   options: JobOptions,
 ): Promise<JobSummary> {
+  const { input, planOptions, combine } = commandInput;
   if (Array.isArray(input) && input.length === 0) {
     throw new InputError("BAD_SPLIT", "There are no splits to run. Check that the plan was made.", {
       path: flags.splits,
     });
   }
+  const badRecords = flags.badRecords === undefined ? undefined : new BadRecordFile(flags.badRecords);
+  await protectInput(commandInput, "--bad-records", flags.badRecords);
   const interrupt = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"])
     process.once(signal, () => interrupt.abort(new Interrupted(signal)));
@@ -48,6 +54,7 @@ export async function execute(
     ...options,
     workers: flags.workers,
     onProgress: bar?.update,
+    onBadRecord: badRecords?.add,
     signal,
   });
   try {
@@ -58,6 +65,9 @@ export async function execute(
   } finally {
     bar?.stop();
   }
+  // A job that was complete already has run nothing, and its bad records stand.
+  if (run.summary.splits === 0) return run.summary;
+  badRecords?.finish();
   const format = run.format instanceof CombineFileInputFormat ? run.format.inner : run.format;
   const advice = format instanceof FileInputFormat && format.adviseOn(run.summary.records, run.summary.bytes);
   if (advice && !flags.splits) notify(advice);

@@ -1,7 +1,7 @@
 import { type FileStatus, type FormatSource, type InputFormat, OptionError } from "@inputformat/inputformat";
 import {
   COMMON_FLAGS,
-  extensionOf,
+  contentExtensionOf,
   type Flag,
   FORMATS,
   type FormatEntry,
@@ -48,7 +48,9 @@ export function addFormatFlags(command: Command): Command {
     const owners = FORMATS.filter(({ flags }) => name in flags);
     const flag = COMMON_FLAGS[name] ?? owners[0].flags[name];
     const helpOf = (pick: (flag: Flag) => string | undefined): string =>
-      owners.map((owner) => `${owner.name}: ${pick(owner.flags[name])}`).join("; ") || flag.help;
+      owners.length !== 1 && owners.every((owner) => owner.flags[name] === flag)
+        ? flag.help
+        : owners.map((owner) => `${owner.name}: ${pick(owner.flags[name])}`).join("; ");
     const parse = PARSERS[flag.type];
     const option = new Option(
       `--${kebabCase(name)}${parse ? ` <${flag.type === "marker" ? "text" : flag.type}>` : ""}`,
@@ -110,7 +112,7 @@ function entryNamed(given: string): FormatEntry | undefined {
 function entryForFiles(files: Pick<FileStatus, "path">[]): FormatEntry {
   const examples = new Map<FormatEntry, string>();
   for (const { path } of files) {
-    const extension = extensionOf(path);
+    const extension = contentExtensionOf(path);
     examples.set(FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? FORMATS[0], path);
   }
   if (examples.size <= 1) return [...examples.keys()][0] ?? FORMATS[0];

@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync, realpathSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import {
   type CombineFileSplit,
@@ -24,6 +24,7 @@ export interface InputFlags extends ClusterFlags, Record<string, unknown> {
   maxSize?: number;
   numSplits?: number;
   recursive?: boolean;
+  growing?: boolean;
   splits?: string;
 }
 
@@ -45,6 +46,7 @@ export function addPlanFlags(command: Command): Command {
     .option("--min-size <size>", "the smallest split, which may be above a block", parseSize)
     .option("--num-splits <count>", "aim for at least this many splits", parseCount)
     .option("--no-recursive", "refuse folders inside an input folder")
+    .option("--growing", "allow files to be appended to, and leave out an unfinished last line")
     .option("--combine", "pack small files into splits of --max-size (default: 64M), by node and rack")
     .addOption(
       forCombine("--min-size-per-node <size>", "combine, and keep a node's leftover of this size as a split"),
@@ -57,10 +59,10 @@ export function addPlanFlags(command: Command): Command {
 
 export async function resolveInput(given: string[], flags: InputFlags): Promise<CommandInput> {
   const paths = given.length === 0 && flags.listing !== undefined ? ["/"] : given;
-  const { minSize, maxSize, numSplits, recursive, minSizePerNode, minSizePerRack } = flags;
+  const { minSize, maxSize, numSplits, recursive, growing, minSizePerNode, minSizePerRack } = flags;
   const combine = flags.combine ? { minSizePerNode, minSizePerRack } : undefined;
   const fs = paths.includes("-") ? withStream(process.stdin) : clusterOf(flags);
-  const planOptions: PlanOptions = { minSize, maxSize, numSplits, recursive, fs };
+  const planOptions: PlanOptions = { minSize, maxSize, numSplits, recursive, growing, fs };
   if ((flags.splits === undefined) === (paths.length === 0)) {
     throw new OptionError("Give either the input (files, folders or globs) or --splits.");
   }
@@ -97,4 +99,19 @@ async function readSplits(path: string): Promise<InputSplit[]> {
     const reason = "This is not a split. Give --splits the lines that plan --json prints.";
     throw new InputError("BAD_SPLIT", reason, { path, line: index + 1 });
   });
+}
+
+/** Refuses a file to write that is part of the input. */
+export async function protectInput(
+  { files }: CommandInput,
+  flag: string,
+  target: string | undefined,
+): Promise<void> {
+  if (target === undefined || !existsSync(target)) return;
+  const real = realpathSync(target);
+  // A format whose input is not files has nothing to list.
+  const inputs = await files().catch(() => []);
+  if (inputs.some(({ path }) => existsSync(path) && realpathSync(path) === real)) {
+    throw new OptionError(`${target} is part of the input. Give ${flag} a file outside it.`);
+  }
 }

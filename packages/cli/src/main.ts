@@ -1,4 +1,4 @@
-import { describeThrown, NEVER_SETTLES } from "@inputformat/inputformat/tooling";
+import { describeThrown, unlessStuck } from "@inputformat/inputformat/tooling";
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addCheck } from "./commands/check.ts";
@@ -37,19 +37,13 @@ function exit({ message, status }: { message?: string; status: number }): void {
   });
 }
 
-process.once("beforeExit", () => {
-  exit({
-    message: NEVER_SETTLES,
-    status: 1,
-  });
-});
 process.on("uncaughtException", (error) => {
   exit({
     message: `The job threw ${describeThrown(error)} outside its steps. Return or await every promise that it starts.`,
     status: 1,
   });
 });
-program.parseAsync().then(
+unlessStuck(program.parseAsync()).then(
   () => exit({ status: 0 }),
   (error) => exit(report(error)),
 );

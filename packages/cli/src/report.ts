@@ -45,13 +45,13 @@ export function report(error: unknown): { message?: string; status: number } {
 }
 
 /** Rewrites `name` and `name: value` as the command's flags. Options of a job's own format stay. */
-function withFlags(message: string): string {
+export function withFlags(message: string): string {
   return message.replace(/`(\w+)(?:: ([^`]+))?`/g, (option, name: string, value?: string) => {
     const flags = command?.options.filter((flag) => flag.attributeName() === name) ?? [];
     const flag = flags.find(({ negate }) => negate === (value === "false"));
     if (!flag?.long) return option;
     return value === undefined || !flag.required
       ? flag.long
-      : `${flag.long} ${value.replace(/^"(\w+)"$/, "$1")}`;
+      : `${flag.long} ${value.replace(/^"([\w-]+)"$/, "$1")}`;
   });
 }

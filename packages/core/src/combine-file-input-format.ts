@@ -36,7 +36,8 @@ export interface CombineOptions {
 export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFormat<K, V, CombineFileSplit> {
   /** The format that reads each part. */
   readonly inner: FileInputFormat<K, V>;
-  readonly #options: CombineOptions;
+  /** What it was made with. */
+  readonly combineOptions: Readonly<CombineOptions>;
 
   constructor(inner: FileInputFormat<K, V>, options: CombineOptions = {}) {
     checkOption(
@@ -57,14 +58,14 @@ export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFo
     checkInteger("minSizePerNode", options.minSizePerNode, 0);
     checkInteger("minSizePerRack", options.minSizePerRack, 0);
     this.inner = inner;
-    this.#options = { ...options };
+    this.combineOptions = { ...options };
   }
 
   async getSplits(input: Input, options: PlanOptions = {}): Promise<CombineFileSplit[]> {
     const files = await this.inner.listFiles(input, options);
     const sizes = this.#sizes(files, options);
     const { maxSize } = sizes;
-    const { pools = [] } = this.#options;
+    const { pools = [] } = this.combineOptions;
     // A format that plans for itself may leave files out, or cut them in places of its own.
     const ownPlan = plansByFile(this.inner as InputFormat)
       ? undefined
@@ -92,9 +93,13 @@ export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFo
 
   #sizes(files: FileStatus[], options: PlanOptions): PackingSizes {
     checkSizes(options);
-    const { minSizePerNode = 0, minSizePerRack = 0 } = this.#options;
+    const { minSizePerNode = 0, minSizePerRack = 0 } = this.combineOptions;
     const { minSize = 1, numSplits = 0 } = options;
-    const largest = options.maxSize ?? this.#options.maxSize ?? this.inner.maxSize ?? DEFAULT_BLOCK_SIZE;
+    const largest =
+      options.maxSize ??
+      this.combineOptions.maxSize ??
+      this.inner.formatOptions.maxSize ??
+      DEFAULT_BLOCK_SIZE;
     const total = files.reduce((sum, { length }) => sum + length, 0);
     const maxSize = Math.max(
       1,

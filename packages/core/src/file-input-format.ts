@@ -1,13 +1,14 @@
+import { isCompressed } from "./codecs/by-extension.ts";
 import { InputError, OptionError } from "./errors.ts";
 import type { FileStatus } from "./fs/file-system.ts";
 import { listFiles } from "./fs/listing.ts";
 import { fileSystemOf } from "./fs/registry.ts";
 import type { FileSplit, Input, InputFormat, ListOptions, PlanOptions, ReadOptions } from "./interfaces.ts";
-import { checkInteger } from "./options.ts";
+import { checkInteger, checkOption } from "./options.ts";
 import { type PlannedRange, withCheckpoints } from "./plan/checkpoints.ts";
 import { hostsOf } from "./plan/hosts.ts";
 import { checkSizes, checkSplitCount, cutBySize, type Range, splitOf } from "./plan/sizes.ts";
-import { isCompressed } from "./read/compression.ts";
+import { isEncoding } from "./read/encodings.ts";
 import type { Reading } from "./read/opened-file.ts";
 import { FeedReader, type RecordReader } from "./read/record-reader.ts";
 import { SplitFeed } from "./read/split-feed.ts";
@@ -23,23 +24,34 @@ export interface FileFormatOptions {
   maxRecordBytes?: number;
 }
 
+/** The options that every text format takes. */
+export interface TextFormatOptions extends FileFormatOptions {
+  /** Any name that iconv-lite knows. Default: what the BOM or an XML declaration says, else UTF-8. */
+  encoding?: string;
+}
+
 const DEFAULT_MAX_RECORD_BYTES = 256 * 2 ** 20;
 
 /** Lists files, cuts them by Hadoop's size rule, and reads any range of them with a syntax. */
 export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K, V, FileSplit> {
-  /** The sizes that plans use unless they are given others. */
-  readonly minSize: number | undefined;
-  readonly maxSize: number | undefined;
+  /** What it was made with. */
+  readonly formatOptions: Readonly<TextFormatOptions>;
   readonly #reading: Reading<K, V> | undefined;
 
   /** A subclass that gives no `syntax` overrides `createRecordReader`. */
-  constructor(options: FileFormatOptions & { syntax?: Syntax<K, V> } = {}) {
-    const { syntax, minSize, maxSize, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+  constructor(options: TextFormatOptions & { syntax?: Syntax<K, V> } = {}) {
+    const { syntax, ...rest } = options;
+    const { encoding, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+    checkOption(
+      "encoding",
+      encoding,
+      encoding === undefined || isEncoding(encoding),
+      "a known one, such as windows-1252, utf-16le or gbk",
+    );
     checkSizes(options);
     checkInteger("maxRecordBytes", maxRecordBytes, 1);
-    this.minSize = minSize;
-    this.maxSize = maxSize;
-    this.#reading = syntax && { syntax, maxRecordBytes };
+    this.formatOptions = rest;
+    this.#reading = syntax && { syntax, maxRecordBytes, encoding };
   }
 
   /** Whether a file may be cut. If not, the split that starts at 0 owns all its records. */
@@ -119,7 +131,11 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
 
   #splitSizes(files: FileStatus[], options: PlanOptions): number[] {
     checkSizes(options);
-    const { minSize = this.minSize ?? 1, maxSize = this.maxSize ?? Infinity, numSplits } = options;
+    const {
+      minSize = this.formatOptions.minSize ?? 1,
+      maxSize = this.formatOptions.maxSize ?? Infinity,
+      numSplits,
+    } = options;
     const total = files.reduce((sum, file) => sum + file.length, 0);
     const largest = Math.min(maxSize, Math.floor(total / (numSplits || 1)));
     const sizes = files.map(({ path, blockSize }) =>
@@ -143,7 +159,7 @@ export function plansByFile<K, V>(
 export function choosesSizes(format: FileInputFormat): boolean {
   const { computeSplitSize, splitFiles } = FileInputFormat.prototype;
   return (
-    (format.minSize ?? format.maxSize) !== undefined ||
+    (format.formatOptions.minSize ?? format.formatOptions.maxSize) !== undefined ||
     format.computeSplitSize !== computeSplitSize ||
     format.splitFiles !== splitFiles
   );

@@ -1,12 +1,16 @@
+export { contentExtensionOf } from "./codecs/by-extension.ts";
+export { bzip2 } from "./codecs/bzip2.ts";
+export type { Codec } from "./codecs/codec.ts";
+export { deflate, gzip } from "./codecs/zlib.ts";
 export * from "./combine-file-input-format.ts";
 export * from "./errors.ts";
 export * from "./file-input-format.ts";
 export * from "./fs/file-system.ts";
 export { listFiles } from "./fs/listing.ts";
 export { localFileSystem } from "./fs/local.ts";
-export { extensionOf, nameOf, sortByPath } from "./fs/paths.ts";
+export { nameOf, sortByPath } from "./fs/paths.ts";
 export { fileSystemOf, isStream, registerFileSystem, STREAM_PATH, withStream } from "./fs/registry.ts";
-export { bytesOf } from "./fs/stream.ts";
+export { bytesOf, readFully } from "./fs/stream.ts";
 export type * from "./interfaces.ts";
 export * from "./options.ts";
 export { Pacer } from "./pacer.ts";
@@ -14,7 +18,6 @@ export { DEFAULT_RACK, overlaps, rankHosts, withoutPort } from "./plan/hosts.ts"
 export { checkSplitCount, type Range, splitOf } from "./plan/sizes.ts";
 export { readInTurn } from "./read/chain-feed.ts";
 export { type Charset, invalidBytes, UTF8 } from "./read/charset.ts";
-export { type Codec, codecNamed } from "./read/compression.ts";
 export { LineCounter } from "./read/lines.ts";
 export { readRecords } from "./read/read-records.ts";
 export { RecordReader } from "./read/record-reader.ts";

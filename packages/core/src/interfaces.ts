@@ -63,6 +63,8 @@ export interface InputRecord<K, V> {
 export interface ListOptions {
   /** With `false`, a folder inside an input folder is an error. Default: `true`. */
   recursive?: boolean;
+  /** Allows files to be appended to. They are read up to their planned size, without an unfinished last record. */
+  growing?: boolean;
   /** The files of this very `input`, if the caller has listed it already. */
   listed?: { input: Input; files: FileStatus[] };
   /** Use this file system, in place of the one that each path's scheme names. */

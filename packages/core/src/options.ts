@@ -32,3 +32,8 @@ export function checkFormatOption(format: unknown, name = "format"): void {
   const isFormat = typeof getSplits === "function" && typeof createRecordReader === "function";
   checkOption(name, format ?? null, isFormat, "a format, such as new CsvInputFormat()");
 }
+
+/** A copy without the options that are left out, so that it can be spread over defaults. */
+export function withoutUndefined<T extends object>(options: T): Partial<T> {
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<T>;
+}

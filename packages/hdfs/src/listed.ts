@@ -40,7 +40,13 @@ export class ListedFileSystem implements FileSystem {
 
   constructor(listing: Listing) {
     const { files, racks = {} } = listing ?? {};
-    if (!Array.isArray(files) || !racks || Object.values(racks).some((rack) => typeof rack !== "string")) {
+    if (
+      !Array.isArray(files) ||
+      !racks ||
+      typeof racks !== "object" ||
+      Array.isArray(racks) ||
+      Object.values(racks).some((rack) => typeof rack !== "string")
+    ) {
       throw badListing('It needs a list of "files", and may have "racks" that gives the rack of each host.');
     }
     this.racks = Object.assign(Object.create(null), racks);

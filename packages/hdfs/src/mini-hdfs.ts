@@ -67,7 +67,7 @@ export class MiniHdfs implements FileSystem {
 
   /** The path inside this cluster that a URL or path names. */
   pathOf(url: string): string {
-    if (url.startsWith(this.#root)) return clusterPath(url.slice(this.#root.length));
+    if (url.startsWith(this.#root)) return clusterPath(url.slice(this.#root.length) || "/");
     if (!URL_PARTS.test(url)) return clusterPath(url);
     throw new InputError(
       "BAD_PATH",
@@ -118,7 +118,7 @@ export class MiniHdfs implements FileSystem {
         }
         const bytes = await current.reader.read(position % entry.blockSize, into.length);
         if (bytes) return bytes.copy(into);
-        const reason = `Its block ${index} has no good replica on ${entry.blockHosts[index].join(", ")}. Restore one, or put the file again.`;
+        const reason = `Its block ${index} has no good replica on ${entry.blockHosts[index].join(", ")}. Restore one, or remove the file and put it again.`;
         throw new InputError("BLOCK_LOST", reason, { path: status.path });
       },
     };
@@ -133,10 +133,18 @@ export class MiniHdfs implements FileSystem {
       const upload = new Upload(this.#store, this.#placement, options);
       const target = this.pathOf(path);
       this.#store.sweep();
-      if (typeof source !== "string") return upload.write(source, target);
+      const goesInside = path.endsWith("/") || this.#store.lookUp(target) === "folder";
+      if (typeof source !== "string") {
+        if (goesInside)
+          throw new InputError(
+            "BAD_PATH",
+            "A stream has no name to go inside a folder by. Give the path of a file.",
+            { path },
+          );
+        return upload.write(source, target);
+      }
       const local = await localFileSystem.stat(source);
       if (!local) throw notFound(source);
-      const goesInside = path.endsWith("/") || this.#store.lookUp(target) === "folder";
       await upload.copy(local, goesInside ? clusterPath(`${target}/${nameOf(local.path)}`) : target);
     });
   }
@@ -145,9 +153,8 @@ export class MiniHdfs implements FileSystem {
   remove(path: string, { recursive = false }: { recursive?: boolean } = {}): Promise<void> {
     const remove = (target: string): void => {
       const found = this.#store.lookUp(target);
-      if (!found) throw notFound(target);
       if (found !== "folder") {
-        this.#store.remove(target, found);
+        if (found) this.#store.remove(target, found);
         return;
       }
       const children = this.#store.children(target);
@@ -163,6 +170,7 @@ export class MiniHdfs implements FileSystem {
     };
     return onDisk(this.#store.folder, async () => {
       this.#store.sweep();
+      if (!this.#store.lookUp(this.pathOf(path))) throw notFound(path);
       remove(this.pathOf(path));
     });
   }
@@ -223,6 +231,6 @@ async function onDisk<T>(path: string, work: () => Promise<T>): Promise<T> {
 
 function asInputError(path: string, cause: unknown): unknown {
   if (!(cause instanceof Error && "syscall" in cause)) return cause;
-  const reason = `The cluster's folder cannot be used (${cause.message}). Check its permissions, and the room on its disk.`;
+  const reason = `The cluster's folder cannot be used (${cause.message}). Mend that, or use another.`;
   return new InputError("UNREADABLE", reason, { path, cause });
 }

@@ -5,7 +5,7 @@
  */
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
-import { InputError, localFileSystem, type OpenFile } from "@inputformat/core";
+import { InputError, localFileSystem, type OpenFile, readFully } from "@inputformat/core";
 
 const CHUNK = 2 ** 15;
 const MOST_AT_ONCE = 2 ** 20;
@@ -139,11 +139,4 @@ function isGone(error: unknown): boolean {
   return (
     error instanceof InputError && !/^E[MN]FILE$/.test(String((error.cause as NodeJS.ErrnoException)?.code))
   );
-}
-
-async function readFully(file: OpenFile, into: Buffer, position: number): Promise<Buffer> {
-  let done = 0;
-  for (let count = 1; count > 0 && done < into.length; done += count)
-    count = await file.read(into.subarray(done), position + done);
-  return into.subarray(0, done);
 }

@@ -27,18 +27,27 @@ export class Upload {
     this.#options = options;
   }
 
-  /** Copies a local file, or a folder with all that is in it. */
+  /** Copies a local file, or a folder with all that is in it. What can be refused is refused before any of it is copied. */
   async copy(local: FileStatus, path: string): Promise<void> {
+    const steps: [FileStatus, string][] = [];
+    await this.#survey(local, path, steps);
+    for (const [{ type, path: source }, target] of steps) {
+      if (type === "folder") this.#store.makeFolder(target);
+      else await this.write(bytesOf(localFileSystem, source, this.#options.signal), target);
+    }
+  }
+
+  async #survey(local: FileStatus, path: string, steps: [FileStatus, string][]): Promise<void> {
     if (local.type === "broken")
       throw new InputError("UNREADABLE", local.problem ?? "", { path: local.path });
-    if (local.type !== "folder")
-      return this.write(bytesOf(localFileSystem, local.path, this.#options.signal), path);
-    // A cluster kept inside the folder that is being put would otherwise grow for ever.
+    // A cluster kept inside the folder that is being put is not part of it.
     if (local.path === this.#store.folder) return;
-    this.#checkParents(`${path}/`);
-    this.#store.makeFolder(path);
+    const found = this.#store.lookUp(path);
+    if (found && (found !== "folder" || local.type !== "folder")) throw alreadyThere(path);
+    if (steps.push([local, path]) === 1) this.#checkParents(path);
+    if (local.type !== "folder") return;
     for (const child of await localFileSystem.list(local.path))
-      await this.copy(child, clusterPath(`${path}/${nameOf(child.path)}`));
+      await this.#survey(child, clusterPath(`${path}/${nameOf(child.path)}`), steps);
   }
 
   async write(bytes: AsyncIterable<Uint8Array>, path: string): Promise<void> {
@@ -84,7 +93,11 @@ export class Upload {
       parent.length > 1;
       parent = posix.dirname(parent)
     ) {
-      if (typeof this.#store.lookUp(parent) === "object") throw alreadyThere(parent);
+      if (typeof this.#store.lookUp(parent) === "object") {
+        throw new InputError("EXISTS", "This is a file, so nothing can go inside it. Choose another path.", {
+          path: parent,
+        });
+      }
     }
   }
 }

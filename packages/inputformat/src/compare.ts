@@ -1,11 +1,13 @@
 import {
   CombineFileInputFormat,
+  checkNames,
   checkOption,
   FileInputFormat,
   type Input,
   InputError,
   type ListOptions,
   OptionError,
+  withoutUndefined,
 } from "@inputformat/core";
 import { OverlayFileSystem } from "@inputformat/hdfs";
 import type { JobOptions, JobSource } from "@inputformat/runner";
@@ -48,6 +50,14 @@ export interface Comparison {
   html?: string;
 }
 
+const OPTION_NAMES = [
+  "combine minSize maxSize numSplits minSizePerNode minSizePerRack",
+  "fs recursive growing listed signal",
+  "model measure workers params format html flags",
+]
+  .join(" ")
+  .split(" ");
+
 /** Sets plans for an input side by side in a simulated Hadoop. The cluster is `fs`, or else five nodes laid over the files. */
 export async function comparePlans(
   given: FileInputFormat | CombineFileInputFormat,
@@ -61,18 +71,21 @@ export async function comparePlans(
     format instanceof FileInputFormat,
     "a file format, such as new TextInputFormat()",
   );
-  const {
-    combine,
-    minSize,
-    maxSize,
-    numSplits,
-    minSizePerNode,
-    minSizePerRack,
-    recursive,
-    signal,
-    measure,
-    flags = [],
-  } = options;
+  checkNames(options, OPTION_NAMES);
+  // Sizes that a format was made with are the user's own plan, and do not change the default one.
+  const { pools, ...made } =
+    given instanceof CombineFileInputFormat
+      ? { combine: true, ...given.combineOptions }
+      : { ...format.formatOptions, pools: undefined };
+  if (pools)
+    throw new OptionError(
+      "Plans with `pools` cannot be compared. Compare the files of each pool by themselves.",
+    );
+  const { combine, minSize, maxSize, numSplits, minSizePerNode, minSizePerRack }: PlanSettings = {
+    ...made,
+    ...withoutUndefined(options),
+  };
+  const { recursive, signal, measure, flags = [] } = options;
   const model = modelOf(options.model);
   if (measure && options.fs?.hasData === false)
     throw new OptionError("A listing has no data, so leave out `measure`.");

@@ -31,9 +31,11 @@ export {
   readRecords,
   registerFileSystem,
   type Scanner,
+  type Seam,
   type Sink,
   type Source,
   type Syntax,
+  type TextFormatOptions,
 } from "@inputformat/core";
 export * from "@inputformat/formats";
 export {

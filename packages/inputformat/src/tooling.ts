@@ -1,9 +1,9 @@
 /** What the command line needs beyond the public names. It is not published as an entry. */
 export {
   bytesOf,
+  contentExtensionOf,
   countOf,
   describeThrown,
-  extensionOf,
   formatSize,
   listFiles,
   overlaps,
@@ -19,7 +19,7 @@ export {
   type JobSummary,
   type LineStyle,
   loadFormat,
-  NEVER_SETTLES,
+  unlessStuck,
 } from "@inputformat/runner";
 export { COLUMN_NOTE, columnsFor, DEFAULT_MODEL } from "@inputformat/tuning";
 export { host } from "./host.ts";

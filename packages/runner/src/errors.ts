@@ -22,9 +22,6 @@ export function jobThrew(step: string, thrown: unknown, place: Place = {}): JobE
   return new JobError("JOB_THREW", where ? `${where}: ${what}` : what, thrown);
 }
 
-export const NEVER_SETTLES =
-  "The job waits on a promise that can never settle. Make sure that each one resolves or rejects.";
-
 export function lateEmit(): OptionError {
   return new OptionError(
     "emit() was called after its split had ended. Return or await the promise that calls it",

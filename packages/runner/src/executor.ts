@@ -5,6 +5,8 @@ import type { LineStyle } from "./json-lines.ts";
 export interface Task {
   index: number;
   split: InputSplit;
+  /** Whether bad records are sent, and not thrown. */
+  takesBadRecords: boolean;
   /** What emitted values become. */
   form: "values" | LineStyle;
   /** If given, lines are written to this new file and not sent. */
@@ -27,6 +29,8 @@ export interface TaskResult {
   records: number;
   /** From `Fold.toFlat`. */
   folded?: unknown[];
+  /** Where its lines are, if not in the task's own `file`. */
+  file?: string;
 }
 
 /** A running task's link to the coordinator. */

@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { getHeapStatistics } from "node:v8";
 import { OptionError } from "@inputformat/core";
 import { lateEmit } from "./errors.ts";
 import type { FoldKey } from "./job.ts";
@@ -7,6 +8,9 @@ import type { FoldKey } from "./job.ts";
 const MAX_KEYS = 2 ** 24;
 /** Shorter strings are never slices. */
 const SHORTEST_SLICE = 13;
+const CHECK_EVERY = 2 ** 14;
+/** What a Map takes for each entry while it doubles. */
+const GROWTH_BYTES = 56;
 const KEY_TYPES = ["string", "number", "bigint", "boolean"];
 
 /**
@@ -71,11 +75,19 @@ export class Fold {
       const remedy = key === undefined ? "Check the name of the field" : "Join its parts into a string";
       throw new OptionError(`A key must be a string, number, BigInt or boolean, not ${found}. ${remedy}`);
     }
-    if (this.#boxes.size === MAX_KEYS) {
-      throw new OptionError(
-        `A fold holds at most ${MAX_KEYS} keys. Use fewer, or leave out reduce() and group the output elsewhere`,
-      );
+    const { size } = this.#boxes;
+    if (size % CHECK_EVERY === CHECK_EVERY - 1 && (size >= MAX_KEYS - 1 || isHeapNearlyFull(size))) {
+      const remedy = "Use fewer, or leave out reduce() and group the output elsewhere";
+      throw new OptionError(`The fold has too many keys to fit in memory, with ${size} so far. ${remedy}`);
     }
     this.#boxes.set(typeof key === "string" ? detach(key) : key, { value });
   }
+}
+
+/** A full heap would abort the process, with no message that helps. */
+function isHeapNearlyFull(keys: number): boolean {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  // The limit counts the young generation, and a heap full of something else is not the fold's doing.
+  const youngGeneration = 48 * 2 ** 20;
+  return used + keys * GROWTH_BYTES > 0.9 * (limit - youngGeneration) && keys * 1000 > used / 2;
 }

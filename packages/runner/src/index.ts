@@ -1,7 +1,9 @@
-export { isReported, JobError, type JobErrorCode, NEVER_SETTLES } from "./errors.ts";
+export { isReported, JobError, type JobErrorCode } from "./errors.ts";
 export { detach } from "./fold.ts";
 export { defineJob, type FoldJob, type FoldKey, type Job, type MapJob, type TaskContext } from "./job.ts";
 export { type LineStyle, toJson } from "./json-lines.ts";
 export { type FormatSource, type Host, type JobParams, type JobSource, loadFormat } from "./load.ts";
-export { type JobInput, type JobOptions, type JobProgress, JobRun, type JobSummary } from "./run.ts";
+export type * from "./options.ts";
+export { JobRun } from "./run.ts";
+export { unlessStuck } from "./stuck.ts";
 export { serveTasks } from "./worker.ts";

@@ -1,7 +1,8 @@
 import type { FileSystem } from "@inputformat/core";
 import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink, type TaskResult } from "./executor.ts";
 import type { LoadedJob } from "./job.ts";
-import { runTask } from "./task.ts";
+import { unlessStuck } from "./stuck.ts";
+import { placeOf, runTask } from "./task.ts";
 
 /** Runs tasks one at a time in the calling thread. */
 export class InlineExecutor implements Executor {
@@ -17,7 +18,10 @@ export class InlineExecutor implements Executor {
   }
 
   run(task: Task, link: TaskLink): Promise<TaskResult> {
-    this.#running = runTask(this.#job, task, link, { fs: this.#fs, signal: this.#cancel.signal });
+    this.#running = unlessStuck(
+      runTask(this.#job, task, link, { fs: this.#fs, signal: this.#cancel.signal }),
+      placeOf(task.split),
+    );
     return this.#running;
   }
 

@@ -1,72 +1,120 @@
 import { randomUUID } from "node:crypto";
-import { type FileHandle, mkdir, open, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { InputSplit } from "@inputformat/core";
 import { JobError } from "./errors.ts";
 import type { JobParams } from "./load.ts";
 
-/** The version of the folder's layout and of `_plan.json`. */
+/** The version of the folder's layout, of `_plan.json` and of the notes in `_progress`. */
 const FORMAT_VERSION = 1;
 
+/** What `_plan.json` holds besides its version. */
+export interface SavedPlan {
+  job: string;
+  params: JobParams;
+  splits: InputSplit[];
+}
+
 /**
- * The folder of a job's output. Parts are written under a hidden name and renamed into place
- * whole and in plan order, and `_SUCCESS` comes last, so no partial result looks complete.
+ * The folder of a job's output. Files are written under `_temporary` and renamed into place whole,
+ * parts in plan order, and `_SUCCESS` comes last, so no partial result looks complete.
  */
 export class OutputFolder {
   readonly path: string;
-  readonly #temporary: string;
   /** Keeps the files of two runs apart. */
   readonly #run = randomUUID();
   #digits = 5;
+  #hasBegun = false;
 
   constructor(path: string) {
     this.path = resolve(path);
-    this.#temporary = join(this.path, "_temporary");
   }
 
-  /** Refuses a folder that holds anything, before time goes into planning. */
-  async checkEmpty(): Promise<void> {
-    const names = await readdir(this.path).catch((error) =>
+  get isComplete(): boolean {
+    return existsSync(join(this.path, "_SUCCESS"));
+  }
+
+  /** The plan of an earlier run, if it may be resumed. Any other content is refused, before time goes into planning. */
+  async earlierPlan(mayResume: boolean): Promise<SavedPlan | undefined> {
+    const names = await readdir(this.path).catch((error): Promise<string[]> | string[] =>
       error.code === "ENOENT" ? [] : Promise.reject(cannotWrite(this.path, error)),
     );
-    if (names.length === 0) return;
-    throw new JobError(
-      "OUTPUT",
-      `${this.path}: The output folder is not empty. Remove it, or give \`out\` a new one.`,
-    );
+    if (names.every((name) => mayResume && name === "_temporary")) return undefined;
+    const hasPlan = names.includes("_plan.json");
+    if (!mayResume || !hasPlan) {
+      const orResume = hasPlan && !this.isComplete ? ", or set `resume: true` to go on from its parts" : "";
+      throw this.refusal(`The output folder is not empty. Remove it, or give \`out\` a new one${orResume}.`);
+    }
+    const plan = await readFile(join(this.path, "_plan.json"), "utf8")
+      .then(JSON.parse)
+      .catch(() => undefined);
+    if (plan?.formatVersion > FORMAT_VERSION)
+      throw this.refusal(
+        `Its format version ${plan.formatVersion} is newer than this release reads. Upgrade inputformat.`,
+      );
+    if (!Array.isArray(plan?.splits))
+      throw this.refusal("Its _plan.json is damaged. Remove the folder, and run again.");
+    return plan;
   }
 
-  async begin(splits: InputSplit[], params: JobParams): Promise<void> {
+  refusal(reason: string): JobError {
+    return new JobError("OUTPUT", `${this.path}: ${reason}`);
+  }
+
+  async begin(plan: SavedPlan, isNew: boolean): Promise<void> {
     // Names of one length sort in plan order.
-    this.#digits = Math.max(5, String(splits.length - 1).length);
-    const plan = JSON.stringify({ formatVersion: FORMAT_VERSION, params, splits });
+    this.#digits = Math.max(5, String(plan.splits.length - 1).length);
     await writing(this.path, async () => {
-      await mkdir(this.#temporary, { recursive: true });
-      await writeFile(join(this.path, "_plan.json"), `${plan}\n`, { flag: "wx" });
+      await mkdir(join(this.path, "_temporary"), { recursive: true });
+      if (isNew) {
+        await writeFile(
+          this.temporary("plan"),
+          `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...plan })}\n`,
+        );
+        if (existsSync(join(this.path, "_plan.json"))) throw new Error("another run has taken the folder");
+        await rename(this.temporary("plan"), join(this.path, "_plan.json"));
+      }
+      this.#hasBegun = true;
+      await mkdir(join(this.path, "_progress"), { recursive: true });
     });
   }
 
-  /** Where to write a part until it is committed. */
-  temporaryPart(index: number): string {
-    return join(this.#temporary, `${this.#run}-${index}`);
+  /** Where to write a file until it is committed. */
+  temporary(name: number | string): string {
+    return join(this.path, "_temporary", `${this.#run}-${name}`);
   }
 
-  commit(index: number): Promise<void> {
-    const name = `part-${String(index).padStart(this.#digits, "0")}.jsonl`;
-    return writing(this.path, () => rename(this.temporaryPart(index), join(this.path, name)));
+  part(index: number): string {
+    return join(this.path, `part-${String(index).padStart(this.#digits, "0")}.jsonl`);
+  }
+
+  /** What `resume` needs to know about a finished split. */
+  note(index: number): string {
+    return join(this.path, "_progress", String(index));
+  }
+
+  commit(temporary: string, final: string): Promise<void> {
+    return writing(this.path, () => rename(temporary, final));
   }
 
   async succeed(): Promise<void> {
     await this.tidy();
-    await writing(this.path, () => writeFile(join(this.path, "_SUCCESS"), ""));
+    await writing(this.path, async () => {
+      await writeFile(join(this.path, "_SUCCESS"), "");
+      await rm(join(this.path, "_progress"), { recursive: true, force: true });
+    });
   }
 
-  tidy(): Promise<void> {
-    return writing(this.path, () => rm(this.#temporary, { recursive: true, force: true }));
+  async tidy(): Promise<void> {
+    if (this.#hasBegun)
+      await writing(this.path, () =>
+        rm(join(this.path, "_temporary"), { recursive: true, force: true, maxRetries: 3 }),
+      );
   }
 }
 
-/** A part being written. The first write creates it, even with no bytes. */
+/** A file being written. The first write creates it, even with no bytes. */
 export class PartFile {
   readonly #path: string;
   #handle: FileHandle | undefined;

@@ -1,65 +1,33 @@
 import { availableParallelism } from "node:os";
 import {
-  type CombineOptions,
   checkInteger,
+  checkOption,
   checkText,
   type Input,
+  InputError,
   type InputFormat,
   type InputSplit,
   isStream,
-  type PlanOptions,
   STREAM_PATH,
   withStream,
 } from "@inputformat/core";
-import { JobError, runStep } from "./errors.ts";
+import { runStep } from "./errors.ts";
 import type { Counts, Executor, Output, Task } from "./executor.ts";
 import { Fold } from "./fold.ts";
+import { jobIdentity } from "./identity.ts";
 import { InlineExecutor } from "./inline.ts";
 import type { FoldKey, LoadedJob } from "./job.ts";
-import { LineBuffer, type LineStyle } from "./json-lines.ts";
-import {
-  type FormatSource,
-  type Host,
-  isModule,
-  type JobParams,
-  type JobSource,
-  loadJob,
-  modulePath,
-} from "./load.ts";
-import { OutputFolder, PartFile } from "./output.ts";
+import { Journal } from "./journal.ts";
+import type { LineStyle } from "./json-lines.ts";
+import { type Host, isModule, type JobSource, type JobSpec, loadJob, modulePath } from "./load.ts";
+import type { JobInput, JobOptions, JobSummary } from "./options.ts";
+import { OutputFolder, type SavedPlan } from "./output.ts";
 import { type JobPlan, planJob } from "./plan.ts";
+import { foldOutput } from "./results.ts";
 import { runInOrder } from "./schedule.ts";
 import { Seams } from "./seams.ts";
+import { unlessStuck } from "./stuck.ts";
 import { ThreadExecutor } from "./threads.ts";
-
-/** Files, folders and globs, a stream of bytes, or the splits of a plan. */
-export type JobInput = Input | AsyncIterable<Uint8Array> | readonly InputSplit[];
-
-/** How far a job has come. */
-export interface JobProgress extends Counts {
-  totalBytes: number;
-}
-
-/** The options of `runJob` and `streamJob`. */
-export interface JobOptions extends PlanOptions {
-  /** How many threads a job module runs on. Default: one for each core. */
-  workers?: number;
-  /** JSON for a job that is a function of its parameters. */
-  params?: JobParams;
-  /** Write the output as JSON Lines into this folder, which must be new or empty. */
-  out?: string;
-  /** Plan as `CombineFileInputFormat` does, over the job's file format. */
-  combine?: boolean | CombineOptions;
-  /** A format module to use in place of the job's own format. */
-  format?: FormatSource;
-  onProgress?(progress: JobProgress): void;
-}
-
-/** What a job read. */
-export interface JobSummary extends Counts {
-  /** How many splits it ran. */
-  splits: number;
-}
 
 /** One run of a job, from loading it to its last output. */
 export class JobRun {
@@ -69,178 +37,144 @@ export class JobRun {
   /** Known once the job has loaded. */
   format: InputFormat | undefined;
   readonly #host: Host;
-  readonly #source: JobSource;
+  readonly #spec: JobSpec;
   readonly #input: Input | readonly InputSplit[];
   readonly #options: JobOptions;
+  readonly #folder: OutputFolder | undefined;
+  /** Stops the planner too, however the run ends. */
+  readonly #ended = new AbortController();
+  #executor: Executor | undefined;
+  #journal: Journal | undefined;
 
-  constructor(host: Host, source: JobSource, input: JobInput, options: JobOptions = {}) {
+  constructor(host: Host, job: JobSource, input: JobInput, options: JobOptions = {}) {
+    const { workers, out, resume, params = {}, format } = options;
+    checkInteger("workers", workers, 1);
+    checkText("out", out);
+    checkOption("resume", resume, !resume || out !== undefined, "left out unless `out` is set");
     this.#host = host;
-    this.#source = source;
+    this.#spec = { job, params: JSON.parse(JSON.stringify(params)), format };
     this.#input = isStream(input) ? STREAM_PATH : input;
     this.#options = isStream(input) ? { ...options, fs: withStream(input) } : options;
+    this.#folder = out === undefined ? undefined : new OutputFolder(out);
   }
 
   /** Runs the job, and yields its output in plan order, unless that goes to `out`. */
   output(form: "values"): AsyncGenerator<unknown[]>;
   output(form: LineStyle): AsyncGenerator<Uint8Array>;
   async *output(form: Task["form"]): AsyncGenerator<Output> {
-    const { workers, out, signal: given, fs } = this.#options;
-    checkInteger("workers", workers, 1);
-    checkText("out", out);
-    given?.throwIfAborted();
-    const params: JobParams = JSON.parse(JSON.stringify(this.#options.params ?? {}));
-    const folder = out === undefined ? undefined : new OutputFolder(out);
-    await folder?.checkEmpty();
-
-    // Stops the planner too, however the run ends.
-    const ended = new AbortController();
-    const cancel = (): void => ended.abort(given?.reason);
-    given?.addEventListener("abort", cancel);
-    let executor = this.#startThreads(params);
+    const { signal } = this.#options;
+    signal?.throwIfAborted();
+    const cancel = (): void => this.#ended.abort(signal?.reason);
+    signal?.addEventListener("abort", cancel);
     try {
-      const job = await loadJob(this.#host, { job: this.#source, params, format: this.#options.format });
-      this.format = job.format;
-      const fold = job.reduce && new Fold(job.reduce);
-      const plan = await this.#plan(job, !fold && !folder, ended.signal);
-      if (!executor || plan.hasStream) {
-        await executor?.close();
-        executor = new InlineExecutor(job, fs);
-      }
-      yield* this.#runTasks({ job, plan, executor, fold, folder, params, form, signal: ended.signal });
-      await executor.finish?.();
-      if (fold) yield* this.#finish(job, fold.takeResults(), folder, form);
-      ended.signal.throwIfAborted();
-      await folder?.succeed();
+      yield* this.#run(form);
+      this.#ended.signal.throwIfAborted();
+      await this.#folder?.succeed();
+    } catch (error) {
+      throw signal?.aborted ? signal.reason : error;
     } finally {
-      given?.removeEventListener("abort", cancel);
-      ended.abort();
-      await executor?.close();
-      await folder?.tidy().catch(() => {});
+      signal?.removeEventListener("abort", cancel);
+      this.#ended.abort();
+      await this.#executor?.close();
+      await this.#journal?.close().catch(() => {});
+      await this.#folder?.tidy().catch(() => {});
     }
+  }
+
+  async *#run(form: Task["form"]): AsyncGenerator<Output> {
+    const folder = this.#folder;
+    const earlier = await folder?.earlierPlan(this.#options.resume === true);
+    this.#executor = this.#startExecutor();
+    const job = await unlessStuck(loadJob(this.#host, this.#spec));
+    this.format = job.format;
+    const fold = job.reduce && new Fold(job.reduce);
+    const options = { ...this.#options, signal: this.#ended.signal };
+    const plan = await unlessStuck(
+      runStep("format", () => planJob(job.format, this.#input, options, !fold && !folder)),
+    );
+    if (!this.#executor || plan.hasStream) {
+      await this.#executor?.close();
+      this.#executor = new InlineExecutor(job, options.fs);
+    }
+    if (folder) plan.splits = await this.#beginFolder(folder, plan, earlier);
+    if (folder?.isComplete) return;
+
+    yield* this.#runTasks(job, plan, this.#journal?.around(this.#executor) ?? this.#executor, fold, form);
+    await this.#executor.finish?.();
+    if (!fold) return;
+    const results = fold.takeResults();
+    if (!job.finish) this.folded = results;
+    yield* foldOutput(job, results, form, folder);
   }
 
   /** A job that is an object, or that reads a file system that is one, cannot leave this thread. */
-  #startThreads(params: JobParams): Executor | undefined {
-    const source = this.#source;
-    const { workers = availableParallelism(), fs, format } = this.#options;
-    if (!isModule(source) || (fs && !fs.portable)) return undefined;
-    return new ThreadExecutor(
-      new URL("worker.js", this.#host.folder),
-      { job: modulePath(source), params, format: format && { ...format, module: modulePath(format.module) } },
-      workers,
-    );
+  #startExecutor(): Executor | undefined {
+    const { job, params, format } = this.#spec;
+    const { workers = availableParallelism(), fs } = this.#options;
+    if (!isModule(job) || (fs && !fs.portable)) return undefined;
+    const spec = {
+      job: modulePath(job),
+      params,
+      format: format && { ...format, module: modulePath(format.module) },
+    };
+    return new ThreadExecutor(new URL("worker.js", this.#host.folder), spec, workers);
   }
 
-  async #plan({ format }: LoadedJob, isStreaming: boolean, signal: AbortSignal): Promise<JobPlan> {
-    try {
-      return await runStep("format", () =>
-        planJob(format, this.#input, { ...this.#options, signal }, isStreaming),
+  async #beginFolder(
+    folder: OutputFolder,
+    plan: JobPlan,
+    earlier: SavedPlan | undefined,
+  ): Promise<InputSplit[]> {
+    if (earlier && plan.hasStream)
+      throw new InputError(
+        "NOT_A_FILE",
+        "A job that reads a stream cannot be resumed. Save the stream to a file.",
       );
-    } finally {
-      signal.throwIfAborted();
-    }
+    const planned: InputSplit[] = [];
+    for await (const split of plan.splits) planned.push(split);
+    const saved = { job: jobIdentity(this.#spec), params: this.#spec.params, splits: planned };
+    const { journal, splits } = await Journal.begin(folder, saved, earlier);
+    this.#journal = journal;
+    return splits;
   }
 
-  async *#runTasks({
-    job,
-    plan,
-    executor,
-    fold,
-    folder,
-    params,
-    form,
-    signal,
-  }: Stage): AsyncGenerator<Output> {
-    let { splits } = plan;
-    if (folder) {
-      const all: InputSplit[] = [];
-      for await (const split of splits) all.push(split);
-      await folder.begin(all, params);
-      splits = all;
-    }
-    const parts = fold ? undefined : folder;
+  async *#runTasks(
+    job: LoadedJob,
+    plan: JobPlan,
+    executor: Executor,
+    fold: Fold | undefined,
+    form: Task["form"],
+  ): AsyncGenerator<Output> {
+    const { onProgress, onBadRecord } = this.#options;
+    const parts = fold ? undefined : this.#folder;
+    const takesBadRecords = Boolean(job.onBadRecord ?? onBadRecord);
     async function* tasks(): AsyncGenerator<Task> {
       let index = 0;
-      for await (const split of splits) {
-        yield { index, split, form: parts ? "json" : form, file: parts?.temporaryPart(index) };
+      for await (const split of plan.splits) {
+        yield { index, split, takesBadRecords, form: parts ? "json" : form, file: parts?.temporary(index) };
         index++;
       }
     }
-    const onCounts = (counts: Counts): void =>
-      this.#options.onProgress?.({ ...counts, totalBytes: plan.length });
+    const onCounts = (counts: Counts): void => onProgress?.({ ...counts, totalBytes: plan.length });
     const seams = new Seams();
-    for await (const step of runInOrder(executor, tasks(), signal, onCounts)) {
+    for await (const step of runInOrder(executor, tasks(), this.#ended.signal, onCounts)) {
       if ("seam" in step) {
         seams.add(step.seam);
       } else if ("badRecord" in step) {
-        await runStep("onBadRecord()", () => job.onBadRecord?.(step.badRecord), step.badRecord);
+        const { badRecord } = step;
+        await runStep("onBadRecord()", () => job.onBadRecord?.(badRecord), badRecord);
+        await onBadRecord?.(badRecord);
+        await this.#journal?.addBadRecord(this.summary.splits, badRecord);
       } else if ("output" in step) {
         if (step.output.length > 0) yield step.output;
       } else {
-        const { task, result } = step;
-        await runStep("reduce()", () => fold?.addFlat(result.folded ?? []));
-        await parts?.commit(task.index);
-        this.summary.records += result.records;
-        this.summary.bytes += task.split.length;
+        // The note is written first, since `reduce` may change what it is given.
+        await this.#journal?.commit(step.task, step.result);
+        await runStep("reduce()", () => fold?.addFlat(step.result.folded ?? []));
+        this.summary.records += step.result.records;
+        this.summary.bytes += step.task.split.length;
         this.summary.splits++;
       }
     }
   }
-
-  async *#finish(
-    job: LoadedJob,
-    results: Map<FoldKey, unknown>,
-    folder: OutputFolder | undefined,
-    form: Task["form"],
-  ): AsyncGenerator<Output> {
-    if (!job.finish) this.folded = results;
-    const values = job.finish
-      ? await runStep("finish()", () => finishValues(job, results))
-      : pairsOf(results);
-    if (!folder) return yield* inBatches(values, form);
-    const part = new PartFile(folder.temporaryPart(0));
-    try {
-      for (const bytes of inBatches(values, "json")) await part.write(bytes as Uint8Array);
-    } finally {
-      await part.close();
-    }
-    await folder.commit(0);
-  }
-}
-
-interface Stage {
-  job: LoadedJob;
-  plan: JobPlan;
-  executor: Executor;
-  fold: Fold | undefined;
-  folder: OutputFolder | undefined;
-  params: JobParams;
-  form: Task["form"];
-  signal: AbortSignal;
-}
-
-/** All of them first, so that a `finish` that throws half way has printed nothing. */
-async function finishValues(job: LoadedJob, results: Map<FoldKey, unknown>): Promise<unknown[]> {
-  const values = await job.finish?.(results);
-  if (typeof values === "object" && values && Symbol.iterator in values) return [...values];
-  throw new JobError(
-    "JOB_THREW",
-    "The job's finish() must return a list of values, or yield them. Put a single value in [ ].",
-  );
-}
-
-function* pairsOf(results: Map<FoldKey, unknown>): Generator<unknown> {
-  for (const [key, value] of results) yield { key, value };
-}
-
-function* inBatches(values: Iterable<unknown>, form: Task["form"]): Generator<Output> {
-  const lines = form === "values" ? undefined : new LineBuffer(form);
-  let batch: unknown[] = [];
-  for (const value of values) {
-    lines?.add(value);
-    if (batch.push(value) < 512) continue;
-    yield lines?.take() ?? batch;
-    batch = [];
-  }
-  yield lines?.take() ?? batch;
 }

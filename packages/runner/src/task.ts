@@ -33,7 +33,7 @@ export async function runTask(
   try {
     let records: number;
     try {
-      const read = (): Promise<number> => mapSplit(job, split, state, collector, link, options);
+      const read = (): Promise<number> => mapSplit(job, task, state, collector, link, options);
       records = await runStep("format", read, place);
     } catch (error) {
       // The first error is the one to report, whatever else fails after it.
@@ -57,14 +57,15 @@ export function placeOf(split: InputSplit): Place {
 
 async function mapSplit(
   job: LoadedJob,
-  split: InputSplit,
+  { split, takesBadRecords }: Task,
   state: unknown,
   collector: Collector,
   link: TaskLink,
   options: ReadOptions,
 ): Promise<number> {
-  const onBadRecord: ReadOptions["onBadRecord"] =
-    job.onBadRecord && ((badRecord) => link.send({ badRecord }));
+  const onBadRecord: ReadOptions["onBadRecord"] = takesBadRecords
+    ? (badRecord) => link.send({ badRecord })
+    : undefined;
   const reader = openReader(job, split, { ...options, onBadRecord, onSeam: (seam) => link.send({ seam }) });
   const pacer = new Pacer();
   const at = { index: 0 };

@@ -1,9 +1,9 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { describePlace } from "@inputformat/core";
-import { JobError, NEVER_SETTLES, packError } from "./errors.ts";
+import { packError } from "./errors.ts";
 import type { Task, TaskLink } from "./executor.ts";
 import { type Host, type JobSpec, loadJob } from "./load.ts";
 import { type FromWorker, pack, packEvent, type ToWorker } from "./protocol.ts";
+import { unlessStuck } from "./stuck.ts";
 import { placeOf, runTask } from "./task.ts";
 
 /** A worker pauses when this many bytes that it sent are still waiting for their turn. */
@@ -19,7 +19,6 @@ export function serveTasks(host: Host): void {
   const loading = loadJob(host, workerData as JobSpec);
   loading.catch(() => {});
   const cancel = new AbortController();
-  let current: Task | undefined;
   let running = Promise.resolve();
   let owed = 0;
   let resume = (): void => {};
@@ -40,17 +39,16 @@ export function serveTasks(host: Host): void {
   };
 
   async function run(task: Task): Promise<void> {
-    current = task;
     try {
       // While a task runs, only its own work keeps the thread alive, so a stuck one shows.
       await waitForCredit();
-      const result = pack(await runTask(await loading, task, link, { signal: cancel.signal }));
+      const work = loading.then((job) => runTask(job, task, link, { signal: cancel.signal }));
+      const result = pack(await unlessStuck(work, placeOf(task.split)));
       owed += result.length;
       post({ type: "done", result });
     } catch (error) {
       post({ type: "failed", error: packError(error) });
     }
-    current = undefined;
     port.ref();
   }
 
@@ -72,11 +70,5 @@ export function serveTasks(host: Host): void {
       running.then(() => process.exit());
     }
     resume();
-  });
-
-  process.once("beforeExit", () => {
-    if (!current) return;
-    const message = [describePlace(placeOf(current.split)), NEVER_SETTLES].filter(Boolean).join(": ");
-    post({ type: "failed", error: packError(new JobError("WORKER_DIED", message)) });
   });
 }

@@ -1,5 +1,5 @@
 /** Chooses a plan from the simulated times, and says why in figures. */
-import { countOf, formatSeconds, formatShare, formatSize } from "@inputformat/core";
+import { countOf, type FileStatus, formatSeconds, formatShare, formatSize } from "@inputformat/core";
 import { busiestHost, type ComparedPlan, type Trial } from "./figures.ts";
 import { partsOf, type Survey, smallFiles, sum } from "./survey.ts";
 
@@ -11,6 +11,7 @@ const HUGE_BYTES = 1e12;
 const MANY_TASKS = 5000;
 /** A host holds a pile when it has this many times its share, and chance would hardly give it that. */
 const PILE_SKEW = 1.4;
+const PILE_SHARE = 0.25;
 
 const gainOver = (base: Trial, { plan }: Trial): number =>
   1 - plan.simulatedSeconds / base.plan.simulatedSeconds;
@@ -40,32 +41,38 @@ export function advise(
   isSplittable: (path: string) => boolean,
 ): string[] {
   const yours = trials.find(({ kind }) => kind === "yours");
+  const long = new Set(
+    trials[0].splits
+      .filter(({ length }) => length > 2 * survey.blockSize)
+      .map((split) => partsOf(split)[0].path),
+  );
+  const giant = aboutGiant(chosen, survey, slots, ({ path }) => !isSplittable(path) || long.has(path));
   return [
-    verdict(trials, chosen, survey, slots),
+    verdict(trials, chosen, survey, slots, giant === undefined),
     yours && yours !== chosen && aboutYours(yours.plan, chosen.plan, slots),
-    aboutGiant(trials[0], survey, slots, isSplittable),
+    giant,
     aboutPile(chosen.plan, survey),
   ].filter((sentence) => typeof sentence === "string");
 }
 
-function verdict(trials: Trial[], chosen: Trial, survey: Survey, slots: number): string {
+function verdict(trials: Trial[], chosen: Trial, survey: Survey, slots: number, isFine: boolean): string {
   const [{ plan: base }, { plan }] = [trials[0], chosen];
   const before = formatSeconds(base.simulatedSeconds);
   if (chosen === trials[0]) {
     const best = fastest(trials).plan;
     const others =
-      best === base
+      best.simulatedSeconds > base.simulatedSeconds * 0.995
         ? "No other plan is faster"
         : `The fastest other plan, ${best.name}, takes ${formatSeconds(best.simulatedSeconds)}, a gain too small for this rough model to vouch for`;
-    return `Keep the default plan: it is fine as it is, with ${countOf(base.splits, "split")} and a simulated ${before}. ${others}.`;
+    return `Keep the default plan${isFine ? ": it is fine as it is" : ""}, with ${countOf(base.splits, "split")} and a simulated ${before}. ${others}.`;
   }
-  const remedy = `With ${plan.flags.map(forShell).join(" ")} there ${plan.splits === 1 ? "is" : "are"} ${countOf(plan.splits, "split")}, and the simulated time falls from ${before} to ${formatSeconds(plan.simulatedSeconds)}.`;
+  const remedy = `With ${plan.flags.map(forShell).join(" ")} there ${plan.splits === 1 ? "is" : "are"} ${countOf(plan.splits, "split")}, and the simulated time falls from ${before} to ${formatSeconds(plan.simulatedSeconds)}.${plan.settings.combine ? " Records then come in another order." : ""}`;
   const waste = `${countOf(base.splits, "task")}, which lose ${formatShare(base.overhead)} of their time to overhead`;
   const small = smallFiles(survey).length;
   if (plan.splits > base.splits)
     return `Use smaller splits. ${idleness(base, slots) ?? `The largest default split, of ${formatSize(base.largest)}, holds the job up`}. ${remedy}`;
   if (plan.settings.combine && small > 1) {
-    return `Combine the small files. ${small} of the ${survey.files.length} are under half a block, and the default plan has ${waste}. ${remedy}`;
+    return `Combine the small files. ${small === survey.files.length ? "All" : `${small} of the`} ${countOf(survey.files.length, "file")} are under half a block, and the default plan has ${waste}. ${remedy}`;
   }
   const cause = `The default plan cuts ${formatSize(survey.bytes)} into ${waste}, and ${shortTasks(trials[0])} of them run under a minute`;
   return `${plan.settings.combine ? "Combine the blocks" : "Raise minSize"}. ${cause}. ${remedy}`;
@@ -85,31 +92,49 @@ function aboutYours(yours: ComparedPlan, chosen: ComparedPlan, slots: number): s
     : `${times} It loses ${formatShare(yours.overhead)} of its time to overhead.`;
 }
 
+/** Names a file that cannot be cut, if reading it takes most of the plan's time while slots stand free. */
 function aboutGiant(
-  { splits }: Trial,
+  { plan, tasks }: Trial,
   survey: Survey,
   slots: number,
-  isSplittable: (path: string) => boolean,
+  isWhole: (file: FileStatus) => boolean,
 ): string | undefined {
-  const giant = splits.reduce((longest, next) => (next.length > longest.length ? next : longest));
-  const [{ path }] = partsOf(giant);
-  const isWhole = !isSplittable(path) || giant.length > 2 * survey.blockSize;
-  if (!isWhole || giant.length <= Math.max(survey.blockSize, (1.5 * survey.bytes) / slots)) return undefined;
-  const size = `${formatSize(giant.length)}, ${formatShare(giant.length / survey.bytes)} of the input`;
-  return `${path} is unsplittable, so in every plan one task reads its ${size}. Store it uncompressed in UTF-8, or as several files.`;
+  const busy = sum(tasks, ({ start, end }) => end - start) / (slots * plan.simulatedSeconds);
+  const longest = tasks.reduce((most, next) => (next.end - next.start > most.end - most.start ? next : most));
+  const length = sum(Object.values(longest.bytes), (bytes) => bytes);
+  const seconds = longest.end - longest.start - longest.overhead;
+  const giants = survey.files
+    .filter((file) => file.length * 2 > length && isWhole(file))
+    .sort((a, b) => b.length - a.length);
+  if (giants.length === 0 || busy > 0.85 || seconds < Math.max(plan.simulatedSeconds / 2, 3))
+    return undefined;
+  const others = giants.length > 1 ? ` So are ${countOf(giants.length - 1, "more large file")}.` : "";
+  const effect = `one task reads its ${formatSize(giants[0].length)} in any plan, and the slots are idle for ${formatShare(1 - busy)} of the time`;
+  return `${giants[0].path} is unsplittable: ${effect}.${others} Store it uncompressed in UTF-8, or as several files.`;
 }
 
 function aboutPile(plan: ComparedPlan, survey: Survey): string | undefined {
+  const { nodes, bytes } = survey;
   const blocks = [...survey.blocks.values()].flat();
   const { host, skew } = busiestHost(blocks, survey);
-  const held = blocks.filter(({ hosts }) => hosts.includes(host));
-  const chance = sum(blocks, ({ hosts }) => hosts.length) / blocks.length / survey.nodes.size;
-  const deviations =
-    (held.length - blocks.length * chance) / Math.sqrt(blocks.length * chance * (1 - chance));
-  if (!(skew >= PILE_SKEW && deviations >= 1 + Math.sqrt(2 * Math.log(survey.nodes.size)))) return undefined;
-  const share = formatShare(sum(held, ({ length }) => length) / survey.bytes);
-  const effect = `In the simulation, ${formatShare(1 - plan.byteLocality.node)} of the bytes cross the network`;
-  return `Data is piled on one host: ${host} holds ${share} of it, a skew of ${skew.toFixed(1)} times the mean. ${effect}. Rebalance the cluster, or upload from outside it.`;
+  const meanShare = (hosts: Set<string>): number =>
+    sum(blocks, (block) => block.length * sum(block.hosts, (other) => Number(hosts.has(other)))) /
+    bytes /
+    hosts.size;
+  // The rack rule by itself gives the nodes of a small rack more than the others.
+  const peers = new Set([...nodes.keys()].filter((node) => nodes.get(node) === nodes.get(host)));
+  const chance = Math.max(meanShare(new Set(nodes.keys())), peers.size > 1 ? meanShare(peers) : 0);
+  const share = meanShare(new Set([host]));
+  const draws = bytes ** 2 / sum(blocks, ({ length }) => length ** 2);
+  const deviations = (share - chance) / Math.sqrt((chance * (1 - chance)) / draws);
+  if (!(share >= PILE_SHARE && skew >= PILE_SKEW && deviations >= 1 + Math.sqrt(2 * Math.log(nodes.size))))
+    return undefined;
+  const remote = formatShare(1 - plan.byteLocality.node);
+  const effect =
+    remote === "0%"
+      ? "Its other replicas keep tasks local for now"
+      : `In the simulation, ${remote} of the bytes cross the network`;
+  return `Data is piled on one host: ${host} holds ${formatShare(share)} of it, a skew of ${skew.toFixed(1)} times the mean. ${effect}. Rebalance the cluster, or upload from outside it.`;
 }
 
 function forShell(word: string): string {

@@ -36,7 +36,13 @@ export function candidatesFor(survey: Survey, slots: number, given: PlanSettings
   const combined = multiples([1, 2]);
   if (smallFiles(survey).length > 1) {
     combined.push(...multiples([4, 16]).filter((size) => size <= perSlot));
-    combined.push(...[perSlot, perSlot / 4].map(roundUp).filter((size) => size < 4 * blockSize));
+    // A size under that of the small files themselves would only cut them up.
+    const least = smallFiles(survey).reduce((most, { length }) => Math.max(most, length), 1);
+    combined.push(
+      ...[perSlot, perSlot / 4]
+        .map((size) => roundUp(Math.max(size, least)))
+        .filter((size) => size < 4 * blockSize),
+    );
   }
 
   const candidates: Candidate[] = [

@@ -1,4 +1,4 @@
-import { checkInteger, checkNames, checkOption } from "@inputformat/core";
+import { checkInteger, checkNames, checkOption, withoutUndefined } from "@inputformat/core";
 
 /** The parameters of the simulation. Times are in seconds, and rates in bytes a second for one task. */
 export interface Model {
@@ -41,7 +41,7 @@ export function modelOf(given: Partial<Model> = {}): Model {
   checkNames(given, Object.keys(DEFAULT_MODEL));
   const model = {
     ...DEFAULT_MODEL,
-    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+    ...withoutUndefined(given),
   };
   checkInteger("slots", model.slots, 1);
   checkOption("slots", model.slots, model.slots <= 1000, "at most 1000");

@@ -1,9 +1,11 @@
 import {
   CombineFileInputFormat,
+  DEFAULT_BLOCK_SIZE,
   type FileInputFormat,
   type FileSystem,
   type Input,
   type PlanOptions,
+  withoutUndefined,
 } from "@inputformat/core";
 import { advise, recommend } from "./advice.ts";
 import { candidatesFor, flagsOf, type PlanSettings } from "./candidates.ts";
@@ -36,7 +38,9 @@ export function planWith(
 ): Promise<Split[]> {
   const { combine, minSizePerNode, minSizePerRack, ...sizes } = settings;
   const planner = combine ? new CombineFileInputFormat(format, { minSizePerNode, minSizePerRack }) : format;
-  return planner.getSplits(input, { ...options, ...sizes });
+  // Every size is stated, so that the plan is the one that its flags give, whatever the format was made with.
+  const unset = { minSize: 1, maxSize: combine ? DEFAULT_BLOCK_SIZE : Infinity };
+  return planner.getSplits(input, { ...options, ...unset, ...withoutUndefined(sizes) });
 }
 
 export async function study(

@@ -10,7 +10,7 @@ import { COLUMN_NOTE, columnsFor, DEFAULT_MODEL, formatSize } from "@inputformat
 import type { Command } from "commander";
 import { CLUSTER_FLAGS } from "../cluster-flags.ts";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
-import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
+import { addPlanFlags, type InputFlags, protectInput, resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
 import { print } from "../stdout.ts";
 import { printable, table } from "../table.ts";
@@ -63,7 +63,9 @@ export function addCompare(program: Command): void {
 }
 
 async function compare(paths: string[], flags: CompareFlags): Promise<void> {
-  const { input, files, planOptions, combine } = await resolveInput(paths, flags);
+  const resolved = await resolveInput(paths, flags);
+  const { input, files, planOptions, combine } = resolved;
+  await protectInput(resolved, "--html", flags.html);
   const format = await chooseFormat(flags, files);
   const params: RecordsParams = { print: "nothing" };
   const { html, ...comparison } = await comparePlans(
@@ -88,7 +90,7 @@ async function compare(paths: string[], flags: CompareFlags): Promise<void> {
     await writeFile(flags.html, html ?? "").catch((cause) => {
       throw new JobError(
         "OUTPUT",
-        `${flags.html}: Cannot write the page (${cause.code}). Give --html a path in a folder that exists.`,
+        `${flags.html}: Cannot write the page (${cause.code}). Give --html the path of a file, in a folder that exists.`,
         cause,
       );
     });

@@ -89,7 +89,9 @@ async function* check(cluster: MiniHdfs, path: string | undefined, flags: HdfsFl
   }
   if (bad > 0) {
     const found = `${countOf(bad, "replica")} missing or corrupt, and ${countOf(lost, "block")} with no sound one.`;
-    throw new InputError("BLOCK_LOST", `${found} Put the files again to mend them.`, { path: flags.hdfs });
+    throw new InputError("BLOCK_LOST", `${found} To mend a file, remove it and put it again.`, {
+      path: flags.hdfs,
+    });
   }
   if (!flags.json) yield `Healthy: ${countOf(blocks, "block")}.`;
 }

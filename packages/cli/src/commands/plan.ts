@@ -11,6 +11,7 @@ import { countOf, formatSize, overlaps, rankHosts } from "@inputformat/inputform
 import type { Command } from "commander";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
+import { notify } from "../report.ts";
 import { print, printLines } from "../stdout.ts";
 import { printable, table } from "../table.ts";
 
@@ -28,12 +29,15 @@ export function addPlan(program: Command): void {
     .option("--json", "print each split as a line of JSON, for --splits")
     .option(
       "--blocks",
-      "show each split's blocks, and its bytes by rack and node (default cluster: five nodes)",
+      "show each split's blocks, and its bytes by rack and node (over local files, as with --nodes 5)",
     )
     .addHelpText("after", "\nExample:\n  inputformat plan orders.csv --max-size 8M --json > splits.jsonl")
     .action(async (paths: string[], flags: InputFlags) => {
       const { input, files, planOptions, combine } = await resolveInput(paths, flags);
-      if (flags.blocks) planOptions.fs ??= new OverlayFileSystem();
+      if (flags.blocks && !planOptions.fs) {
+        notify("There is no cluster, so this is the plan with --nodes 5.");
+        planOptions.fs = new OverlayFileSystem();
+      }
       const format = (await createFormat(await chooseFormat(flags, files))) as FileInputFormat;
       const splits = await (combine ? new CombineFileInputFormat(format, combine) : format).getSplits(
         input as string[],
@@ -93,7 +97,7 @@ async function* explain(splits: Split[], fs: FileSystem, asJson: boolean): Async
     );
     for (const { path, index: number, bytes, hosts } of blocks) {
       yield printable(
-        `  block ${number}${"parts" in split ? ` of ${path}` : ""}: ${bytes} bytes on ${hosts.join(" ")}`,
+        `  block ${number}${"parts" in split ? ` of ${path}` : ""}: ${bytes} bytes on ${hosts.join(" ") || "no host"}`,
       );
     }
     for (const { name, bytes, nodes } of racks) {

@@ -19,16 +19,28 @@ export function addRun(program: Command): void {
       `read with this format, and not the job's own: ${FORMAT_NAMES}, or a module`,
     )
     .option("-o, --out <folder>", "write part files into this new or empty folder")
+    .option("--resume", "go on from the finished parts in --out")
     .addOption(new Option("--text", "print strings as plain lines").conflicts("out"))
     .addHelpText("after", "\nExample:\n  inputformat run sales.job.ts orders.csv --param city=Oslo")
-    .action(async (job: string, paths: string[], flags: RunFlags & { param?: Params; out?: string }) => {
-      const input = await resolveInput(paths, flags);
-      // An engine that deals a plan out to its tasks may leave some with nothing.
-      if (!flags.out && Array.isArray(input.input) && input.input.length === 0)
-        return notify("There are no splits to run.");
-      const format = flags.format === undefined ? undefined : await chooseFormat(flags, input.files);
-      await execute(job, input, flags, { params: flags.param, out: flags.out, format });
-    });
+    .action(
+      async (
+        job: string,
+        paths: string[],
+        flags: RunFlags & { param?: Params; out?: string; resume?: boolean },
+      ) => {
+        const input = await resolveInput(paths, flags);
+        // An engine that deals a plan out to its tasks may leave some with nothing.
+        if (!flags.out && Array.isArray(input.input) && input.input.length === 0)
+          return notify("There are no splits to run.");
+        const format = flags.format === undefined ? undefined : await chooseFormat(flags, input.files);
+        await execute(job, input, flags, {
+          params: flags.param,
+          out: flags.out,
+          resume: flags.resume,
+          format,
+        });
+      },
+    );
   addRunFlags(command);
 }
 

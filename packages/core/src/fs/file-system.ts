@@ -28,6 +28,8 @@ export interface FileStatus {
   length: number;
   blockSize: number;
   version?: FileVersion;
+  /** Stays the same until the file is replaced, as an inode does. */
+  id?: number | string;
   /** Why a `broken` entry cannot be read. It is an error only if the input takes it in. */
   problem?: string;
 }
@@ -37,6 +39,8 @@ export interface FileVersion {
   size: number;
   /** Changes whenever the content does: a modification time, or an ETag. */
   tag: string;
+  /** With `true`, the file may be appended to, and `tag` describes its first `size` bytes. */
+  growing?: true;
 }
 
 /** A file that is open for reading. */

@@ -2,6 +2,7 @@ import { InputError, OptionError } from "../errors.ts";
 import type { Input, ListOptions } from "../interfaces.ts";
 import type { FileStatus, FileSystem } from "./file-system.ts";
 import { glob } from "./glob.ts";
+import { asGrowing } from "./growing.ts";
 import { isHidden, nameOf } from "./paths.ts";
 import { fileSystemOf } from "./registry.ts";
 
@@ -32,7 +33,12 @@ export async function listFiles(input: Input, options: ListOptions = {}): Promis
     throw new InputError("NOT_FOUND", `${unmatched.length} inputs match nothing:${lines}`);
   }
   if (unmatched.length === 1) throw unmatched[0];
-  return sources === 1 ? files : [...new Map(files.map((file) => [file.path, file])).values()];
+  const unique = sources === 1 ? files : [...new Map(files.map((file) => [file.path, file])).values()];
+  if (options.growing) {
+    for (const [index, file] of unique.entries())
+      unique[index] = await asGrowing(options.fs ?? fileSystemOf(file.path), file);
+  }
+  return unique;
 }
 
 async function collect(

@@ -120,7 +120,7 @@ function statusOf(path: string, stats: fs.Stats): FileStatus {
     return { path, type: "stream", length: 0, blockSize };
   }
   const version = { size: stats.size, tag: String(stats.mtimeMs) };
-  return { path, type: "file", length: stats.size, blockSize, version };
+  return { path, type: "file", length: stats.size, blockSize, version, id: stats.ino };
 }
 
 function broken(path: string, problem: string): FileStatus {

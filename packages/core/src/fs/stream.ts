@@ -64,3 +64,15 @@ export async function* bytesOf(
     await file.close();
   }
 }
+
+/** Fills a buffer from `position`, and gives the part of it that the file had bytes for. */
+export async function readFully(
+  file: Pick<OpenFile, "read">,
+  into: Buffer,
+  position: number,
+): Promise<Buffer> {
+  let done = 0;
+  for (let count = 1; count > 0 && done < into.length; done += count)
+    count = await file.read(into.subarray(done), position + done);
+  return into.subarray(0, done);
+}

@@ -30,6 +30,7 @@ export async function* withCheckpoints<K, V>(
   let pending: PlannedRange | undefined;
   try {
     await file.readHead(false);
+    if (!file.window.isSeekable) return yield { start: 0, length: status.length };
     let known: Checkpoint = file.first;
     let splitSize = 0;
     for (const range of ranges) {
@@ -59,7 +60,7 @@ export async function* withCheckpoints<K, V>(
     const start = pending?.start ?? 0;
     pending = { ...pending, start, length: status.length - start };
   } finally {
-    await file.window.close();
+    await file.close();
   }
   if (pending) yield pending;
 }

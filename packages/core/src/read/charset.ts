@@ -1,9 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { InputError } from "../errors.ts";
 
-/** The character set of a text file. */
+/** The character set of the bytes that a syntax scans. */
 export interface Charset {
+  /** The file's encoding, for messages. A transcoded file keeps its name, though its bytes are UTF-8. */
   readonly name: string;
+  readonly isUtf8: boolean;
+  /** If each byte is a character, the characters of the bytes from 0x80 up, with U+FFFD for invalid ones. */
+  readonly upperHalf?: string;
   /** Gives `undefined` for invalid bytes. A U+FEFF is kept. */
   decode(bytes: Buffer): string | undefined;
   /** The bytes of a marker, such as a delimiter. */
@@ -12,6 +16,7 @@ export interface Charset {
 
 export const UTF8: Charset = {
   name: "UTF-8",
+  isUtf8: true,
   decode(bytes) {
     const text = bytes.toString();
     return text.includes("\ufffd") && !isUtf8(bytes) ? undefined : text;
@@ -19,20 +24,13 @@ export const UTF8: Charset = {
   encode: (text) => Buffer.from(text),
 };
 
-const UTF8_BOM = Buffer.from("\ufeff");
-
-/** The length of the BOM that a file starts with, or 0. */
-export function bomLength(firstBytes: Buffer): number {
-  if (UTF8_BOM.equals(firstBytes.subarray(0, 3))) return 3;
-  if (["fffe", "feff"].includes(firstBytes.toString("hex", 0, 2))) {
-    const reason = "The file's encoding is UTF-16, which cannot be read. Save it as UTF-8.";
-    throw new InputError("ENCODING", reason);
-  }
-  return 0;
-}
-
 /** The error for a record that `Charset.decode` refused. */
 export function invalidBytes(charset: Charset, offset: number, bytes: Buffer): InputError {
-  const reason = `These bytes are not valid ${charset.name}. Save the file in that encoding.`;
-  return new InputError("ENCODING", reason, { offset, bytes });
+  const remedy =
+    charset === UTF8 ? "the file's real one, such as windows-1252" : "the file's real one, or mend the bytes";
+  return new InputError(
+    "ENCODING",
+    `These bytes are not valid in the encoding ${charset.name}. Set \`encoding\` to ${remedy}.`,
+    { offset, bytes },
+  );
 }

@@ -12,6 +12,8 @@ export interface CursorLimits {
   horizon: number;
   maxRecordBytes: number;
   tooLargeAdvice?: string;
+  /** Whether the end of the window may be in the middle of a record that is still being written. */
+  isGrowing?: boolean;
   chunkSize?: number;
   signal?: AbortSignal;
 }
@@ -49,7 +51,14 @@ export class Cursor<K, V, S> {
 
   /** Scans one chunk of what starts before the offset `stop`. */
   async step(stop: number, sink?: Sink<K, V>): Promise<void> {
-    const { horizon, maxRecordBytes, tooLargeAdvice, signal, chunkSize = DEFAULT_CHUNK_SIZE } = this.#limits;
+    const {
+      horizon,
+      maxRecordBytes,
+      tooLargeAdvice,
+      isGrowing,
+      signal,
+      chunkSize = DEFAULT_CHUNK_SIZE,
+    } = this.#limits;
     const window = this.#window;
     const offset = this.position;
     const longest = maxRecordBytes + 1;
@@ -62,11 +71,23 @@ export class Cursor<K, V, S> {
       if (!window.holds(offset, needed)) await window.load(offset, needed, ahead);
       const bytes = window.view(offset, length);
       if (bytes.length === 0) return;
-      const atEnd = offset + bytes.length === window.size && bytes.length < longest;
-      const chunk = { bytes, offset, stop: Math.min(stop - offset, bytes.length, chunkSize), atEnd };
+      const isLast = offset + bytes.length === window.size && bytes.length < longest;
+      const atEnd = isLast && !isGrowing;
+      const isCutOff = isLast && !atEnd;
+      const chunk = {
+        bytes,
+        offset,
+        stop: Math.min(stop - offset, bytes.length, chunkSize),
+        atEnd,
+        isCutOff,
+      };
       const consumed = this.scanner.scan(chunk, sink);
       this.position += consumed;
       if (consumed > 0) return;
+      if (isCutOff) {
+        this.position = window.size;
+        return;
+      }
       if (atEnd) throw truncated(offset);
       if (bytes.length === longest) throw recordTooLarge(offset, maxRecordBytes, tooLargeAdvice);
       // Doubling keeps a long record linear. A short one is retried as soon as a pipe has more.

@@ -1,32 +1,51 @@
+import { codecOf, mayBePacked, refusePacked } from "../codecs/by-extension.ts";
 import { InputError } from "../errors.ts";
 import type { FileSystem, FileVersion } from "../fs/file-system.ts";
 import { fileSystemOf } from "../fs/registry.ts";
+import { openStream, streamStatus } from "../fs/stream.ts";
 import type { Checkpoint, ReadOptions } from "../interfaces.ts";
-import { bomLength, type Charset, UTF8 } from "./charset.ts";
+import { type Charset, UTF8 } from "./charset.ts";
 import { Cursor, type CursorLimits } from "./cursor.ts";
+import { chooseEncoding, encodingNamed, isUtf8Name, mayHaveBom, transcode } from "./encodings.ts";
 import type { Aligned, Head, Source, Syntax } from "./syntax.ts";
-import { fileChanged, isSameVersion, Window } from "./window.ts";
+import { isSameVersion } from "./versions.ts";
+import { Window } from "./window.ts";
 
 /** A file this small is read whole at once, and its head is not worth remembering. */
 const SMALL_FILE = 2 ** 16;
+/** Enough for any BOM or signature, and for a declaration of the encoding. */
+const SIGNATURE_BYTES = 16;
+const DECLARATION_BYTES = 256;
 
 /** A syntax, with the options that core applies for it. */
 export interface Reading<K, V> {
   readonly syntax: Syntax<K, V>;
   readonly maxRecordBytes: number;
-  /** The head of the last large file, so that its splits do not each read a long one again. */
-  lastHead?: { fs: FileSystem; path: string; version: FileVersion; head: Head<unknown, unknown> };
+  readonly encoding?: string;
+  /** The top of the last large file, so that its splits do not each read a long one again. */
+  lastTop?: {
+    fs: FileSystem;
+    path: string;
+    version: FileVersion;
+    start: number;
+    charset: Charset;
+    head: Head<unknown, unknown>;
+  };
 }
 
-/** A file that is open for one syntax: what the reader and the planner share. */
+/** A file that is open for one syntax, decompressed and in a character set that it can scan. */
 export class OpenedFile<K, V> implements Source {
   readonly path: string;
   readonly maxRecordBytes: number;
-  readonly window: Window;
+  /** The bytes as they are stored. */
+  readonly stored: Window;
+  /** The bytes to scan, which are a stream if they had to be decompressed or transcoded. */
+  window: Window;
   start = 0;
   charset: Charset = UTF8;
   readonly #reading: Reading<K, V>;
   readonly #fs: FileSystem;
+  readonly #windows: Window[];
   #head!: Head<unknown, unknown>;
 
   /** Opens a file, which must still be at `version` if that is given. */
@@ -35,21 +54,7 @@ export class OpenedFile<K, V> implements Source {
     { path, version }: { path: string; version?: FileVersion },
     { fs = fileSystemOf(path), signal }: Pick<ReadOptions, "fs" | "signal">,
   ): Promise<OpenedFile<K, V>> {
-    const file = await fs.open(path, signal);
-    try {
-      const status = await file.stat();
-      if (status.type === "folder") {
-        const reason = "Not a file. Plan splits for a folder with getSplits().";
-        throw new InputError("NOT_A_FILE", reason, { path });
-      }
-      if (version && !isSameVersion(version, status.version)) {
-        throw fileChanged(path, "it was planned");
-      }
-      return new OpenedFile(reading, path, fs, new Window(file, status));
-    } catch (error) {
-      await file.close();
-      throw error;
-    }
+    return new OpenedFile(reading, path, fs, await Window.open(await fs.open(path, signal), version));
   }
 
   private constructor(reading: Reading<K, V>, path: string, fs: FileSystem, window: Window) {
@@ -57,7 +62,8 @@ export class OpenedFile<K, V> implements Source {
     this.#fs = fs;
     this.path = path;
     this.maxRecordBytes = reading.maxRecordBytes;
-    this.window = window;
+    this.stored = this.window = window;
+    this.#windows = [window];
   }
 
   /** Where scanning starts. Known after `readHead`. */
@@ -70,21 +76,25 @@ export class OpenedFile<K, V> implements Source {
     return this.window.view(offset, length);
   }
 
-  /** Must come before `align` and `cursor`. With `mayReuse`, a remembered head will do. */
+  /** Must come before `align` and `cursor`, and may replace `window`. With `mayReuse`, a remembered head will do. */
   async readHead(mayReuse: boolean): Promise<void> {
-    const { syntax, lastHead } = this.#reading;
-    const { version } = this.window.status;
-    const isSmall = this.window.size <= SMALL_FILE;
-    if (isSmall) await this.window.load(0, SMALL_FILE);
-    if (syntax.isText) this.start = bomLength(await this.read(0, 3));
-    const isSameFile = lastHead?.fs === this.#fs && lastHead.path === this.path;
-    if (mayReuse && isSameFile && isSameVersion(lastHead.version, version)) {
-      this.#head = lastHead.head;
+    const { lastTop } = this.#reading;
+    const { version, size } = this.stored;
+    if (
+      mayReuse &&
+      lastTop?.fs === this.#fs &&
+      lastTop.path === this.path &&
+      isSameVersion(lastTop.version, version)
+    ) {
+      ({ start: this.start, charset: this.charset, head: this.#head } = lastTop);
       return;
     }
-    this.#head = await syntax.head(this);
-    if (isSmall || !version) return;
-    this.#reading.lastHead = { fs: this.#fs, path: this.path, version, head: this.#head };
+    const codec = codecOf(this.path);
+    if (codec) this.#readThrough(codec.stream(this.window.pieces(0)));
+    this.#head = await this.#decodeHead();
+    if (size <= SMALL_FILE || !version || this.window !== this.stored) return;
+    const { path, start, charset } = this;
+    this.#reading.lastTop = { fs: this.#fs, path, version, start, charset, head: this.#head };
   }
 
   /** Asks the syntax for a checkpoint, from at most `lookBack` bytes before the cut. */
@@ -106,6 +116,7 @@ export class OpenedFile<K, V> implements Source {
       signal: limits.signal,
       maxRecordBytes,
       tooLargeAdvice: syntax.tooLargeAdvice,
+      isGrowing: this.stored.version?.growing,
     });
   }
 
@@ -117,5 +128,46 @@ export class OpenedFile<K, V> implements Source {
   /** The line that holds the byte at `offset`, where the file is text. */
   async lineAt(offset: number, signal?: AbortSignal): Promise<number | undefined> {
     return this.#reading.syntax.isText ? this.window.lineAt(offset, signal) : undefined;
+  }
+
+  async close(): Promise<void> {
+    for (const window of this.#windows.splice(0).reverse()) await window.close();
+  }
+
+  async #decodeHead(): Promise<Head<unknown, unknown>> {
+    const { syntax, encoding } = this.#reading;
+    const { window } = this;
+    // A slow pipe is not waited on for more than it must be.
+    await window.load(0, 1, window.size <= SMALL_FILE || !window.isSeekable ? SMALL_FILE : DECLARATION_BYTES);
+    const [firstByte, secondByte] = window.view(0, 2);
+    const mayBeSpecial = mayBePacked(firstByte) || mayHaveBom(firstByte) || !secondByte;
+    if (syntax.declaredEncoding || mayBeSpecial)
+      await window.load(0, syntax.declaredEncoding ? DECLARATION_BYTES : SIGNATURE_BYTES);
+    const top = window.view(0, DECLARATION_BYTES);
+    if (mayBeSpecial && !syntax.takesAnyBytes)
+      refusePacked(top, syntax.isText === true && encoding === undefined);
+    if (!syntax.isText) return syntax.head(this);
+
+    const { name, start } = chooseEncoding(top, encoding, syntax.declaredEncoding?.(top));
+    this.start = start;
+    if (isUtf8Name(name)) return syntax.head(this);
+    const { charset, keepsMarkers } = encodingNamed(name);
+    if (syntax.markers && keepsMarkers(syntax.markers())) {
+      this.charset = charset;
+      // Markers that the head recognises may still prove unsafe, and may be why it fails.
+      const head = await syntax
+        .head(this)
+        .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
+      if (head && keepsMarkers(syntax.markers(head.header))) return head;
+    }
+    this.#readThrough(transcode(window.pieces(start), name));
+    this.start = 0;
+    this.charset = { ...UTF8, name };
+    return syntax.head(this);
+  }
+
+  #readThrough(bytes: AsyncIterable<Uint8Array>): void {
+    this.window = new Window(openStream(this.path, bytes), streamStatus(this.path));
+    this.#windows.push(this.window);
   }
 }

@@ -37,6 +37,8 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
 
   get progress(): number {
     if (!this.#file || !this.#cursor) return 0;
+    const { stored, window } = this.#file;
+    if (window !== stored) return stored.position / stored.size || 0;
     const { start } = this.#split;
     const share = (this.#cursor.position - start) / (Math.min(this.#stop, this.#file.window.size) - start);
     return Math.min(Math.max(share || 0, 0), 1);
@@ -72,7 +74,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   }
 
   async close(): Promise<void> {
-    await this.#file?.window.close();
+    await this.#file?.close();
   }
 
   record(offset: number, value: V): void {
@@ -100,12 +102,14 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
     signal?.throwIfAborted();
     const file = await OpenedFile.open(this.#reading, this.#split, this.#options);
     this.#file = file;
-    const { size, isSeekable } = file.window;
-    const isWhole = !this.#isSplittable || !isSeekable;
+    const { size, isSeekable } = file.stored;
     const holdsNothing = start >= size || (length === 0 && isSeekable);
-    if (start > 0 ? isWhole || holdsNothing : holdsNothing && size > 0) return undefined;
+    if (start > 0 ? !this.#isSplittable || !isSeekable || holdsNothing : holdsNothing && size > 0)
+      return undefined;
 
     await file.readHead(start > 0);
+    const isWhole = !this.#isSplittable || !file.window.isSeekable;
+    if (isWhole && start > 0) return undefined;
     const cut = file.cutAt(start);
     const end = isWhole || start + length >= size ? Infinity : file.cutAt(start + length);
     this.#stop = end;
@@ -128,15 +132,16 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   async #finish(cursor: Cursor<K, V, unknown>): Promise<InputRecord<K, V>[] | undefined> {
     this.#isFinished = true;
     this.#batch = [];
-    if (this.#stop === Infinity) cursor.scanner.finish?.(cursor.position, this);
-    else if (!this.#isCovered)
+    if (this.#stop === Infinity) {
+      if (!this.#split.version?.growing) cursor.scanner.finish?.(cursor.position, this);
+    } else if (!this.#isCovered)
       await this.#options.onSeam?.({
         path: this.#split.path,
         cut: this.#stop,
         side: "end",
         offset: cursor.position,
       });
-    await this.#file?.window.verify();
+    await this.#file?.stored.verify();
     return this.#batch.length > 0 ? this.#batch : undefined;
   }
 
@@ -158,9 +163,10 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   async #locate(error: unknown): Promise<unknown> {
     if (!(error instanceof InputError) || error.line !== undefined) return error;
     const { path } = this.#split;
-    if (error.offset === undefined) return error.path ? error : error.at({ path });
+    if (error.path !== undefined && error.offset === undefined) return error;
     // What looks like damage may be a write that happened under the reader.
-    await this.#file?.window.verify();
+    await this.#file?.stored.verify();
+    if (error.offset === undefined) return error.at({ path });
     const line = await this.#file?.lineAt(error.offset + error.distance, this.#options.signal);
     return error.at({ path, line, offset: this.#keyAt(error.offset) });
   }

@@ -15,6 +15,8 @@ export interface Syntax<K, V, H = unknown, S = unknown> {
   readonly framing: string;
   /** Whether files are text, which has a character set, perhaps a BOM, and line numbers. */
   readonly isText?: boolean;
+  /** Whether a file that starts as an archive does is to be read all the same. */
+  readonly takesAnyBytes?: boolean;
   /** Whether `align` always succeeds without looking back, so that planning need not try it. */
   readonly alignsAnywhere?: boolean;
   /** The likely cause of a record past `maxRecordBytes`, as a sentence. */
@@ -22,6 +24,14 @@ export interface Syntax<K, V, H = unknown, S = unknown> {
 
   /** What to tell a user whose whole input gave this many records, if that is seldom meant. */
   adviseOn?(records: number, bytes: number): string | undefined;
+
+  /**
+   * The characters that this syntax finds by their bytes: those known from its options or, given a
+   * header, from that too. Without this, or if an encoding can hide them, text arrives as UTF-8.
+   */
+  markers?(header?: H): string;
+  /** The encoding that the first bytes of a text file name, if any. */
+  declaredEncoding?(firstBytes: Buffer): string | undefined;
 
   /** Settles what holds for the whole file. The answer must depend on the file's bytes alone. */
   head(file: Source): Promise<Head<H, S>>;
@@ -85,6 +95,8 @@ export interface Chunk {
   stop: number;
   /** Whether the file ends with these bytes. */
   atEnd: boolean;
+  /** Whether a growing file is read no further. What is not consumed counts as unfinished, and is left out. */
+  isCutOff?: boolean;
 }
 
 /** Takes what a scanner finds, in order. */

@@ -1,9 +1,13 @@
 import { InputError } from "../errors.ts";
 import type { FileStatus, FileVersion, OpenFile } from "../fs/file-system.ts";
+import { hasOnlyGrown } from "../fs/growing.ts";
 import { LineCounter } from "./lines.ts";
+import { fileChanged, isSameVersion } from "./versions.ts";
 
 /** The most that is read beyond what was asked for. */
 export const READ_SIZE: number = 2 ** 20;
+/** Pieces are decoded into strings, which are cheap only while they are short. */
+const PIECE_SIZE = 2 ** 18;
 
 /** Fresh memory costs a page fault every 4 KiB, so a closed window leaves its buffer to the next. */
 const SPARE_SIZE = READ_SIZE + 2 ** 18;
@@ -16,7 +20,9 @@ export class Window {
   size: number;
   /** On a stream, bytes before this offset will not be asked for again. */
   keepFrom = 0;
-  readonly status: FileStatus;
+  /** The state of the file that is being read. If it is growing, the window ends at its size. */
+  readonly version: FileVersion | undefined;
+  readonly #path: string;
   readonly isSeekable: boolean;
   readonly #file: OpenFile;
   /** A stream cannot be read again to find an error's line, so it counts what it drops. */
@@ -26,13 +32,53 @@ export class Window {
   #end = 0;
   #reads = 0;
 
+  /** A window on a file that must still be at the version `planned`, if that is given. It owns the file even if it throws. */
+  static async open(file: OpenFile, planned: FileVersion | undefined): Promise<Window> {
+    try {
+      const status = await file.stat();
+      const { path, type, version } = status;
+      if (type === "folder")
+        throw new InputError("NOT_A_FILE", "Not a file. Plan splits for a folder with getSplits().", {
+          path,
+        });
+      const isAsPlanned =
+        !planned ||
+        (planned.growing ? await hasOnlyGrown(file, status, planned) : isSameVersion(planned, version));
+      if (!isAsPlanned) throw fileChanged(path, planned);
+      return new Window(
+        file,
+        planned?.growing ? { ...status, length: planned.size, version: planned } : status,
+      );
+    } catch (error) {
+      await file.close();
+      throw error;
+    }
+  }
+
   constructor(file: OpenFile, status: FileStatus) {
     this.#file = file;
-    this.status = status;
+    this.#path = status.path;
+    this.version = status.version;
     this.isSeekable = status.type === "file";
     this.size = this.isSeekable ? status.length : Infinity;
     this.#buffer = spare ?? Buffer.allocUnsafeSlow(SPARE_SIZE);
     spare = undefined;
+  }
+
+  /** How far reading has come. */
+  get position(): number {
+    return this.#end;
+  }
+
+  /** The bytes from `offset` on. Each piece is valid until the next is asked for. */
+  async *pieces(offset: number): AsyncGenerator<Uint8Array> {
+    for (let at = offset; at < this.size; ) {
+      this.keepFrom = at;
+      await this.load(at, 1, PIECE_SIZE);
+      const piece = this.view(at, PIECE_SIZE);
+      if (piece.length > 0) yield piece;
+      at += piece.length;
+    }
   }
 
   /** Whether `length` bytes from `offset` are in memory, or as many as the file has. */
@@ -52,7 +98,7 @@ export class Window {
       this.#reads++;
       this.#end += count;
       if (count > 0) continue;
-      if (this.isSeekable) throw fileChanged(this.status.path, "it was opened");
+      if (this.isSeekable) throw fileChanged(this.#path, this.version);
       this.size = this.#end;
     }
   }
@@ -66,11 +112,13 @@ export class Window {
 
   /** Throws if the file has changed since it was opened. */
   async verify(): Promise<void> {
-    if (this.#reads < 2 || !this.status.version) return;
-    const { version } = await this.#file.stat();
-    if (!isSameVersion(this.status.version, version)) {
-      throw fileChanged(this.status.path, "it was opened");
-    }
+    const { version } = this;
+    if (this.#reads < 2 || !version) return;
+    const now = await this.#file.stat();
+    const isUnchanged = version.growing
+      ? await hasOnlyGrown(this.#file, now, version)
+      : isSameVersion(version, now.version);
+    if (!isUnchanged) throw fileChanged(this.#path, version);
   }
 
   /** The line that holds the byte at `offset`, unless a stream has left it behind. */
@@ -109,13 +157,4 @@ export class Window {
     kept.copy(this.#buffer);
     this.#start = from;
   }
-}
-
-export function isSameVersion(a: FileVersion, b: FileVersion | undefined): boolean {
-  return a.size === b?.size && a.tag === b.tag;
-}
-
-export function fileChanged(path: string, when: string): InputError {
-  const reason = `The file has changed since ${when}. Run again once nothing writes to it.`;
-  return new InputError("FILE_CHANGED", reason, { path });
 }

@@ -1,6 +1,6 @@
 import {
   type Charset,
-  extensionOf,
+  contentExtensionOf,
   type Head,
   InputError,
   invalidBytes,
@@ -100,7 +100,7 @@ function judge(
 ): { trial: Trial; widthAdvice: string } {
   const { header = true, skipRows } = options;
   const width = typeof header === "boolean" ? undefined : header.length;
-  const fit = bestFit(trials, width, DELIMITER_BY_EXTENSION[extensionOf(path)]);
+  const fit = bestFit(trials, width, DELIMITER_BY_EXTENSION[contentExtensionOf(path)]);
   const table = skipRows === 0 || width === 1 ? undefined : tableBelow(trials, fit);
   // Broken quotes in the first row must not make the file pass for one column.
   const trial = fit ?? table?.trial ?? trials.find(({ rows }) => rows.length === 0) ?? trials[0];

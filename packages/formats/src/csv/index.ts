@@ -1,5 +1,5 @@
 import { FileInputFormat, type Syntax } from "@inputformat/core";
-import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { isSimple } from "./framing.ts";
 import { type CsvHeader, readHead, TOO_LARGE_ADVICE } from "./head.ts";
 import { type CsvOptions, type CsvRow, checkCsvOptions } from "./options.ts";
@@ -30,6 +30,10 @@ function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, null
   return {
     framing: `csv/1 ${JSON.stringify({ delimiter, quote, escape: escaper, comment, header, skipRows })}`,
     isText: true,
+    markers: (found) =>
+      ["\r\n", quote || "", escaper, comment, delimiter ?? found?.dialect.delimiter?.toString("latin1")].join(
+        "",
+      ),
     tooLargeAdvice: TOO_LARGE_ADVICE,
     head: (file) => readHead(file, options),
     align: async (file, cut, header, bounds) =>
@@ -42,6 +46,7 @@ export const csvEntry: FormatEntry = {
   name: "csv",
   extensions: [".csv", ".tsv", ".tab", ".psv"],
   flags: {
+    ...TEXT_FLAGS,
     delimiter: { type: "marker", help: "what separates cells (default: recognised)" },
     quote: {
       type: "text",

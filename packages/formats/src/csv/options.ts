@@ -1,7 +1,7 @@
-import { checkInteger, checkOption, checkText, type FileFormatOptions, OptionError } from "@inputformat/core";
+import { checkInteger, checkOption, checkText, OptionError, type TextFormatOptions } from "@inputformat/core";
 
 /** The options of `CsvInputFormat`. */
-export interface CsvOptions extends FileFormatOptions {
+export interface CsvOptions extends TextFormatOptions {
   /** What separates cells. Default: recognised among `,` `;` tab `|`. */
   delimiter?: string;
   /** With `false`, every quote is a literal. Default: `"`. */

@@ -48,7 +48,7 @@ function scanWithKernel(chunk: Chunk, header: CsvHeader, sink?: RowSink): number
     if (lastLf >= 0 && !bytes.includes(CR, lastLf)) return lastLf + 1;
   }
   const keep = sink ? header.shape.keep : KEEP_NOTHING;
-  if (!kernel.load(bytes, keep.length + (nullValue?.length ?? 0))) return undefined;
+  if (!kernel.load(bytes, header.charset, keep.length + (nullValue?.length ?? 0))) return undefined;
   const { selection, markers, rows, cells } = kernel.tables;
   kernel.bytes.set(keep, selection);
   if (nullValue) kernel.bytes.set(nullValue, selection + keep.length);

@@ -10,7 +10,16 @@ const STEPS = ["head", "frame", "decode", "align"] as const;
 export function defineFormat<V, H = undefined>(
   definition: FormatDefinition<V, H>,
 ): FileInputFormat<number, V> {
-  checkNames(definition, [...STEPS, "name", "isText", "maxRecordBytes", "minSize", "maxSize"]);
+  checkNames(definition, [
+    ...STEPS,
+    "name",
+    "isText",
+    "takesAnyBytes",
+    "encoding",
+    "maxRecordBytes",
+    "minSize",
+    "maxSize",
+  ]);
   for (const step of STEPS) {
     const given = definition[step] ?? (step === "frame" || step === "decode" ? null : undefined);
     checkOption(step, given, typeof given === "function", "a function");

@@ -2,21 +2,23 @@ import {
   type AlignBounds,
   type Aligned,
   describeThrown,
-  type FileFormatOptions,
   type Head,
   InputError,
   recordTooLarge,
   type Scanner,
   type Source,
   type Syntax,
+  type TextFormatOptions,
 } from "@inputformat/core";
 
 /** How to read a format from the top. Positions are indexes into `bytes`. */
-export interface FormatDefinition<V, H> extends FileFormatOptions {
+export interface FormatDefinition<V, H> extends TextFormatOptions {
   /** What messages call it. Default: the name of the file that defines it. */
   name?: string;
-  /** Whether files are text: a BOM is skipped, UTF-16 arrives as UTF-8, and errors have line numbers. */
+  /** Whether files are text: a BOM is skipped, any `encoding` arrives as UTF-8, and errors have line numbers. */
   isText?: boolean;
+  /** Whether a file may start as gzip or zip does without being compressed. */
+  takesAnyBytes?: boolean;
   /** Reads a file's header: where it ends, and what the other functions need of it. `undefined` asks for more bytes. */
   head?(bytes: Buffer, atEnd: boolean): { end: number; value: H } | undefined;
   /**
@@ -42,13 +44,15 @@ interface Header<H> {
 
 export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
   readonly framing: string;
-  readonly isText: boolean | undefined;
+  readonly isText: boolean;
+  readonly takesAnyBytes: boolean | undefined;
   readonly #definition: FormatDefinition<V, H>;
   readonly #name: string;
 
   constructor(definition: FormatDefinition<V, H>, name: string) {
     this.framing = `custom/1 ${name}`;
-    this.isText = definition.isText;
+    this.isText = definition.isText ?? definition.encoding !== undefined;
+    this.takesAnyBytes = definition.takesAnyBytes;
     this.#definition = definition;
     this.#name = name;
   }

@@ -46,8 +46,8 @@ export function plainFramer(bytes: Buffer): Framer {
 }
 
 /** The kernel, if it takes the chunk. The framer holds until this is called again. */
-export function fastFramer(bytes: Buffer): Framer {
-  if (!kernel.load(bytes)) return plainFramer(bytes);
+export function fastFramer(bytes: Buffer, loadedAs: Charset): Framer {
+  if (!kernel.load(bytes, loadedAs)) return plainFramer(bytes);
   return {
     valueEnd: kernelValueEnd,
     mayHaveBigInts: () => Boolean(kernel.exports.hasLongInteger(bytes.length)),

@@ -1,14 +1,14 @@
 import {
   type Charset,
   checkOption,
-  extensionOf,
-  type FileFormatOptions,
+  contentExtensionOf,
   FileInputFormat,
   type Source,
   type Syntax,
+  type TextFormatOptions,
 } from "@inputformat/core";
 import { nextLine } from "../shared/bytes.ts";
-import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { type Layout, recogniseLayout } from "./layout.ts";
 import { AT_TOP, type OutlineState, type Target } from "./outline.ts";
 import { documentScanner, linesScanner } from "./scan.ts";
@@ -18,7 +18,7 @@ export type JsonValue =
   null | boolean | number | bigint | string | JsonValue[] | { [key: string]: JsonValue };
 
 /** The options of `JsonInputFormat`. */
-export interface JsonOptions extends FileFormatOptions {
+export interface JsonOptions extends TextFormatOptions {
   /** Default: `lines` for `.jsonl` and `.ndjson`, and otherwise recognised from the top of the file. */
   layout?: Layout;
   /** The dotted path, or the list of keys, to the array whose elements are the records. */
@@ -57,7 +57,7 @@ function jsonSyntax(
   path: readonly string[] | undefined,
 ): Syntax<number, unknown, Header, OutlineState> {
   async function targetOf(file: Source): Promise<Header["target"]> {
-    const stated = layout ?? (LINES_EXTENSIONS.includes(extensionOf(file.path)) ? "lines" : undefined);
+    const stated = layout ?? (LINES_EXTENSIONS.includes(contentExtensionOf(file.path)) ? "lines" : undefined);
     if (path)
       return {
         records: path,
@@ -72,6 +72,7 @@ function jsonSyntax(
   return {
     framing: `json/1 ${JSON.stringify({ layout, path })}`,
     isText: true,
+    markers: () => '\r\n"\\[]{},:',
     tooLargeAdvice: path ? undefined : IF_ONE_DOCUMENT,
     adviseOn: (records, bytes) =>
       !path && records === 1 && bytes > 2 ** 20
@@ -94,6 +95,7 @@ export const jsonEntry: FormatEntry = {
   name: "json",
   extensions: [".json", ".geojson", ".topojson", ...LINES_EXTENSIONS],
   flags: {
+    ...TEXT_FLAGS,
     layout: { type: "text", help: "lines, array or stream (default: recognised)" },
     select: { type: "path", help: "the dotted path to the array of records" },
   },

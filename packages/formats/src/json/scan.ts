@@ -22,7 +22,7 @@ export function documentScanner(
     state: () => ({ ...outline.state }),
     finish: (offset) => outline.finish(offset),
     scan(chunk, sink) {
-      const framer = fastFramer(chunk.bytes);
+      const framer = fastFramer(chunk.bytes, charset);
       const ranges: number[] = [];
       let consumed: number;
       try {
@@ -71,7 +71,7 @@ export function linesScanner(charset: Charset, mayBeStream: boolean): Scanner<nu
     scan(chunk, sink) {
       if (!sink) return scanLines(chunk, charset);
       const { bytes } = chunk;
-      const framer = fastFramer(bytes);
+      const framer = fastFramer(bytes, charset);
       const parse = framer.mayHaveBigInts() ? parseExactly : JSON.parse;
       const lineAt = (offset: number): Buffer => {
         const end = indexOfLineEnd(bytes, offset - chunk.offset);

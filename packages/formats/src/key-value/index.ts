@@ -1,15 +1,15 @@
 import {
   type Charset,
   checkText,
-  type FileFormatOptions,
   FileInputFormat,
   type Syntax,
+  type TextFormatOptions,
 } from "@inputformat/core";
-import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { lineSyntax, scanLines } from "../text/lines.ts";
 
 /** The options of `KeyValueTextInputFormat`. */
-export interface KeyValueOptions extends FileFormatOptions {
+export interface KeyValueOptions extends TextFormatOptions {
   /** What ends the key. Default: a tab. */
   separator?: string;
 }
@@ -50,6 +50,6 @@ function keyValueSyntax(separator: string): Syntax<string, string, Charset, null
 export const keyValueEntry: FormatEntry = {
   name: "key-value",
   extensions: [],
-  flags: { separator: { type: "marker", help: "what ends the key (default: a tab)" } },
+  flags: { ...TEXT_FLAGS, separator: { type: "marker", help: "what ends the key (default: a tab)" } },
   create: (options) => new KeyValueTextInputFormat(options),
 };

@@ -1,7 +1,6 @@
 import {
   checkInteger,
   checkSplitCount,
-  type FileFormatOptions,
   FileInputFormat,
   type FileSplit,
   type FileStatus,
@@ -9,12 +8,13 @@ import {
   type PlanOptions,
   type Range,
   splitOf,
+  type TextFormatOptions,
 } from "@inputformat/core";
-import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { lineSyntax } from "../text/lines.ts";
 
 /** The options of `NLineInputFormat`. */
-export interface NLineOptions extends FileFormatOptions {
+export interface NLineOptions extends TextFormatOptions {
   /** Default: 1. */
   linesPerSplit?: number;
 }
@@ -87,6 +87,6 @@ function* rangesFrom(starts: number[], end: number): Generator<Range> {
 export const nlineEntry: FormatEntry = {
   name: "nline",
   extensions: [],
-  flags: { linesPerSplit: { type: "count", help: "the lines in each split (default: 1)" } },
+  flags: { ...TEXT_FLAGS, linesPerSplit: { type: "count", help: "the lines in each split (default: 1)" } },
   create: (options) => new NLineInputFormat(options),
 };

@@ -1,6 +1,8 @@
 import {
+  bzip2,
   type Codec,
-  codecNamed,
+  deflate,
+  gzip,
   type Head,
   InputError,
   quoted,
@@ -10,10 +12,11 @@ import {
 import { DataInput, RAN_OUT } from "./data-input.ts";
 import { decoderFor, type Writable } from "./writables.ts";
 
-const CODECS: Record<string, string> = {
-  DefaultCodec: "deflate",
-  DeflateCodec: "deflate",
-  GzipCodec: "gzip",
+const CODECS: Record<string, Codec> = {
+  DefaultCodec: deflate,
+  DeflateCodec: deflate,
+  GzipCodec: gzip,
+  BZip2Codec: bzip2,
 };
 
 export interface SequenceHeader {
@@ -61,7 +64,7 @@ function parseHead(input: DataInput, limit: number): Head<SequenceHeader, null> 
 
 function codecOf(className: string): Codec {
   const name = className.replace(/^org\.apache\.hadoop\.io\.compress\./, "");
-  if (Object.hasOwn(CODECS, name)) return codecNamed(CODECS[name]);
+  if (Object.hasOwn(CODECS, name)) return CODECS[name];
   const reason = `The codec ${quoted(name, 80)} cannot be read. Write the file again with one of: ${Object.keys(CODECS).join(", ")}.`;
   throw new InputError("COMPRESSION", reason);
 }

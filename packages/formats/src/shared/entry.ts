@@ -23,6 +23,11 @@ export interface Flag {
   helpIfFalse?: string;
 }
 
+/** For the flags of each text format. */
+export const TEXT_FLAGS: Record<string, Flag> = {
+  encoding: { type: "text", help: "such as windows-1252 or gbk (default: by BOM, else UTF-8)" },
+};
+
 /** The options that every format takes, and that have flags. */
 export const COMMON_FLAGS: Record<string, Flag> = {
   maxRecordBytes: { type: "size", help: "refuse longer records (default: 16M for CSV, else 256M)" },

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { type Charset, UTF8 } from "@inputformat/core";
+import type { Charset } from "@inputformat/core";
 
-/** Where kernels expect the chunk. It must equal `INPUT` in strings.as.ts. */
+/** Addresses that must equal those in strings.as.ts. */
+const UPPER_HALF = 256;
 const INPUT = 2 ** 17;
 const PAGE = 2 ** 16;
 /** Kernels may touch this much past the end of the chunk and of each table. */
@@ -14,7 +15,7 @@ const LONGEST_KEPT = 2 ** 22;
 /** What every kernel exports, from strings.as.ts. */
 interface StringExports {
   memory: WebAssembly.Memory;
-  begin(length: number, wide: number): void;
+  begin(length: number, wide: number, isSingleByte: boolean): void;
   wideLength(): number;
   asciiLength(): number;
 }
@@ -54,22 +55,22 @@ export class Kernel<Exports, Table extends string> {
   }
 
   /** Copies a chunk in, unless it is too long. Tables are sized for at least `least` bytes. */
-  load(chunk: Buffer, least = 0): boolean {
+  load(chunk: Buffer, { upperHalf }: Charset, least = 0): boolean {
     const length = Math.max(chunk.length, least, 1);
     if (length > LONGEST_CHUNK) return false;
     if (length > this.#capacity || (length <= PAGE && this.#capacity > LONGEST_KEPT))
       this.#resize(Math.max(2 ** Math.ceil(Math.log2(length)), PAGE));
     this.bytes.set(chunk, INPUT);
-    this.exports.begin(chunk.length, this.tables.wide);
+    if (upperHalf) this.bytes.write(upperHalf, UPPER_HALF, "utf16le");
+    this.exports.begin(chunk.length, this.tables.wide, upperHalf !== undefined);
     return true;
   }
 
   /** The strings for the first `length` bytes of the chunk, unless it misread any character. */
   strings(length: number, charset: Charset): Strings | undefined {
     const ascii = this.exports.asciiLength();
-    if (ascii < length) {
-      if (charset !== UTF8 || !isUtf8(this.bytes.subarray(INPUT + ascii, INPUT + length))) return;
-    }
+    if (ascii < length && !wasReadRight(this.bytes.subarray(INPUT + ascii, INPUT + length), charset))
+      return undefined;
     const { wide } = this.tables;
     return {
       narrow: this.bytes.toString("latin1", INPUT, INPUT + length),
@@ -91,4 +92,13 @@ export class Kernel<Exports, Table extends string> {
     this.words = new Int32Array(memory.buffer);
     this.#capacity = capacity;
   }
+}
+
+/** Kernels know UTF-8 and single-byte encodings, and check neither. */
+function wasReadRight(bytes: Buffer, charset: Charset): boolean {
+  if (charset.isUtf8) return isUtf8(bytes);
+  return (
+    charset.upperHalf !== undefined &&
+    (!charset.upperHalf.includes("\ufffd") || charset.decode(bytes) !== undefined)
+  );
 }

@@ -6,13 +6,14 @@
 // described by a span, two i32s that `textAt` in kernel.ts slices by:
 //   (start, end)    in the latin1 string
 //   (~start, end)   in the UTF-16 string
-// Input is assumed to be valid UTF-8. The caller checks that, and discards the result if not.
+// Input is assumed to be valid. The caller checks that, and discards the result if not.
 
 export const LF: u32 = 0x0a;
 export const CR: u32 = 0x0d;
 /** Where the chunk is copied. A kernel may keep fixed tables below it, and use 128 bytes after it. */
 export const INPUT: usize = 1 << 17;
 
+const UPPER_HALF: usize = 256;
 /** For `doubled`: no ASCII byte comes in pairs. */
 export const NO_PAIRS: u32 = 0x80;
 
@@ -22,6 +23,7 @@ let wideEnd: usize = 0;
 let nextHigh: u32 = 0;
 let firstHigh: u32 = 0;
 let inputLength: u32 = 0;
+let isSingleByte = false;
 
 // @inline
 export function byteAt(index: u32): u32 {
@@ -33,8 +35,12 @@ export function vectorAt(index: u32): v128 {
   return v128.load(index, INPUT);
 }
 
-/** Starts on a chunk. `wide` has room for two bytes for each of its bytes, and 64 more. */
-export function begin(length: u32, wide: usize): void {
+/**
+ * Starts on a chunk. `wide` has room for two bytes for each of its bytes, and 64 more. If the chunk
+ * is in a single-byte encoding, the characters of its upper half are in UTF-16 at `UPPER_HALF`.
+ */
+export function begin(length: u32, wide: usize, singleByte: bool): void {
+  isSingleByte = singleByte;
   inputLength = length;
   wideBase = wide;
   wideEnd = wide;
@@ -113,7 +119,11 @@ export function appendRange(start: u32, end: u32, doubled: u32): void {
   let at = start;
   while (at < end) {
     const lead = byteAt(at);
-    if (lead >= 0xf0) {
+    if (isSingleByte && lead >= 0x80) {
+      store<u16>(to, load<u16>((lead - 0x80) << 1, UPPER_HALF));
+      to += 2;
+      at++;
+    } else if (lead >= 0xf0) {
       const high = ((lead & 7) << 18) | ((byteAt(at + 1) & 63) << 12);
       const point = (high | ((byteAt(at + 2) & 63) << 6) | (byteAt(at + 3) & 63)) - 0x10000;
       store<u16>(to, 0xd800 | (point >> 10));

@@ -13,6 +13,7 @@ export function delimitedSyntax(delimiter: string): Syntax<number, string, Heade
   return {
     framing: `delimited/1 ${delimiter}`,
     isText: true,
+    markers: () => delimiter,
     alignsAnywhere: !canOverlap,
     tooLargeAdvice: "Check that `delimiter` is what ends the records.",
 

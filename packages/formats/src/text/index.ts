@@ -4,16 +4,16 @@ import {
   type CombineOptions,
   checkOption,
   checkText,
-  type FileFormatOptions,
   FileInputFormat,
+  type TextFormatOptions,
 } from "@inputformat/core";
-import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
+import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { delimitedSyntax } from "./delimited.ts";
 import { lineSyntax } from "./lines.ts";
 import { recordStartSyntax } from "./record-start.ts";
 
 /** The options of `TextInputFormat`. */
-export interface TextOptions extends FileFormatOptions {
+export interface TextOptions extends TextFormatOptions {
   /** What ends a record. Default: LF, CRLF or CR. */
   delimiter?: string;
   /** Lines that do not match this join the record above, as those of a stack trace should. */
@@ -54,6 +54,7 @@ export const textEntry: FormatEntry = {
   name: "text",
   extensions: [".txt", ".log"],
   flags: {
+    ...TEXT_FLAGS,
     delimiter: { type: "marker", help: "what ends a record (default: LF, CRLF or CR)" },
     recordStart: { type: "pattern", help: "lines that do not match this join the record above" },
   },

@@ -17,6 +17,7 @@ const kernel = new Kernel<LineKernel, "lines">(WASM, { lines: 12 });
 export const lineSyntax: Syntax<number, string, Charset, null> = {
   framing: "lines/1",
   isText: true,
+  markers: () => "\r\n",
   alignsAnywhere: true,
   tooLargeAdvice: "If records end with something other than a line end, set `delimiter`.",
   head: async (file) => ({ header: file.charset, first: { offset: file.start, state: null } }),
@@ -27,7 +28,7 @@ export const lineSyntax: Syntax<number, string, Charset, null> = {
 /** `Scanner.scan` for lines. */
 export function scanLines(chunk: Chunk, charset: Charset, sink?: LineSink): number {
   const { bytes, offset, stop, atEnd } = chunk;
-  if (!kernel.load(bytes)) return scanPlainLines(chunk, charset, sink);
+  if (!kernel.load(bytes, charset)) return scanPlainLines(chunk, charset, sink);
   const consumed = kernel.exports.scan(bytes.length, stop, atEnd, kernel.tables.lines);
   if (!sink) return consumed;
   const strings = kernel.strings(consumed, charset);

@@ -48,9 +48,9 @@ export function recordStartSyntax(given: RegExp): Syntax<number, string, Charset
     scanner: (charset) => ({
       state: () => null,
       scan(chunk, sink) {
-        const { bytes, offset, stop, atEnd } = chunk;
-        const { lines } = linesOf(chunk, charset);
-        if (atEnd) lines.push({ start: bytes.length, startsRecord: true });
+        const { bytes, offset, stop, atEnd, isCutOff } = chunk;
+        const { lines, end } = linesOf(chunk, charset);
+        if (atEnd || isCutOff) lines.push({ start: end, startsRecord: true });
         let first = 0;
         for (let next = 1; next < lines.length && lines[first].start < stop; next++) {
           if (!lines[next].startsRecord) continue;

@@ -15,11 +15,12 @@ export class WholeFileInputFormat extends FileInputFormat<number, Buffer> {
 
 const wholeFileSyntax: Syntax<number, Buffer, null, null> = {
   framing: "whole-file/1",
+  takesAnyBytes: true,
   head: async () => ({ header: null, first: { offset: 0, state: null } }),
   scanner: () => ({
     state: () => null,
-    scan({ bytes, atEnd }, sink) {
-      if (!atEnd) return 0;
+    scan({ bytes, atEnd, isCutOff }, sink) {
+      if (!atEnd && !isCutOff) return 0;
       sink?.record(0, Buffer.from(bytes));
       return bytes.length;
     },

@@ -4,6 +4,8 @@ import { Checker, type Entities, unmaskName } from "./checker.ts";
 import type { XmlElement } from "./element.ts";
 import { Fault, isBlank } from "./grammar.ts";
 
+const LONG_RECORD = 2 ** 19;
+
 /** Most files never need sax, and it is slow to load. */
 let sax: typeof import("sax") | undefined;
 
@@ -19,6 +21,7 @@ export function decodeRecord(
   sink: Pick<Sink<number, XmlElement>, "bad">,
 ): XmlElement | undefined {
   const text = charset.decode(record);
+  if (text === undefined) refuseDeepStart(record, offset, depth, { charset, entities });
   if (text === undefined) return void sink.bad(invalidBytes(charset, offset, record));
   try {
     return decodeWithSax(new Checker(entities, Array(depth).fill("")).allowFor(record.length).content(text));
@@ -27,6 +30,24 @@ export function decodeRecord(
     const error = fault.toError(offset, charset.encode(text.slice(0, fault.index)).length, record);
     if (!fault.isLocal) throw error;
     return void sink.bad(error);
+  }
+}
+
+/** Throws if the start of a long record nests too deep, so that the refusal need not wait for its end. */
+export function refuseDeepStart(
+  bytes: Buffer,
+  offset: number,
+  depth: number,
+  { charset, entities }: { charset: Charset; entities: Entities },
+): void {
+  if (bytes.length <= LONG_RECORD) return;
+  const text = charset.decode(bytes.subarray(0, bytes.lastIndexOf("<", LONG_RECORD - 1))) ?? "";
+  try {
+    new Checker(entities, Array(depth).fill("")).allowFor(LONG_RECORD).content(text);
+  } catch (fault) {
+    if (!(fault instanceof Fault)) throw fault;
+    if (fault.code === "TOO_DEEP")
+      throw fault.toError(offset, charset.encode(text.slice(0, fault.index)).length);
   }
 }
 

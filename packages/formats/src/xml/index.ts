@@ -1,5 +1,5 @@
-import { checkOption, type FileFormatOptions, FileInputFormat, quoted, type Syntax } from "@inputformat/core";
-import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
+import { checkOption, FileInputFormat, quoted, type Syntax, type TextFormatOptions } from "@inputformat/core";
+import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { escapeText } from "./checker.ts";
 import { toObject, type XmlElement } from "./element.ts";
 import { isName } from "./grammar.ts";
@@ -9,7 +9,7 @@ import { type XmlHeader, XmlScanner, type XmlState } from "./scan.ts";
 export * from "./element.ts";
 
 /** The options of `XmlInputFormat`. */
-export interface XmlOptions extends FileFormatOptions {
+export interface XmlOptions extends TextFormatOptions {
   /** The name of the records. Without a prefix it matches under any. Default: the root's children. */
   tag?: string;
   /** The text of entities that the file uses but does not declare, or declares as external. */
@@ -43,6 +43,9 @@ function xmlSyntax(
   return {
     framing: `xml/1 ${tag ?? ""}`,
     isText: true,
+    markers: () => `<>/!?"'=[]-&${tag ?? ""}`,
+    declaredEncoding: (top) =>
+      /^<\?xml\s[^>]*?encoding\s*=\s*["']([^"']+)["']/.exec(top.toString("latin1"))?.[1],
     tooLargeAdvice: "An element may be unclosed, or `tag` may need to name the smaller ones inside it.",
     adviseOn: (records) =>
       tag && records === 0
@@ -67,6 +70,7 @@ export const xmlEntry: FormatEntry = {
   name: "xml",
   extensions: [".xml", ".atom", ".rss", ".osm", ".gpx", ".kml"],
   flags: {
+    ...TEXT_FLAGS,
     tag: { type: "text", help: "the name of the records (default: the root's children)" },
     entities: { type: "json", help: 'the text of undeclared entities, such as {"nbsp":" "}' },
     objects: { type: "switch", help: "print attributes as @name, and children by name" },

@@ -2,7 +2,7 @@ import { type Charset, type Chunk, invalidBytes, type Scanner, type Sink } from 
 import { hasAt, isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
 import { Checker, type Entities, neverClosed, unfinished } from "./checker.ts";
-import { decodeRecord } from "./decode.ts";
+import { decodeRecord, refuseDeepStart } from "./decode.ts";
 import type { XmlElement } from "./element.ts";
 import { Fault } from "./grammar.ts";
 import { endsName, INCOMPLETE, plainRecordEnd, tokenEnd } from "./tokens.ts";
@@ -54,7 +54,7 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
 
   scan(chunk: Chunk, sink?: Sink<number, XmlElement>): number {
     const { bytes, stop } = chunk;
-    const hasKernel = loadChunk(bytes);
+    const hasKernel = loadChunk(bytes, this.#header.charset);
     /** The start, end, depth and token address of each record. */
     const found: number[] = [];
     this.#text = undefined;
@@ -108,6 +108,7 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
         : plainRecordEnd(this.#latin1(bytes), at, nameLength);
     }
     if (end === INCOMPLETE) {
+      if (at === 0) refuseDeepStart(bytes, chunk.offset, depth, this.#header);
       // Decoding all that is left finds the first thing that is wrong with it.
       if (chunk.atEnd && at === 0) decodeRecord(bytes, chunk.offset, depth, this.#header, { bad: raise });
       return end;

@@ -1,5 +1,5 @@
 /** The fast tree builder: makes elements from the kernel's tokens. */
-import { UTF8 } from "@inputformat/core";
+import { type Charset, UTF8 } from "@inputformat/core";
 import { Kernel, type Strings, textAt } from "../shared/kernel.ts";
 import type { XmlElement } from "./element.ts";
 import { isName } from "./grammar.ts";
@@ -21,12 +21,14 @@ export const kernel: Kernel<XmlKernel, "tokens"> = new Kernel(WASM, { tokens: 8 
 
 /** The kernel's names by number. "" stands for one that the fast path must not use. */
 const names: string[] = [];
+let namesCharset = UTF8;
 
 /** Copies a chunk into the kernel, if that takes it. */
-export function loadChunk(bytes: Buffer): boolean {
-  if (!kernel.load(bytes)) return false;
+export function loadChunk(bytes: Buffer, charset: Charset): boolean {
+  if (!kernel.load(bytes, charset)) return false;
   kernel.exports.beginTokens(kernel.tables.tokens, bytes.length);
-  if (kernel.exports.names() === 0) names.length = 0;
+  if (kernel.exports.names() === 0 || charset !== namesCharset) names.length = 0;
+  namesCharset = charset;
   return true;
 }
 
@@ -43,7 +45,9 @@ export class TreeBuilder {
     this.#wide = wide;
     const { exports, bytes } = kernel;
     for (let number = names.length; number < exports.names(); number++) {
-      const name = UTF8.decode(bytes.subarray(exports.nameAddress(number), exports.nameAddress(number + 1)));
+      const name = namesCharset.decode(
+        bytes.subarray(exports.nameAddress(number), exports.nameAddress(number + 1)),
+      );
       names.push(name && isName(name) && name !== "__proto__" ? name : "");
     }
   }

@@ -34,7 +34,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], nodes: string[]): 
         start: start + offset,
         length: size,
         hosts,
-        label: String(index),
+        label: size < length ? String(index) : "",
         title: `block ${index}`,
         className: "block",
       });

@@ -1,0 +1,161 @@
+/** Encodings other than UTF-8, which iconv-lite decodes. */
+import { createRequire } from "node:module";
+import { InputError, quoted } from "../errors.ts";
+import { type Charset, UTF8 } from "./charset.ts";
+
+type Iconv = typeof import("iconv-lite").default;
+
+/** An encoding, and how a syntax can scan it. */
+export interface Encoding {
+  /** Its bytes as they are. Used only where `keepsMarkers`. */
+  readonly charset: Charset;
+  /** Whether the bytes of these characters can stand for nothing else. */
+  keepsMarkers(markers: string): boolean;
+}
+
+/** The longer first, as UTF-32LE's starts with UTF-16LE's. */
+const BOMS: [name: string, bytes: Buffer][] = [
+  ["UTF-32LE", Buffer.of(0xff, 0xfe, 0, 0)],
+  ["UTF-32BE", Buffer.of(0, 0, 0xfe, 0xff)],
+  ["UTF-8", Buffer.of(0xef, 0xbb, 0xbf)],
+  ["UTF-16LE", Buffer.of(0xff, 0xfe)],
+  ["UTF-16BE", Buffer.of(0xfe, 0xff)],
+];
+/** No UTF-8 holds this byte. It stands in for what could not be decoded, so that the record which holds it is a bad one. */
+const INVALID = Buffer.of(0xff);
+
+let library: Iconv | undefined;
+const iconv = (): Iconv => {
+  library ??= createRequire(import.meta.url)("iconv-lite").default as Iconv;
+  return library;
+};
+
+const plainName = (name: string): string =>
+  name
+    .toLowerCase()
+    .replace(/[^a-z\d]/g, "")
+    .replace(/^ucs2/, "utf16")
+    .replace(/^utf8(sig|bom)$/, "utf8");
+
+export function isUtf8Name(name: string): boolean {
+  return name === UTF8.name || plainName(name) === "utf8";
+}
+
+export function isEncoding(name: unknown): boolean {
+  return typeof name === "string" && (isUtf8Name(name) || iconv().encodingExists(name));
+}
+
+/** A file's encoding and the length of its BOM, from the option, the BOM or what the file declares. */
+export function chooseEncoding(
+  firstBytes: Buffer,
+  given: string | undefined,
+  declared: string | undefined,
+): { name: string; start: number } {
+  const [marked, bom] =
+    BOMS.find(
+      ([, bytes]) => bytes[0] === firstBytes[0] && bytes.equals(firstBytes.subarray(0, bytes.length)),
+    ) ?? [];
+  if (marked && bom) {
+    if (given === undefined || plainName(marked).startsWith(plainName(given)))
+      return { name: marked, start: bom.length };
+    throw new InputError(
+      "ENCODING",
+      `The file starts with the byte order mark of ${marked}, and not of ${given}. Leave out \`encoding\`.`,
+    );
+  }
+  if (given !== undefined) return { name: given, start: 0 };
+  const zerosAt = (first: number): boolean =>
+    [0, 2, 4, 6].every((at) => firstBytes[at + first] === 0 && firstBytes[at + 1 - first] > 0);
+  if (zerosAt(0) || zerosAt(1)) {
+    throw new InputError(
+      "ENCODING",
+      `The file's encoding seems to be UTF-16 without a byte order mark. Set \`encoding: "utf16${zerosAt(0) ? "be" : "le"}"\`.`,
+    );
+  }
+  // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+  if (declared === undefined || /^utf(16|32)/.test(plainName(declared))) return { name: UTF8.name, start: 0 };
+  if (isEncoding(declared)) return { name: declared, start: 0 };
+  throw new InputError(
+    "ENCODING",
+    `The file declares the encoding ${quoted(declared)}, which is unknown. Set \`encoding\` to its real one.`,
+  );
+}
+
+/** Whether a file that starts with this byte needs a closer look. */
+export function mayHaveBom(firstByte: number): boolean {
+  return firstByte === 0 || firstByte >= 0xef;
+}
+
+const known = new Map<string, Encoding>();
+
+export function encodingNamed(name: string): Encoding {
+  const encoding = known.get(name) ?? describe(name);
+  known.set(name, encoding);
+  return encoding;
+}
+
+/** Lists what is safe to split, so that an encoding which is not thought of here is transcoded. */
+function describe(name: string): Encoding {
+  const lenient = (bytes: Uint8Array): string => iconv().decode(bytes, name, { stripBOM: false });
+  const encode = (text: string): Buffer => Buffer.from(iconv().encode(text, name));
+  const decode = (bytes: Buffer): string | undefined => {
+    const text = lenient(bytes);
+    return text.includes("\ufffd") && !encode(text).equals(bytes) ? undefined : text;
+  };
+  const all = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
+  const kind = iconv().getCodec(name).constructor.name;
+  const keepsAscii = lenient(all.subarray(0, 128)) === all.toString("latin1", 0, 128);
+  if (keepsAscii && kind === "SBCSCodec") {
+    const characters = lenient(all);
+    const strictly = (bytes: Buffer): string | undefined =>
+      [lenient(bytes)].find((text) => !text.includes("\ufffd"));
+    const charset = { name, isUtf8: false, upperHalf: characters.slice(128), decode: strictly, encode };
+    return {
+      charset,
+      keepsMarkers: (markers) => [...markers].every((marker) => characters.includes(marker)),
+    };
+  }
+  // Later bytes of a character are above ASCII in EUC-JP. In the others they may be digits, or from @ up.
+  const unsafe = !keepsAscii
+    ? /^/
+    : kind === "EucJpCodec"
+      ? /[\x80-\uffff]/
+      : kind === "DBCSCodec"
+        ? /[\d@-\uffff]/
+        : /^/;
+  return {
+    charset: { name, isUtf8: false, decode, encode },
+    keepsMarkers: (markers) => !unsafe.test(markers),
+  };
+}
+
+/** The same text as UTF-8. */
+export async function* transcode(
+  pieces: AsyncIterable<Uint8Array>,
+  name: string,
+): AsyncGenerator<Uint8Array> {
+  const decoder = iconv().getDecoder(name, { stripBOM: false });
+  // Unicode's own encodings can hold a real U+FFFD, which is told from a failure by its bytes.
+  const real = Buffer.from(iconv().encode("\ufffd", name, { addBOM: false }));
+  const canHoldIt = /^(utf|gb18030)/.test(plainName(name));
+  let tail = Buffer.alloc(0);
+  const toUtf8 = (text: string, raw: Buffer): Buffer => {
+    const parts = text.split("\ufffd");
+    const isValid = parts.length === 1 || (canHoldIt && countIn(raw, real) >= parts.length - 1);
+    return isValid
+      ? Buffer.from(text)
+      : Buffer.concat(parts.flatMap((part) => [INVALID, Buffer.from(part)]).slice(1));
+  };
+  for await (const piece of pieces) {
+    const raw = Buffer.concat([tail, piece]);
+    yield toUtf8(decoder.write(raw.subarray(tail.length)), raw);
+    tail = raw.subarray(Math.max(raw.length - real.length + 1, 0));
+  }
+  yield toUtf8(decoder.end() ?? "", Buffer.alloc(0));
+}
+
+function countIn(bytes: Buffer, part: Buffer): number {
+  let count = 0;
+  for (let at = bytes.indexOf(part); at >= 0; at = bytes.indexOf(part, at + part.length)) count++;
+  return count;
+}

@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { inspect } from "node:util";
+import { isModule, type JobSpec, modulePath } from "./load.ts";
+
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']*)["']/g;
+
+/**
+ * A hash of a job's code: its module and the files that it imports by relative paths, or the text
+ * of a job object. It is the same on any machine and in any folder. Packages are not covered.
+ */
+export function jobIdentity({ job, format }: Pick<JobSpec, "job" | "format">): string {
+  const hash = createHash("sha256");
+  const seen = new Set<string>();
+  const addModule = (path: string): void => {
+    if (seen.has(path)) return;
+    seen.add(path);
+    const source = readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+    hash.update(`${source}\0`);
+    for (const [, specifier] of source.matchAll(RELATIVE_IMPORT)) {
+      const imported = fileFor(resolve(dirname(path), specifier));
+      if (imported) addModule(imported);
+    }
+  };
+  if (isModule(job)) addModule(modulePath(job));
+  else
+    for (const member of typeof job === "function" ? [job] : Object.values(job))
+      hash.update(describe(member));
+  if (format) {
+    addModule(modulePath(format.module));
+    hash.update(JSON.stringify(format.params ?? {}));
+  }
+  return hash.digest("hex");
+}
+
+function describe(member: unknown): string {
+  return typeof member === "function" ? String(member) : inspect(member, { depth: 4, maxArrayLength: null });
+}
+
+function fileFor(path: string): string | undefined {
+  const candidates = [
+    path,
+    path.replace(/js$/, "ts"),
+    ...[".ts", ".js", ".mjs", "/index.ts", "/index.js"].map((end) => path + end),
+  ];
+  return candidates.find((candidate) => {
+    try {
+      return statSync(candidate).isFile();
+    } catch {
+      return false;
+    }
+  });
+}

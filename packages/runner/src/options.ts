@@ -1,0 +1,36 @@
+import type { CombineOptions, Input, InputError, InputSplit, PlanOptions } from "@inputformat/core";
+import type { Counts } from "./executor.ts";
+import type { FormatSource, JobParams } from "./load.ts";
+
+/** Files, folders and globs, a stream of bytes, or the splits of a plan. */
+export type JobInput = Input | AsyncIterable<Uint8Array> | readonly InputSplit[];
+
+/** How far a job has come. */
+export interface JobProgress extends Counts {
+  totalBytes: number;
+}
+
+/** The options of `runJob` and `streamJob`. */
+export interface JobOptions extends PlanOptions {
+  /** How many threads a job module runs on. Default: one for each core. */
+  workers?: number;
+  /** JSON for a job that is a function of its parameters. */
+  params?: JobParams;
+  /** Write the output as JSON Lines into this folder, which must be new or empty. */
+  out?: string;
+  /** Go on from the finished parts in `out`, if the input, the job and the params are unchanged. */
+  resume?: boolean;
+  /** Plan as `CombineFileInputFormat` does, over the job's file format. */
+  combine?: boolean | CombineOptions;
+  /** A format module to use in place of the job's own format. */
+  format?: FormatSource;
+  /** Takes each bad record in input order, after the job's own `onBadRecord`. A resumed job repeats those of its finished parts. */
+  onBadRecord?(error: InputError): unknown;
+  onProgress?(progress: JobProgress): void;
+}
+
+/** What a job read. */
+export interface JobSummary extends Counts {
+  /** How many splits it ran. */
+  splits: number;
+}

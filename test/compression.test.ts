@@ -1,0 +1,120 @@
+import assert from "node:assert";
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import zlib from "node:zlib";
+import { CsvInputFormat, defineFormat, JsonInputFormat, readRecords, TextInputFormat } from "inputformat";
+import { expect, test } from "vitest";
+import { cli } from "./support/cli.ts";
+import { counting, file, memoryFs } from "./support/files.ts";
+import { HADOOP } from "./support/hadoop.ts";
+import { forSeeds } from "./support/random.ts";
+import { collect, valuesOf } from "./support/reading.ts";
+
+const text = new TextInputFormat();
+const zstd =
+  zlib.zstdCompressSync &&
+  ((bytes) => zlib.zstdCompressSync(bytes, { params: { [zlib.constants.ZSTD_c_checksumFlag]: 1 } }));
+const CODECS = Object.entries({ gz: zlib.gzipSync, deflate: zlib.deflateSync, zst: zstd }).filter(
+  ([, compress]) => compress,
+);
+
+/** A file system whose reads give at most `most` bytes, so that members end anywhere in a piece. */
+function trickling(bytes, most) {
+  const fs = memoryFs(bytes);
+  const open = async (path) => {
+    const opened = await fs.open(path);
+    return { ...opened, read: (into, position) => opened.read(into.subarray(0, most), position) };
+  };
+  return { ...fs, open };
+}
+
+const linesOf = async (bytes, extension, most) =>
+  (await collect(readRecords(text, `/a.${extension}`, { fs: trickling(bytes, most) }))).map(
+    ({ value }) => value,
+  );
+
+test("every member is read, and a file that is cut short or changed is an error", () =>
+  forSeeds(200, async ({ pick, below, list, text: words }) => {
+    const [extension, compress] = pick(CODECS);
+    const parts = [...list(3, () => words(20, ["ab", "\n", "x".repeat(pick([1, 30_000]))])), "end"];
+    const members = parts.map((part) => compress(Buffer.from(part)));
+    const bytes = Buffer.concat(members.flatMap((member) => [member, Buffer.alloc(pick([0, 0, 3]))]));
+    const most = pick([1, 7, members[0].length, 1e6]);
+    assert.deepStrictEqual(await linesOf(bytes, extension, most), parts.join("").split("\n"));
+
+    const whole = Buffer.concat(members);
+    await assert.rejects(linesOf(whole.subarray(0, -1 - below(members.at(-1).length - 1)), extension, most), {
+      code: "COMPRESSION",
+    });
+    await assert.rejects(linesOf(Buffer.concat([whole, Buffer.from("junk")]), extension, most), {
+      code: "COMPRESSION",
+    });
+    whole[whole.length - 1] ^= 1;
+    await assert.rejects(linesOf(whole, extension, most), { code: "COMPRESSION" });
+  }));
+
+test("bzip2 gives the right lines or an error, whatever is changed", async () => {
+  const bytes = readFileSync(join(HADOOP, "files/streams-of-several-blocks.bz2"));
+  const right = await linesOf(bytes, "bz2", 5);
+  await forSeeds(300, async ({ below }) => {
+    const changed = Buffer.from(bytes);
+    changed[below(bytes.length)] ^= 1 << below(8);
+    const outcome = await linesOf(changed, "bz2", 1e6).catch(({ code }) => code);
+    if (outcome !== "COMPRESSION") assert.deepStrictEqual(outcome, right);
+  });
+});
+
+test("a long bzip2 file is decoded as it is read", async () => {
+  const one = readFileSync(join(HADOOP, "files/full-blocks.bz2"));
+  const fs = counting(memoryFs(Buffer.concat(Array(Math.ceil(8e6 / one.length)).fill(one))));
+  for await (const _ of readRecords(text, "/a.bz2", { fs })) break;
+  expect([fs.bytesRead < 4e6, fs.openFiles]).toEqual([true, 0]);
+});
+
+test("progress goes by the compressed bytes, and errors have their lines", async () => {
+  const lines = randomBytes(2e6)
+    .toString("hex")
+    .replace(/.{100}/g, "$&\n");
+  const reader = readRecords(text, file(zlib.gzipSync(Buffer.from(`${lines}\xff`, "latin1")), "a.gz"));
+  const seen = new Set();
+  const error = await (async () => {
+    for await (const _ of reader.batches()) seen.add(reader.progress);
+  })().catch((thrown) => thrown);
+  expect([seen.size > 4, Math.max(...seen) <= 1, error.line]).toEqual([true, true, 40_001]);
+});
+
+test("the extension before .gz chooses the format and its dialect, for custom formats too", async () => {
+  expect((await cli(["read", file(zlib.gzipSync("a,b\tc\n1,2\t3\n"), "a.TSV.GZ"), "--values"])).stdout).toBe(
+    '{"a,b":"1,2","c":"3"}\n',
+  );
+  expect(await valuesOf(new JsonInputFormat(), zlib.gzipSync("[1]"), "/a.jsonl.gz")).toEqual([[1]]);
+  expect(
+    await valuesOf(new CsvInputFormat(), zlib.gzipSync(Buffer.from("\ufeffa\né", "utf16le")), "/a.gz"),
+  ).toEqual([{ a: "é" }]);
+  expect(
+    await valuesOf(
+      defineFormat({ frame: (_, start) => start + 2, decode: String }),
+      zlib.gzipSync("abcd"),
+      "/a.gz",
+    ),
+  ).toEqual(["ab", "cd"]);
+});
+
+test.each([
+  ["/a.csv", zlib.gzipSync("a"), "compressed with gzip"],
+  ["/a.gz", zlib.gzipSync(zlib.gzipSync("a")), "compressed with gzip"],
+  ["/a", zlib.deflateSync("a"), ".deflate"],
+  ["/a", readFileSync(join(HADOOP, "files/hadoop.bz2")), ".bz2"],
+  ["/a.csv", "PK\x03\x04", "zip archive"],
+  ["/a.zip", "anything", ".zip archive"],
+  ["/a.tar.gz", zlib.gzipSync("a"), ".tar archive"],
+  ["/a.zst", "not zstd", zstd ? "damaged" : "needs Node 22.15"],
+])("%s can be planned, and reading says what it is (%#)", async (path, bytes, message) => {
+  expect(await text.getSplits(path, { fs: memoryFs(bytes), maxSize: 2 })).toHaveLength(1);
+  await expect(valuesOf(text, bytes, path)).rejects.toMatchObject({
+    code: "COMPRESSION",
+    path,
+    message: expect.stringContaining(message),
+  });
+});
