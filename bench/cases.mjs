@@ -1,6 +1,7 @@
 // What is measured. A contender is the arguments to node, given the input's path.
 import assert from "node:assert";
 import { join } from "node:path";
+import { redisWorkers } from "./redis.mjs";
 
 const here = (path) => join(import.meta.dirname, path);
 const BIN = here("../bin/inputformat.js");
@@ -79,6 +80,14 @@ export const CASES = [
     ours: job("json", ...lengthPrefixed),
     peers: { "one worker": job("json", ...lengthPrefixed, "--workers", "1") },
     target: 1.6,
+  },
+  {
+    name: "Redis, two workers",
+    input: "quoted.csv",
+    start: redisWorkers(BIN, here("jobs/csv.job.ts")),
+    ours: (path, url) => job("csv", "--redis", url)(path),
+    peers: { "two threads": job("csv") },
+    target: 0.67,
   },
   {
     name: "plan a million files, combined",

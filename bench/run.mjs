@@ -57,8 +57,14 @@ for (const known of CASES.filter(({ name }) => new RegExp(flags.only).test(name)
   const { name, input, ours, peers = {}, target, check = checkSums } = known;
   const { path, answer } = ensureInput(flags.data, input, Number(flags.megabytes));
   const chosen = Object.entries(peers).slice(0, flags["all-peers"] ? undefined : 1);
-  const contenders = [["inputformat", ours], ...chosen].map(([who, argsFor]) => [who, argsFor(path)]);
+  const service = await known.start?.();
+  if (known.start && !service) continue;
+  const contenders = [["inputformat", ours], ...chosen].map(([who, argsFor]) => [
+    who,
+    argsFor(path, service?.url),
+  ]);
   const [us, ...others] = race(contenders, (printed) => check(printed, answer));
+  service?.stop();
   if (others.length === 0) row(name, ...figures(us), "", "", "", "", "");
   for (const [index, peer] of others.entries()) {
     const ratio = peer.seconds / us.seconds;

@@ -189,6 +189,12 @@ describe("checkFormat", () => {
     ],
     ["a reader that repeats a boundary record", new Repeats(), "one\ntwo\n", /repeated: .*'two'/],
     ["a split that does not survive JSON", usesASet, "", /does not survive JSON.*lost/],
+    [
+      "a head that does not ask for more",
+      defineFormat({ ...lines, head: (bytes) => ({ end: bytes.indexOf(10) + 1, value: 0 }) }),
+      `${"h".repeat(99)}\none\ntwo\n`,
+      /chunk size of 1/,
+    ],
     ["a sample of one record", new TextInputFormat(), "one\n", /proves nothing/],
   ])("catches %s", async (_, format, content, message) => {
     await expect(checkFormat(format, file(content))).rejects.toThrow(message);

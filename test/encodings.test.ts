@@ -4,7 +4,7 @@ import { CsvInputFormat, defineFormat, JsonInputFormat, TextInputFormat, XmlInpu
 import { expect, test } from "vitest";
 import { memoryFs } from "./support/files.ts";
 import { forSeeds } from "./support/random.ts";
-import { assertAnyCutsAgree, readWhole, valuesOf } from "./support/reading.ts";
+import { assertAnyCutsAgree, inPieces, readWhole, valuesOf } from "./support/reading.ts";
 
 /** Where they can, these characters hold the bytes of markers such as \ | ] and digits. */
 const LETTERS = {
@@ -101,6 +101,24 @@ test.each([
   expect(
     (await readWhole(format, "/a", { fs: memoryFs(bytes), takesBad: true })).records.map(([, line]) => line),
   ).toEqual(["a", "b"]);
+});
+
+test("a real U+FFFD is told from a failure beside it, in pieces of any size", async () => {
+  const bytes = Buffer.from("\ufeff\ufffd\n\ufd41\u00ff\ud800\n\ufffd", "utf16le");
+  for (const size of [1, 3, 99]) {
+    const { records, bad } = await readWhole(new TextInputFormat(), inPieces(bytes, size), {
+      takesBad: true,
+    });
+    expect([records.map(([, line]) => line), bad.length]).toEqual([["\ufffd", "\ufffd"], 1]);
+  }
+});
+
+test("a custom text format is not handed invalid bytes", async () => {
+  const format = defineFormat({ isText: true, frame: (_, start) => start + 2, decode: String });
+  await expect(valuesOf(format, Buffer.from("a\nb\xe9", "latin1"))).rejects.toMatchObject({
+    code: "ENCODING",
+    line: 2,
+  });
 });
 
 test("what cannot be right is refused", async () => {

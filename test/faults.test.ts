@@ -42,6 +42,7 @@ test("bad records are set aside once each and in order, on any plan", async () =
   }
   expect(await cli(["count", input, "--bad-records", input])).toMatchObject({ status: 2 });
   expect(await cli(["count", input, "--bad-records", "/dev/full"])).toMatchObject({ status: 1, stdout: "" });
+  expect(await cli(["count", input, "--bad-records", file(ROWS, "b.csv")])).toMatchObject({ status: 2 });
   expect(readFileSync(input, "utf8")).toBe(ROWS);
 });
 
@@ -151,6 +152,7 @@ describe("failures leave nothing that looks complete", () => {
       "map({ key }, emit) { for (let n = 0; n < 5000; n++) emit(key * 5000 + n, 1); }, reduce: (a) => a",
       "too many keys",
     ],
+    ["map() {}, reduce: (a) => a, finish: () => process.exit(0)", "before its work was done"],
     ["map() {}, reduce: (a) => a, finish: () => new Promise(() => {})", "never settle"],
   ])("%s", async (steps, message) => {
     const out = join(folder(), "out");

@@ -1,4 +1,5 @@
 import { appendFileSync, renameSync, truncateSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import {
   CsvInputFormat,
   JsonInputFormat,
@@ -8,6 +9,7 @@ import {
   XmlInputFormat,
 } from "inputformat";
 import { expect, test } from "vitest";
+import { cli } from "./support/cli.ts";
 import { file } from "./support/files.ts";
 import { collect } from "./support/reading.ts";
 
@@ -34,6 +36,24 @@ test.each([
     }
   },
 );
+
+test("a compressed file is complete, and an unfinished record of several lines is pointed out", async () => {
+  expect((await cli(["read", file(gzipSync("a\nb"), "a.gz"), "--growing", "--text"])).stdout).toBe("a\nb\n");
+  for (const size of ["4", "99"]) {
+    const result = await cli([
+      "count",
+      file('a,b\n1,2\n3,"x\n4,y\n', "a.csv"),
+      "--growing",
+      "--max-size",
+      size,
+    ]);
+    expect(result).toEqual({
+      status: 0,
+      stdout: "1\n",
+      stderr: expect.stringContaining("byte 8: The last 9 bytes"),
+    });
+  }
+});
 
 test.each([
   ["shrinks", (path) => truncateSync(path, 2)],

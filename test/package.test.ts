@@ -78,6 +78,15 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
     expect(await succeed("node", [`--input-type=${type}`, "-e", code], app)).toBe("3\n");
   });
 
+  test("Redis without its packages gives the install command", async () => {
+    const { status, stderr } = await run(
+      "npx",
+      ["--no", "inputformat", "worker", "sales.job.ts", "--redis", "redis://127.0.0.1:1"],
+      { cwd: app },
+    );
+    expect([status, stderr]).toEqual([1, expect.stringContaining("npm install bullmq ioredis")]);
+  });
+
   test("the job compiles, and a misspelt column does not", async () => {
     const tsc = [
       join(ROOT, "node_modules/typescript/bin/tsc"),

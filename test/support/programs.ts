@@ -1,5 +1,9 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 /** The path of a program from outside npm. Tests skip without it, except in CI, where they must run. */
 export function findProgram(name) {
@@ -8,4 +12,32 @@ export function findProgram(name) {
   if (!path && process.env.CI) throw new Error(`${name} is not installed`);
   if (!path) console.warn(`Skipping the tests that need ${name}, which is not installed.`);
   return path;
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await new Promise((closed) => server.close(closed));
+  return port;
+}
+
+/** Starts a server, and resolves to a function that stops it once it accepts connections. */
+export async function serve(program, args, port) {
+  const child = spawn(program, args, { stdio: "ignore" });
+  const exited = once(child, "exit");
+  await until(() => {
+    const socket = connect(port, "127.0.0.1");
+    return once(socket, "connect").then(
+      () => socket.destroy(),
+      () => false,
+    );
+  });
+  return () => child.kill() && exited;
+}
+
+export async function until(isTrue) {
+  for (const deadline = Date.now() + 30_000; !(await isTrue()); await sleep(10)) {
+    if (Date.now() > deadline) throw new Error(`This never came true: ${isTrue}`);
+  }
 }

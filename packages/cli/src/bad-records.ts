@@ -1,6 +1,17 @@
-import { closeSync, openSync, writeFileSync } from "node:fs";
-import { type InputError, JobError } from "@inputformat/inputformat";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  createReadStream,
+  openSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, extname } from "node:path";
+import { text } from "node:stream/consumers";
+import { type InputError, JobError, OptionError } from "@inputformat/inputformat";
 import { countOf } from "@inputformat/inputformat/tooling";
+import { type CommandInput, protectInput } from "./input-flags.ts";
 import { notify, withFlags } from "./report.ts";
 
 /** The file of `--bad-records`. It is made at the first one, or at the end, so that no listing takes it in. */
@@ -11,6 +22,21 @@ export class BadRecordFile {
 
   constructor(path: string) {
     this.#path = path;
+  }
+
+  /** Refuses a place that cannot be written, or a file that looks like one of the user's own. */
+  async check(input: CommandInput): Promise<void> {
+    const path = this.#path;
+    await protectInput(input, "--bad-records", path);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    this.#attempt(() => accessSync(stats ? path : dirname(path), constants.W_OK));
+    if (!stats?.isFile() || stats.size === 0) return;
+    // With its own name forgotten, the flag takes the first file of a glob.
+    const inputs = await input.files().catch(() => []);
+    const isAlike = /\.[cm]?[jt]s$/.test(path) || inputs.some((file) => extname(file.path) === extname(path));
+    if (isAlike && !(await text(createReadStream(path, { end: 7 }))).startsWith('{"path":')) {
+      throw new OptionError(`${path} holds something other than bad records. Give --bad-records a new file.`);
+    }
   }
 
   readonly add = ({ path, offset, code, reason, bytes = Buffer.alloc(0) }: InputError): void => {
@@ -32,10 +58,16 @@ export class BadRecordFile {
     notify(`${countOf(this.#count, "bad record")} set aside in ${this.#path}.`);
   }
 
-  #write(text: string): void {
-    try {
+  #write(lines: string): void {
+    this.#attempt(() => {
       this.#descriptor ??= openSync(this.#path, "w");
-      writeFileSync(this.#descriptor, text);
+      writeFileSync(this.#descriptor, lines);
+    });
+  }
+
+  #attempt(work: () => void): void {
+    try {
+      work();
     } catch (cause) {
       const why = (cause as Error).message.split(",")[0];
       throw new JobError(

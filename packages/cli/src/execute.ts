@@ -7,7 +7,7 @@ import {
 import { host, JobRun, type JobSummary } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { BadRecordFile } from "./bad-records.ts";
-import { addPlanFlags, type CommandInput, type InputFlags, protectInput } from "./input-flags.ts";
+import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
 import { progressBar } from "./progress.ts";
 import { Interrupted, notify } from "./report.ts";
 import { print } from "./stdout.ts";
@@ -42,9 +42,10 @@ export async function execute(
     });
   }
   const badRecords = flags.badRecords === undefined ? undefined : new BadRecordFile(flags.badRecords);
-  await protectInput(commandInput, "--bad-records", flags.badRecords);
+  await badRecords?.check(commandInput);
   const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"])
+  // A job on standard input runs in this thread, where it could keep a handler from ever running.
+  for (const signal of planOptions.fs && !planOptions.fs.portable ? [] : ["SIGINT", "SIGTERM"])
     process.once(signal, () => interrupt.abort(new Interrupted(signal)));
   const bar = await progressBar();
   const { signal } = interrupt;
@@ -55,6 +56,10 @@ export async function execute(
     workers: flags.workers,
     onProgress: bar?.update,
     onBadRecord: badRecords?.add,
+    onUnfinished: ({ path, offset, length }) =>
+      notify(
+        `${path}, byte ${offset}: The last ${length} bytes are one unfinished record, and were left out. If it is not being written, read without --growing to see why.`,
+      ),
     signal,
   });
   try {

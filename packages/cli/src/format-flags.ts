@@ -7,6 +7,7 @@ import {
   type FormatEntry,
   host,
   loadFormat,
+  publicPath,
 } from "@inputformat/inputformat/tooling";
 import { type Command, Option } from "commander";
 import type { BuiltIn } from "./built-in.format.ts";
@@ -86,7 +87,7 @@ export async function chooseFormat(
       `--${kebabCase(stray)} does not apply to ${entry?.name ?? named} input. ${remedy}.`,
     );
   }
-  if (!entry) return { module: named as string, params: flags.param as FormatSource["params"] };
+  if (!entry) return { module: named as string };
   const params: BuiltIn = {
     name: entry.name,
     options: Object.fromEntries(given.map((name) => [name, flags[name]])),
@@ -116,6 +117,6 @@ function entryForFiles(files: Pick<FileStatus, "path">[]): FormatEntry {
     examples.set(FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? FORMATS[0], path);
   }
   if (examples.size <= 1) return [...examples.keys()][0] ?? FORMATS[0];
-  const found = [...examples].map(([{ name }, path]) => `${name} (${path})`).join(" and ");
+  const found = [...examples].map(([{ name }, path]) => `${name} (${publicPath(path)})`).join(" and ");
   throw new OptionError(`The input mixes ${found}. Narrow it with a glob, or name one with --format.`);
 }

@@ -1,9 +1,7 @@
-import { createReadStream, existsSync, realpathSync } from "node:fs";
+import { createReadStream, existsSync, fstatSync, realpathSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import {
-  type CombineFileSplit,
   type CombineOptions,
-  type FileSplit,
   type FileStatus,
   InputError,
   type InputSplit,
@@ -11,7 +9,7 @@ import {
   OptionError,
   type PlanOptions,
 } from "@inputformat/inputformat";
-import { listFiles, withStream } from "@inputformat/inputformat/tooling";
+import { listFiles, partsOf, withStream } from "@inputformat/inputformat/tooling";
 import { type Command, Option } from "commander";
 import { addClusterFlags, type ClusterFlags, clusterOf } from "./cluster-flags.ts";
 import { parseCount, parseSize } from "./values.ts";
@@ -61,6 +59,8 @@ export async function resolveInput(given: string[], flags: InputFlags): Promise<
   const paths = given.length === 0 && flags.listing !== undefined ? ["/"] : given;
   const { minSize, maxSize, numSplits, recursive, growing, minSizePerNode, minSizePerRack } = flags;
   const combine = flags.combine ? { minSizePerNode, minSizePerRack } : undefined;
+  if (paths.includes("-") && fstatSync(0).isDirectory())
+    throw new OptionError("Standard input is a folder. Give its path in place of -.");
   const fs = paths.includes("-") ? withStream(process.stdin) : clusterOf(flags);
   const planOptions: PlanOptions = { minSize, maxSize, numSplits, recursive, growing, fs };
   if ((flags.splits === undefined) === (paths.length === 0)) {
@@ -74,12 +74,11 @@ export async function resolveInput(given: string[], flags: InputFlags): Promise<
     return { input: paths, planOptions, combine, files };
   }
   const splits = await readSplits(flags.splits);
-  const parts = splits.flatMap((split) => (split as CombineFileSplit).parts ?? (split as FileSplit));
   return {
     input: splits,
     planOptions,
     combine,
-    files: async () => parts.filter(({ path }) => typeof path === "string"),
+    files: async () => splits.flatMap(partsOf),
   };
 }
 

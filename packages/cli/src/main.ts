@@ -7,6 +7,7 @@ import { addHdfs } from "./commands/hdfs.ts";
 import { addPlan } from "./commands/plan.ts";
 import { addCount, addRead } from "./commands/records.ts";
 import { addRun } from "./commands/run.ts";
+import { addWorker } from "./commands/worker.ts";
 import { notify, report, speakFor } from "./report.ts";
 
 const EXAMPLES = `
@@ -25,10 +26,12 @@ const program = new Command("inputformat")
   .showHelpAfterError("Add --help to see the options and an example.")
   .exitOverride()
   .hook("preAction", (_, command) => speakFor(command));
-for (const add of [addRead, addCount, addRun, addPlan, addCompare, addCheck, addHdfs]) add(program);
+for (const add of [addRead, addCount, addRun, addPlan, addCompare, addCheck, addHdfs, addWorker])
+  add(program);
 
 /** Exits outright, since a job's module may have left a timer or a socket open in this thread. */
 function exit({ message, status }: { message?: string; status: number }): void {
+  process.off("exit", refuseEarlyExit);
   if (message !== undefined) notify(message);
   process.stderr.write("", () => {
     // After a failure, nobody may be reading what is still queued.
@@ -37,6 +40,12 @@ function exit({ message, status }: { message?: string; status: number }): void {
   });
 }
 
+function refuseEarlyExit(): void {
+  notify("The job ended the process before its work was done. Remove any process.exit() from it.");
+  process.exitCode = 1;
+}
+
+process.on("exit", refuseEarlyExit);
 process.on("uncaughtException", (error) => {
   exit({
     message: `The job threw ${describeThrown(error)} outside its steps. Return or await every promise that it starts.`,

@@ -32,7 +32,7 @@ export interface InputErrorDetails extends Place {
 /** Formats a place as the start of a message. */
 export function describePlace({ path, offset, line }: Place): string {
   const position = line === undefined ? offset !== undefined && `byte ${offset}` : `line ${line}`;
-  return [path, position].filter(Boolean).join(", ");
+  return [path && publicPath(path), position].filter(Boolean).join(", ");
 }
 
 /**
@@ -60,7 +60,7 @@ export class InputError extends Error implements Place {
     super(place ? `${place}: ${reason}` : reason, details.cause ? { cause: details.cause } : {});
     this.code = code;
     this.reason = reason;
-    this.path = details.path;
+    this.path = details.path && publicPath(details.path);
     this.offset = details.offset;
     this.line = details.line;
     this.distance = details.distance ?? 0;
@@ -89,4 +89,10 @@ export function recordTooLarge(offset: number, limit: number, advice?: string): 
 /** Quotes a user's text for a message: short, on one line, and without control characters. */
 export function quoted(text: string, limit = 40): string {
   return JSON.stringify(text.length > limit ? `${text.slice(0, limit)}…` : text);
+}
+
+/** A path as records and messages show it: a web or Redis URL loses its password and its query. */
+export function publicPath(path: string): string {
+  if (!/^(https?|rediss?):\/\//i.test(path)) return path;
+  return path.replace(/^(\w+:\/\/)[^/]*@/, "$1").replace(/[?#].*/s, "");
 }

@@ -90,8 +90,17 @@ export interface ReadOptions {
   onBadRecord?(error: InputError): unknown;
   /** How many bytes are scanned at once. It never changes the records. Default: 64 KiB. */
   chunkSize?: number;
+  /** Told when a growing file ends in an unfinished record of several lines, which may be damage such as an unclosed quote. */
+  onUnfinished?(part: UnfinishedPart): unknown;
   /** Told where reading starts and stops at each cut, so that a runner can check that splits meet. */
   onSeam?(seam: Seam): unknown;
+}
+
+/** Bytes that were left out at the end of a growing file. */
+export interface UnfinishedPart {
+  path: string;
+  offset: number;
+  length: number;
 }
 
 /** One side of a cut inside a file. */

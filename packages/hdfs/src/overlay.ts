@@ -5,6 +5,7 @@ import {
   type FileSystem,
   fileSystemOf,
   type OpenFile,
+  type OpenOptions,
 } from "@inputformat/core";
 import { blocksOf, type ClusterOptions, Placement, topologyOf } from "./placement.ts";
 
@@ -41,8 +42,8 @@ export class OverlayFileSystem implements FileSystem {
     return (await this.#under(path).list(path)).map((status) => this.#inBlocks(status));
   }
 
-  open(path: string, signal?: AbortSignal): Promise<OpenFile> {
-    return this.#under(path).open(path, signal);
+  open(path: string, options?: OpenOptions): Promise<OpenFile> {
+    return this.#under(path).open(path, options);
   }
 
   async getBlockLocations(file: FileStatus): Promise<BlockLocation[]> {

@@ -1,10 +1,12 @@
-import { registerFileSystem } from "@inputformat/core";
+import { HttpFileSystem, registerFileSystem } from "@inputformat/core";
 import { TextInputFormat } from "@inputformat/formats";
 import { HDFS_SCHEME, MiniHdfs } from "@inputformat/hdfs";
 import type { Host } from "@inputformat/runner";
 
 // Every entry imports this module, so every thread can open these URLs.
 registerFileSystem(HDFS_SCHEME, MiniHdfs.at);
+const web = new HttpFileSystem();
+for (const scheme of ["http", "https"]) registerFileSystem(scheme, () => web);
 
 /** The bundle keeps all its files in one folder. */
 export const host: Host = {

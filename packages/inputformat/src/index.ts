@@ -15,6 +15,8 @@ export {
   type FileSystem,
   type FileVersion,
   type Head,
+  HttpFileSystem,
+  type HttpOptions,
   type Input,
   InputError,
   type InputErrorCode,
@@ -24,6 +26,7 @@ export {
   type ListOptions,
   localFileSystem,
   type OpenFile,
+  type OpenOptions,
   OptionError,
   type PlanOptions,
   type ReadOptions,
@@ -36,6 +39,7 @@ export {
   type Source,
   type Syntax,
   type TextFormatOptions,
+  type UnfinishedPart,
 } from "@inputformat/core";
 export * from "@inputformat/formats";
 export {
@@ -60,9 +64,11 @@ export {
   type JobOptions,
   type JobProgress,
   type JobSource,
+  type JobWorker,
   type MapJob,
   type TaskContext,
+  type WorkerOptions,
 } from "@inputformat/runner";
 export type { ComparedPlan, Model, PlanSettings } from "@inputformat/tuning";
 export { type CompareOptions, type Comparison, comparePlans } from "./compare.ts";
-export { type JobResult, runJob, streamJob } from "./jobs.ts";
+export { type JobResult, runJob, startWorker, streamJob } from "./jobs.ts";

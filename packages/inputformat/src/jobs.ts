@@ -1,4 +1,13 @@
-import { type JobInput, type JobOptions, JobRun, type JobSource, type JobSummary } from "@inputformat/runner";
+import {
+  type JobInput,
+  type JobOptions,
+  JobRun,
+  type JobSource,
+  type JobSummary,
+  type JobWorker,
+  serveRuns,
+  type WorkerOptions,
+} from "@inputformat/runner";
 import { host } from "./host.ts";
 
 /** What `runJob` resolves to. */
@@ -43,4 +52,9 @@ export async function* streamJob<Output = unknown>(
       yield value as Output;
     }
   }
+}
+
+/** Starts serving the runs of a job module that are given `redis`. Resolves once it is listening. */
+export function startWorker(job: string | URL, options: WorkerOptions): Promise<JobWorker> {
+  return serveRuns(host, job, options);
 }

@@ -1,4 +1,4 @@
-import type { InputError, InputSplit, Seam } from "@inputformat/core";
+import type { InputError, InputSplit, Seam, UnfinishedPart } from "@inputformat/core";
 import type { LineStyle } from "./json-lines.ts";
 
 /** One split of a job. It is plain JSON. */
@@ -17,7 +17,8 @@ export interface Task {
 export type Output = unknown[] | Uint8Array;
 
 /** What a task sends while it runs. The coordinator takes these in plan order. */
-export type TaskEvent = { output: Output } | { badRecord: InputError } | { seam: Seam };
+export type TaskEvent =
+  { output: Output } | { badRecord: InputError } | { seam: Seam } | { unfinished: UnfinishedPart };
 
 /** How much has been read. */
 export interface Counts {
@@ -53,3 +54,12 @@ export interface Executor {
 
 /** How long a cancelled task is given to run its `cleanup`. */
 export const CLEANUP_GRACE_MS = 1000;
+
+/** Waits for some work, but no longer than `ms`, and ignores its failure. */
+export function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    const done = (): void => resolve(clearTimeout(timer));
+    work.then(done, done);
+  });
+}

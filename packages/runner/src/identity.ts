@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
-import { isModule, type JobSpec, modulePath } from "./load.ts";
+import { isModule, type JobSpec, modulePath, readModule } from "./load.ts";
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']*)["']/g;
 
@@ -13,14 +14,14 @@ const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']*)["
 export function jobIdentity({ job, format }: Pick<JobSpec, "job" | "format">): string {
   const hash = createHash("sha256");
   const seen = new Set<string>();
-  const addModule = (path: string): void => {
+  const addModule = (path: string, read = readModule): void => {
     if (seen.has(path)) return;
     seen.add(path);
-    const source = readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+    const source = read(path).replaceAll("\r\n", "\n");
     hash.update(`${source}\0`);
     for (const [, specifier] of source.matchAll(RELATIVE_IMPORT)) {
       const imported = fileFor(resolve(dirname(path), specifier));
-      if (imported) addModule(imported);
+      if (imported) addModule(imported, (file) => readFileSync(file, "utf8"));
     }
   };
   if (isModule(job)) addModule(modulePath(job));
@@ -28,7 +29,9 @@ export function jobIdentity({ job, format }: Pick<JobSpec, "job" | "format">): s
     for (const member of typeof job === "function" ? [job] : Object.values(job))
       hash.update(describe(member));
   if (format) {
-    addModule(modulePath(format.module));
+    // The package's own files differ from build to build.
+    const path = modulePath(format.module);
+    if (!pathToFileURL(path).href.startsWith(new URL(".", import.meta.url).href)) addModule(path);
     hash.update(JSON.stringify(format.params ?? {}));
   }
   return hash.digest("hex");

@@ -4,6 +4,7 @@ export { defineJob, type FoldJob, type FoldKey, type Job, type MapJob, type Task
 export { type LineStyle, toJson } from "./json-lines.ts";
 export { type FormatSource, type Host, type JobParams, type JobSource, loadFormat } from "./load.ts";
 export type * from "./options.ts";
+export { type JobWorker, serveRuns, type WorkerOptions } from "./redis/worker.ts";
 export { JobRun } from "./run.ts";
 export { unlessStuck } from "./stuck.ts";
 export { serveTasks } from "./worker.ts";

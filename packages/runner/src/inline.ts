@@ -1,5 +1,12 @@
 import type { FileSystem } from "@inputformat/core";
-import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink, type TaskResult } from "./executor.ts";
+import {
+  atMost,
+  CLEANUP_GRACE_MS,
+  type Executor,
+  type Task,
+  type TaskLink,
+  type TaskResult,
+} from "./executor.ts";
 import type { LoadedJob } from "./job.ts";
 import { unlessStuck } from "./stuck.ts";
 import { placeOf, runTask } from "./task.ts";
@@ -27,10 +34,6 @@ export class InlineExecutor implements Executor {
 
   close(): Promise<void> {
     this.#cancel.abort();
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, CLEANUP_GRACE_MS);
-      const done = (): void => resolve(clearTimeout(timer));
-      Promise.resolve(this.#running).then(done, done);
-    });
+    return atMost(CLEANUP_GRACE_MS, Promise.resolve(this.#running));
   }
 }

@@ -6,10 +6,11 @@ import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { deserialize } from "node:v8";
 import {
-  type CombineFileSplit,
-  type FileSplit,
   type InputError,
   type InputSplit,
+  partsOf,
+  publicJson,
+  publicPath,
   readFully,
 } from "@inputformat/core";
 import { type PackedError, packError, unpackError } from "./errors.ts";
@@ -48,7 +49,13 @@ export class Journal {
       this.#finished.add(task.index);
       return this.#replay(task.index, link);
     };
-    return { capacity: executor.capacity, run, close: () => executor.close() };
+    return {
+      get capacity() {
+        return executor.capacity;
+      },
+      run,
+      close: () => executor.close(),
+    };
   }
 
   /** Notes a bad record of the split that is next to be committed. */
@@ -101,16 +108,13 @@ export class Journal {
   }
 }
 
-const partsOf = (splits: InputSplit[]): FileSplit[] =>
-  splits.flatMap((split) => (split as CombineFileSplit).parts ?? (split as FileSplit));
-
 /** The splits to go on with, if the job, its params and its input are as they were. */
 function resumable(folder: OutputFolder, now: SavedPlan, earlier: SavedPlan): InputSplit[] {
-  const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+  const isSame = (a: unknown, b: unknown): boolean => publicJson(a) === publicJson(b);
   const byName = (params: object): unknown =>
     Object.entries(params ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
   const pathsOf = ({ splits }: SavedPlan): string[] =>
-    [...new Set(partsOf(splits).map(({ path }) => path))].sort();
+    [...new Set(splits.flatMap(partsOf).map(({ path }) => publicPath(path)))].sort();
   const refuse = (what: string): Error =>
     folder.refusal(`Cannot resume, since ${what} changed. Remove the folder, or give \`out\` a new one.`);
   if (now.job !== earlier.job) throw refuse("the job has");
@@ -118,8 +122,12 @@ function resumable(folder: OutputFolder, now: SavedPlan, earlier: SavedPlan): In
   if (isSame(now.splits, earlier.splits)) return now.splits;
   // Files that have only grown are read as far as they were first planned.
   const isGrowing = [now, earlier].every(({ splits }) =>
-    partsOf(splits).every(({ version }) => version?.growing),
+    splits.every((split) => partsOf(split)[0]?.version?.growing),
   );
-  if (isGrowing && isSame(pathsOf(now), pathsOf(earlier))) return earlier.splits;
-  throw refuse("the input or its split sizes have");
+  const fullPaths = new Map(now.splits.flatMap(partsOf).map(({ path }) => [publicPath(path), path]));
+  const areDistinct = fullPaths.size === new Set(now.splits.flatMap(partsOf).map(({ path }) => path)).size;
+  if (!isGrowing || !areDistinct || !isSame(pathsOf(now), pathsOf(earlier)))
+    throw refuse("the input or its split sizes have");
+  for (const part of earlier.splits.flatMap(partsOf)) part.path = fullPaths.get(part.path) as string;
+  return earlier.splits;
 }

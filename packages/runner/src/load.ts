@@ -26,7 +26,7 @@ export function modulePath(source: string | URL): string {
   return source instanceof URL || source.startsWith("file:") ? fileURLToPath(source) : resolve(source);
 }
 
-/** A module whose default export is a format, or a function of `params` that makes one. */
+/** A module whose default export is a format, or a function that makes one of `params`, which default to the job's. */
 export interface FormatSource {
   module: string | URL;
   params?: JobParams;
@@ -44,6 +44,25 @@ export function isModule(source: JobSource): source is string | URL {
   return typeof source === "string" || source instanceof URL;
 }
 
+/** The same job as JSON, with absolute paths. */
+export function moduleSpec({ job, params, format }: JobSpec<string | URL>): JobSpec<string> {
+  return { job: modulePath(job), params, format: format && { ...format, module: modulePath(format.module) } };
+}
+
+export function readModule(path: string): string {
+  if (!/\.[cm]?[jt]s$/.test(path))
+    throw new JobError(
+      "JOB_LOAD",
+      `${path}: This is not a .ts, .js or .mjs module. Check the order of the arguments.`,
+    );
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    const why = (error as NodeJS.ErrnoException).code;
+    throw new JobError("JOB_LOAD", `${path}: Cannot read this module (${why}). Check the path.`, error);
+  }
+}
+
 export async function loadJob(host: Host, { job: source, params, format }: JobSpec): Promise<LoadedJob> {
   const make = async (exported: unknown): Promise<Job> => {
     const job: unknown = typeof exported === "function" ? await exported(params) : exported;
@@ -51,7 +70,9 @@ export async function loadJob(host: Host, { job: source, params, format }: JobSp
     return job;
   };
   const job = await (isModule(source) ? loadModule(host, modulePath(source), make) : make(source));
-  const value = format ? await loadFormat(host, format) : (job.format ?? host.defaultFormat());
+  const value = format
+    ? await loadFormat(host, { ...format, params: format.params ?? params })
+    : (job.format ?? host.defaultFormat());
   return Object.create(job, { format: { value } });
 }
 
@@ -76,18 +97,7 @@ async function loadModule<T>(
 ): Promise<T> {
   const url = pathToFileURL(path).href;
   if (url.startsWith(host.folder.href) && url.endsWith(".js")) return make((await import(url)).default);
-  if (!/\.[cm]?[jt]s$/.test(path))
-    throw new JobError(
-      "JOB_LOAD",
-      `${path}: This is not a .ts, .js or .mjs module. Check the order of the arguments.`,
-    );
-  let source: string;
-  try {
-    source = readFileSync(path, "utf8");
-  } catch (error) {
-    const why = (error as NodeJS.ErrnoException).code;
-    throw new JobError("JOB_LOAD", `${path}: Cannot read this module (${why}). Check the path.`, error);
-  }
+  const source = readModule(path);
   try {
     const exports = await evaluate(host, path, source);
     return await make(exports.default ?? exports);

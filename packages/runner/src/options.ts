@@ -1,4 +1,11 @@
-import type { CombineOptions, Input, InputError, InputSplit, PlanOptions } from "@inputformat/core";
+import type {
+  CombineOptions,
+  Input,
+  InputError,
+  InputSplit,
+  PlanOptions,
+  ReadOptions,
+} from "@inputformat/core";
 import type { Counts } from "./executor.ts";
 import type { FormatSource, JobParams } from "./load.ts";
 
@@ -11,7 +18,7 @@ export interface JobProgress extends Counts {
 }
 
 /** The options of `runJob` and `streamJob`. */
-export interface JobOptions extends PlanOptions {
+export interface JobOptions extends PlanOptions, Pick<ReadOptions, "onUnfinished"> {
   /** How many threads a job module runs on. Default: one for each core. */
   workers?: number;
   /** JSON for a job that is a function of its parameters. */
@@ -20,6 +27,8 @@ export interface JobOptions extends PlanOptions {
   out?: string;
   /** Go on from the finished parts in `out`, if the input, the job and the params are unchanged. */
   resume?: boolean;
+  /** Run on the workers that `startWorker` has started for this job module, through this Redis server. */
+  redis?: string;
   /** Plan as `CombineFileInputFormat` does, over the job's file format. */
   combine?: boolean | CombineOptions;
   /** A format module to use in place of the job's own format. */

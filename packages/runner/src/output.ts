@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { InputSplit } from "@inputformat/core";
+import { type InputSplit, publicJson } from "@inputformat/core";
 import { JobError } from "./errors.ts";
 import type { JobParams } from "./load.ts";
 
@@ -70,7 +70,7 @@ export class OutputFolder {
       if (isNew) {
         await writeFile(
           this.temporary("plan"),
-          `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...plan })}\n`,
+          `${publicJson({ formatVersion: FORMAT_VERSION, ...plan })}\n`,
         );
         if (existsSync(join(this.path, "_plan.json"))) throw new Error("another run has taken the folder");
         await rename(this.temporary("plan"), join(this.path, "_plan.json"));

@@ -1,3 +1,4 @@
+import { resolve, sep } from "node:path";
 import {
   CombineFileInputFormat,
   type CombineFileSplit,
@@ -9,6 +10,7 @@ import {
   type InputFormat,
   type InputSplit,
   type PlanOptions,
+  planOf,
   plansByFile,
 } from "@inputformat/core";
 
@@ -35,7 +37,7 @@ export interface JobPlan {
 export async function planJob(
   format: InputFormat,
   input: Input | readonly InputSplit[],
-  options: PlanOptions & { combine?: boolean | CombineOptions },
+  options: PlanOptions & { combine?: boolean | CombineOptions; out?: string },
   isStreaming: boolean,
 ): Promise<JobPlan> {
   if (isSplits(input)) return { length: totalLength(input), splits: input };
@@ -47,11 +49,16 @@ export async function planJob(
     return planJob(combined, input, options, isStreaming);
   }
   if (!plansByFile(format)) {
-    const splits = await format.getSplits(input, options);
+    const splits = await planOf(format, input, options);
     return { length: totalLength(splits), splits };
   }
-  const files = await format.listFiles(input, options);
-  const listed = { length: totalLength(files), hasStream: files.some(({ type }) => type === "stream") };
+  // A job that is resumed inside its input folder must not read its own parts.
+  const own = options.out === undefined ? "\0" : resolve(options.out) + sep;
+  const files = (await format.listFiles(input, options)).filter(({ path }) => !path.startsWith(own));
+  const listed = {
+    length: totalLength(files),
+    hasStream: files.some(({ type, path }) => type === "stream" && !path.includes("://")),
+  };
   if ((options.minSize ?? options.maxSize ?? options.numSplits) !== undefined || choosesSizes(format))
     return { ...listed, splits: format.splitFiles(files, options) };
 

@@ -8,6 +8,7 @@ import {
   type InputFormat,
   type InputSplit,
   isStream,
+  OptionError,
   STREAM_PATH,
   withStream,
 } from "@inputformat/core";
@@ -19,10 +20,12 @@ import { InlineExecutor } from "./inline.ts";
 import type { FoldKey, LoadedJob } from "./job.ts";
 import { Journal } from "./journal.ts";
 import type { LineStyle } from "./json-lines.ts";
-import { type Host, isModule, type JobSource, type JobSpec, loadJob, modulePath } from "./load.ts";
+import { type Host, isModule, type JobSource, type JobSpec, loadJob, moduleSpec } from "./load.ts";
 import type { JobInput, JobOptions, JobSummary } from "./options.ts";
 import { OutputFolder, type SavedPlan } from "./output.ts";
 import { type JobPlan, planJob } from "./plan.ts";
+import { RedisExecutor } from "./redis/executor.ts";
+import { checkRedisUrl } from "./redis/link.ts";
 import { foldOutput } from "./results.ts";
 import { runInOrder } from "./schedule.ts";
 import { Seams } from "./seams.ts";
@@ -51,6 +54,7 @@ export class JobRun {
     checkInteger("workers", workers, 1);
     checkText("out", out);
     checkOption("resume", resume, !resume || out !== undefined, "left out unless `out` is set");
+    if (options.redis !== undefined) checkRedisUrl(options.redis);
     this.#host = host;
     this.#spec = { job, params: JSON.parse(JSON.stringify(params)), format };
     this.#input = isStream(input) ? STREAM_PATH : input;
@@ -88,6 +92,11 @@ export class JobRun {
     const job = await unlessStuck(loadJob(this.#host, this.#spec));
     this.format = job.format;
     const fold = job.reduce && new Fold(job.reduce);
+    if (this.#options.redis !== undefined && !fold && !folder) {
+      throw new OptionError(
+        "Redis carries no bulk output, so a job without reduce() needs `out`, on storage that every machine can reach.",
+      );
+    }
     const options = { ...this.#options, signal: this.#ended.signal };
     const plan = await unlessStuck(
       runStep("format", () => planJob(job.format, this.#input, options, !fold && !folder)),
@@ -110,14 +119,17 @@ export class JobRun {
   /** A job that is an object, or that reads a file system that is one, cannot leave this thread. */
   #startExecutor(): Executor | undefined {
     const { job, params, format } = this.#spec;
-    const { workers = availableParallelism(), fs } = this.#options;
-    if (!isModule(job) || (fs && !fs.portable)) return undefined;
-    const spec = {
-      job: modulePath(job),
-      params,
-      format: format && { ...format, module: modulePath(format.module) },
-    };
-    return new ThreadExecutor(new URL("worker.js", this.#host.folder), spec, workers);
+    const { workers = availableParallelism(), fs, redis } = this.#options;
+    if (!isModule(job) || (fs && !fs.portable)) {
+      if (redis === undefined) return undefined;
+      throw new OptionError(
+        "With `redis`, the job must be a module, and the input files or URLs that every machine can open.",
+      );
+    }
+    if (redis !== undefined) return new RedisExecutor(redis, jobIdentity(this.#spec), params);
+    return new ThreadExecutor(this.#host, moduleSpec({ job, params, format }), workers, {
+      stopsAtFailure: true,
+    });
   }
 
   async #beginFolder(
@@ -145,7 +157,7 @@ export class JobRun {
     fold: Fold | undefined,
     form: Task["form"],
   ): AsyncGenerator<Output> {
-    const { onProgress, onBadRecord } = this.#options;
+    const { onProgress, onBadRecord, onUnfinished } = this.#options;
     const parts = fold ? undefined : this.#folder;
     const takesBadRecords = Boolean(job.onBadRecord ?? onBadRecord);
     async function* tasks(): AsyncGenerator<Task> {
@@ -160,8 +172,12 @@ export class JobRun {
     for await (const step of runInOrder(executor, tasks(), this.#ended.signal, onCounts)) {
       if ("seam" in step) {
         seams.add(step.seam);
+      } else if ("unfinished" in step) {
+        await onUnfinished?.(step.unfinished);
       } else if ("badRecord" in step) {
         const { badRecord } = step;
+        // One that an earlier run set aside is an error to a run that takes none.
+        if (!takesBadRecords) throw badRecord;
         await runStep("onBadRecord()", () => job.onBadRecord?.(badRecord), badRecord);
         await onBadRecord?.(badRecord);
         await this.#journal?.addBadRecord(this.summary.splits, badRecord);

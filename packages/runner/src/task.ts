@@ -1,13 +1,14 @@
 import {
   type CombineFileSplit,
   FileInputFormat,
-  type FileSplit,
   type InputRecord,
   type InputSplit,
   Pacer,
   type Place,
+  partsOf,
   type ReadOptions,
   type RecordReader,
+  readerOf,
   readInTurn,
 } from "@inputformat/core";
 import { type Collector, collectorFor } from "./collector.ts";
@@ -51,8 +52,8 @@ export async function runTask(
 
 /** Where a split starts, for a message about it. */
 export function placeOf(split: InputSplit): Place {
-  const { path, start } = (split as Partial<CombineFileSplit>).parts?.[0] ?? (split as Partial<FileSplit>);
-  return { path, offset: start || undefined };
+  const [first] = partsOf(split);
+  return { path: first?.path, offset: first?.start || undefined };
 }
 
 async function mapSplit(
@@ -66,7 +67,12 @@ async function mapSplit(
   const onBadRecord: ReadOptions["onBadRecord"] = takesBadRecords
     ? (badRecord) => link.send({ badRecord })
     : undefined;
-  const reader = openReader(job, split, { ...options, onBadRecord, onSeam: (seam) => link.send({ seam }) });
+  const reader = openReader(job, split, {
+    ...options,
+    onBadRecord,
+    onSeam: (seam) => link.send({ seam }),
+    onUnfinished: (unfinished) => link.send({ unfinished }),
+  });
   const pacer = new Pacer();
   const at = { index: 0 };
   let records = 0;
@@ -124,5 +130,5 @@ function openReader(
 ): RecordReader<unknown, unknown> {
   const { parts } = split as Partial<CombineFileSplit>;
   if (parts && format instanceof FileInputFormat) return readInTurn(format, () => parts, options);
-  return format.createRecordReader(split, options);
+  return readerOf(format, split, options);
 }

@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import { describePlace, describeThrown } from "@inputformat/core";
 import { JobError, unpackError } from "./errors.ts";
 import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink, type TaskResult } from "./executor.ts";
-import type { JobSpec } from "./load.ts";
+import type { Host, JobSpec } from "./load.ts";
 import { type FromWorker, type ToWorker, unpackEvent } from "./protocol.ts";
 import { placeOf } from "./task.ts";
 
@@ -34,12 +34,19 @@ export class ThreadExecutor implements Executor {
   readonly #size: number;
   readonly #threads = new Set<Thread>();
   readonly #queue: Assignment[] = [];
-  /** After a failure, later tasks cannot count, so none is started. */
+  readonly #stopsAtFailure: boolean;
   #failure: unknown;
   #isStopping = false;
 
-  constructor(entry: URL, setup: JobSpec<string>, size: number) {
-    this.#entry = entry;
+  /** Tasks that come in plan order cannot count after one has failed, and with `stopsAtFailure` are not started. */
+  constructor(
+    host: Host,
+    setup: JobSpec<string>,
+    size: number,
+    { stopsAtFailure }: { stopsAtFailure: boolean },
+  ) {
+    this.#entry = new URL("worker.js", host.folder);
+    this.#stopsAtFailure = stopsAtFailure;
     this.#setup = setup;
     this.#size = size;
     this.capacity = size * LOOK_AHEAD;
@@ -76,7 +83,7 @@ export class ThreadExecutor implements Executor {
   }
 
   #dispatch(): void {
-    if (this.#failure || this.#isStopping) {
+    if ((this.#failure && this.#stopsAtFailure) || this.#isStopping) {
       for (const { reject } of this.#queue.splice(0)) reject(this.#failure);
     }
     while (this.#queue.length > 0) {

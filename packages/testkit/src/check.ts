@@ -15,6 +15,7 @@ import {
   type ListOptions,
   Pacer,
   plansByFile,
+  publicPath,
   readInTurn,
   readRecords,
 } from "@inputformat/core";
@@ -74,6 +75,12 @@ class Check {
 
   async run(input: Input): Promise<CheckReport> {
     const format = this.#format;
+    const listed = plansByFile(format) ? await format.listFiles(input, this.#options) : [];
+    const stream = listed.find(({ type }) => type === "stream");
+    if (stream)
+      throw new InputError("NOT_A_FILE", "A sample is read many times, so save it to a file.", {
+        path: stream.path,
+      });
     const whole = await this.#baseline(input);
     this.#report.records = whole.count;
     if (whole.count < 2) throw tooSmall(`it has ${countOf(whole.count, "record")}`);
@@ -89,12 +96,11 @@ class Check {
       mostSplits = Math.max(mostSplits, splits.length);
       await this.#hold(whole, splits, `In the plan for ${inspect(sizes)}`);
     }
-    if (mostSplits < 2) throw tooSmall("every plan for it is one split");
+    if (mostSplits < 2)
+      throw tooSmall("every plan for it is one split", "Give a larger one, in UTF-8 and not compressed");
 
     if (!plansByFile(format)) return this.#report;
-    const files = (await format.listFiles(input, this.#options)).filter(({ path }) =>
-      format.isSplittable(path),
-    );
+    const files = listed.filter(({ path }) => format.isSplittable(path));
     let mostRecords = 0;
     for (const file of files) mostRecords = Math.max(mostRecords, await this.#cut(file));
     if (files.length > 0 && mostRecords < 2) throw tooSmall("none of its files has two records");
@@ -169,7 +175,7 @@ class Check {
     const lines = [
       `${survivesJson ? trial : "A split does not survive JSON. After a trip through it"}, ${countOf(difference.matched, "record")} of the sequential read ${difference.matched === 1 ? "comes" : "come"}, and then ${difference.what}`,
       await this.#bytesAround(split as Partial<FileSplit>),
-      `The split being read was ${inspect(split, { breakLength: Infinity, depth: 3, compact: true })}.`,
+      `The split being read was ${inspect(split, { breakLength: Infinity, depth: 3, compact: true }).replace(/https?:[^']+/g, publicPath)}.`,
       `To repeat it, give that to createRecordReader${chunkSize ? ` with { chunkSize: ${chunkSize} }` : ""}, or run this check again with \`seed: ${this.#options.seed ?? 1}\`.`,
     ];
     throw new InputError("CHECK_FAILED", lines.filter(Boolean).join("\n"), {
@@ -189,11 +195,8 @@ class Check {
   }
 }
 
-function tooSmall(why: string): InputError {
-  return new InputError(
-    "CHECK_FAILED",
-    `The sample proves nothing, since ${why}. Give a larger one, with the awkward cases in it.`,
-  );
+function tooSmall(why: string, remedy = "Give a larger one, with the awkward cases in it"): InputError {
+  return new InputError("CHECK_FAILED", `The sample proves nothing, since ${why}. ${remedy}.`);
 }
 
 /** Thousands of reads of one small file need not each open it. */

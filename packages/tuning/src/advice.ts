@@ -1,7 +1,15 @@
 /** Chooses a plan from the simulated times, and says why in figures. */
-import { countOf, type FileStatus, formatSeconds, formatShare, formatSize } from "@inputformat/core";
+import {
+  countOf,
+  type FileStatus,
+  formatSeconds,
+  formatShare,
+  formatSize,
+  partsOf,
+  publicPath,
+} from "@inputformat/core";
 import { busiestHost, type ComparedPlan, type Trial } from "./figures.ts";
-import { partsOf, type Survey, smallFiles, sum } from "./survey.ts";
+import { type Survey, smallFiles, sum } from "./survey.ts";
 
 /** The model is rough, so a plan must gain this share, and a second, to be worth a change. */
 const CLEAR_GAIN = 0.15;
@@ -110,7 +118,7 @@ function aboutGiant(
     return undefined;
   const others = giants.length > 1 ? ` So are ${countOf(giants.length - 1, "more large file")}.` : "";
   const effect = `one task reads its ${formatSize(giants[0].length)} in any plan, and the slots are idle for ${formatShare(1 - busy)} of the time`;
-  return `${giants[0].path} is unsplittable: ${effect}.${others} Store it uncompressed in UTF-8, or as several files.`;
+  return `${publicPath(giants[0].path)} is unsplittable: ${effect}.${others} Store it uncompressed in UTF-8, or as several files.`;
 }
 
 function aboutPile(plan: ComparedPlan, survey: Survey): string | undefined {

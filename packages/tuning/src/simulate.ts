@@ -4,9 +4,9 @@
  * free take rack-local ones, and then any. Slots choose in turn: the first of each node, then the
  * second of each.
  */
-import { overlaps } from "@inputformat/core";
+import { overlaps, partsOf } from "@inputformat/core";
 import type { Model } from "./model.ts";
-import { partsOf, type Split, type Survey } from "./survey.ts";
+import type { Split, Survey } from "./survey.ts";
 
 /** How near a task is to its split's hosts, or a byte to the task that reads it. */
 export type Locality = "node" | "rack" | "offRack";

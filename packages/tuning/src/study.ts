@@ -5,13 +5,14 @@ import {
   type FileSystem,
   type Input,
   type PlanOptions,
+  partsOf,
   withoutUndefined,
 } from "@inputformat/core";
 import { advise, recommend } from "./advice.ts";
 import { candidatesFor, flagsOf, type PlanSettings } from "./candidates.ts";
 import { type Trial, trialOf } from "./figures.ts";
 import type { Model } from "./model.ts";
-import { partsOf, type Split, type Survey } from "./survey.ts";
+import type { Split, Survey } from "./survey.ts";
 
 /** An input's plans, side by side. */
 export interface Study {
@@ -54,7 +55,7 @@ export async function study(
     hasData: fs.hasData,
     stat: (path) => fs.stat(path),
     list: (path) => fs.list(path),
-    open: (path) => fs.open(path, signal),
+    open: (path, how) => fs.open(path, how),
     getBlockLocations: async (file) => survey.blocks.get(file.path) ?? fs.getBlockLocations(file),
   };
   const planOptions = {

@@ -48,10 +48,6 @@ export function smallFiles({ files }: Survey): FileStatus[] {
   return files.filter(({ length, blockSize }) => length < blockSize / 2);
 }
 
-export function partsOf(split: Split): FileSplit[] {
-  return "parts" in split ? split.parts : [split];
-}
-
 export function sum<T>(items: Iterable<T>, measure: (item: T) => number): number {
   let total = 0;
   for (const item of items) total += measure(item);

@@ -5,9 +5,19 @@ import {
   type FileInputFormat,
   type FileSplit,
   type FileSystem,
+  OptionError,
   OverlayFileSystem,
 } from "@inputformat/inputformat";
-import { countOf, formatSize, overlaps, rankHosts } from "@inputformat/inputformat/tooling";
+import {
+  countOf,
+  formatSize,
+  overlaps,
+  partsOf,
+  planOf,
+  publicJson,
+  publicPath,
+  rankHosts,
+} from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
@@ -39,7 +49,10 @@ export function addPlan(program: Command): void {
         planOptions.fs = new OverlayFileSystem();
       }
       const format = (await createFormat(await chooseFormat(flags, files))) as FileInputFormat;
-      const splits = await (combine ? new CombineFileInputFormat(format, combine) : format).getSplits(
+      if (paths.includes("-"))
+        throw new OptionError("Standard input can be read only once, so it has no plan. Save it to a file.");
+      const splits: Split[] = await planOf<Split>(
+        combine ? new CombineFileInputFormat(format, combine) : format,
         input as string[],
         planOptions,
       );
@@ -54,16 +67,15 @@ function* jsonOf(splits: Split[]): Generator<string> {
   for (const split of splits) yield JSON.stringify(split);
 }
 
-const partsOf = (split: Split): FileSplit[] => ("parts" in split ? split.parts : [split]);
-
 async function printTable(splits: Split[]): Promise<void> {
   const rows = splits.slice(0, MOST_ROWS).map((split, index) => {
-    const [{ path, start }, ...more] = partsOf(split);
+    const [first, ...more] = partsOf(split);
     // The splits of a format whose input is not a file have fields of their own.
-    if (path === undefined)
-      return [index, printable(JSON.stringify(split).slice(0, 100)), "", split.length, ""];
-    const name = printable(path) + (more.length > 0 ? ` and ${countOf(more.length, "more part")}` : "");
-    return [index, name, start, split.length, printable(split.hosts.join(" "))];
+    if (!first) return [index, printable(publicJson(split).slice(0, 100)), "", split.length, ""];
+    const name =
+      printable(publicPath(first.path)) +
+      (more.length > 0 ? ` and ${countOf(more.length, "more part")}` : "");
+    return [index, name, first.start, split.length, printable(split.hosts.join(" "))];
   });
   await print(
     await table(["split", "path", "start", "length", rows.some((row) => row[4]) ? "hosts" : ""], rows),
@@ -83,7 +95,7 @@ async function* explain(splits: Split[], fs: FileSystem, asJson: boolean): Async
       const file = blocksByPath.has(part.path) ? undefined : await fs.stat(part.path);
       if (file) blocksByPath.set(part.path, await fs.getBlockLocations(file));
       for (const block of overlaps(blocksByPath.get(part.path) ?? [], part))
-        blocks.push({ ...block, path: part.path });
+        blocks.push({ ...block, path: publicPath(part.path) });
     }
     const racks = rankHosts(blocks);
     if (asJson) {
@@ -91,7 +103,9 @@ async function* explain(splits: Split[], fs: FileSystem, asJson: boolean): Async
       continue;
     }
     const range =
-      "parts" in split ? countOf(split.parts.length, "part") : `${split.path} from ${split.start}`;
+      "parts" in split
+        ? countOf(split.parts.length, "part")
+        : `${publicPath(split.path)} from ${split.start}`;
     yield printable(
       `split ${index}: ${range}, ${split.length} bytes, hosts: ${split.hosts.join(" ") || "none"}`,
     );

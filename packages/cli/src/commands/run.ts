@@ -20,13 +20,14 @@ export function addRun(program: Command): void {
     )
     .option("-o, --out <folder>", "write part files into this new or empty folder")
     .option("--resume", "go on from the finished parts in --out")
+    .addOption(new Option("--redis <url>", "run on the workers of this job, through this Redis server"))
     .addOption(new Option("--text", "print strings as plain lines").conflicts("out"))
     .addHelpText("after", "\nExample:\n  inputformat run sales.job.ts orders.csv --param city=Oslo")
     .action(
       async (
         job: string,
         paths: string[],
-        flags: RunFlags & { param?: Params; out?: string; resume?: boolean },
+        flags: RunFlags & { param?: Params; out?: string; resume?: boolean; redis?: string },
       ) => {
         const input = await resolveInput(paths, flags);
         // An engine that deals a plan out to its tasks may leave some with nothing.
@@ -37,6 +38,7 @@ export function addRun(program: Command): void {
           params: flags.param,
           out: flags.out,
           resume: flags.resume,
+          redis: flags.redis,
           format,
         });
       },

@@ -29,7 +29,7 @@ const ARCHIVES = [
 
 const UNPACK = "Unpack it first.";
 const rename = (extension: string, tool: string): string =>
-  `Add ${extension} to its name, or pipe it through ${tool}.`;
+  `Pipe it through ${tool}, or name the file with ${extension}.`;
 
 /** How other files start, as latin1. */
 const SIGNATURES: [start: string, what: string, remedy: string][] = [
@@ -79,8 +79,13 @@ export function mayBePacked(firstByte: number): boolean {
   return BY_FIRST_BYTE.has(firstByte);
 }
 
+export function isTar(firstBytes: Buffer): boolean {
+  return firstBytes[257] === 0x75 && /^ustar(\0| {2}\0)/.test(firstBytes.toString("latin1", 257, 265));
+}
+
 /** Throws if a file's first bytes show it to be compressed, though its name does not say so. */
 export function refusePacked(firstBytes: Buffer, isUtf8: boolean): void {
+  if (isTar(firstBytes)) throw new InputError("COMPRESSION", `This file is a tar archive. ${UNPACK}`);
   const top = firstBytes.toString("latin1", 0, 16);
   const isDeflate =
     isUtf8 &&

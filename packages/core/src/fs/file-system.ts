@@ -4,8 +4,7 @@ export interface FileSystem {
   stat(path: string): Promise<FileStatus | undefined>;
   /** The entries of a folder, in any order. */
   list(path: string): Promise<FileStatus[]>;
-  /** `signal` ends a read that may wait for long. */
-  open(path: string, signal?: AbortSignal): Promise<OpenFile>;
+  open(path: string, options?: OpenOptions): Promise<OpenFile>;
   /** All blocks of the file, in order. Empty where no host is nearer to the data than another. */
   getBlockLocations(file: FileStatus): Promise<BlockLocation[]>;
   /**
@@ -43,12 +42,23 @@ export interface FileVersion {
   growing?: true;
 }
 
+/** What a file system may make use of when it opens a file. */
+export interface OpenOptions {
+  /** Ends a read that may wait for long. */
+  signal?: AbortSignal;
+  /** The version that the caller expects. */
+  version?: FileVersion;
+}
+
 /** A file that is open for reading. */
 export interface OpenFile {
   /** The file as it is now. */
   stat(): Promise<FileStatus>;
-  /** Reads at least one byte into the start of `into`, and returns how many; 0 at the end. */
-  read(into: Uint8Array, position: number): Promise<number>;
+  /**
+   * Reads at least one byte into the start of `into`, and returns how many; 0 at the end.
+   * `until` is a hint: the offset up to which the next reads are likely to follow on.
+   */
+  read(into: Uint8Array, position: number, until?: number): Promise<number>;
   close(): Promise<void>;
 }
 

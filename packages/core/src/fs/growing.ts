@@ -8,7 +8,7 @@ const MARKED = 2 ** 10;
 /** A file's status with a version that still holds after more has been appended. */
 export async function asGrowing(fs: FileSystem, status: FileStatus): Promise<FileStatus> {
   if (!status.version) return status;
-  const file = await fs.open(status.path);
+  const file = await fs.open(status.path, { version: { ...status.version, growing: true } });
   try {
     return {
       ...status,

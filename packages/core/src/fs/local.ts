@@ -52,7 +52,7 @@ export const localFileSystem: FileSystem = {
     return statuses;
   },
 
-  async open(given, signal) {
+  async open(given, { signal } = {}) {
     const path = absolute(given);
     let fd: number;
     try {

@@ -1,7 +1,9 @@
 import { sep } from "node:path";
+import { publicPath } from "../errors.ts";
 
 /** The last name in a path or URL. */
-export function nameOf(path: string): string {
+export function nameOf(given: string): string {
+  const path = given.startsWith("/") ? given : publicPath(given);
   const slash = path.lastIndexOf("/");
   return path.slice((sep === "/" ? slash : Math.max(slash, path.lastIndexOf(sep))) + 1);
 }

@@ -31,8 +31,10 @@ export function withStream(stream: AsyncIterable<Uint8Array>): FileSystem {
   return {
     stat: async (path) => (path === STREAM_PATH ? streamStatus(path) : fileSystemOf(path).stat(path)),
     list: (path) => fileSystemOf(path).list(path),
-    open: async (path, signal) =>
-      path === STREAM_PATH ? openStream(path, stream, signal) : fileSystemOf(path).open(path, signal),
+    open: async (path, options) =>
+      path === STREAM_PATH
+        ? openStream(path, stream, options?.signal)
+        : fileSystemOf(path).open(path, options),
     getBlockLocations: (file) => fileSystemOf(file.path).getBlockLocations(file),
   };
 }

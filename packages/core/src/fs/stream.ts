@@ -52,12 +52,12 @@ export async function* bytesOf(
   path: string,
   signal?: AbortSignal,
 ): AsyncGenerator<Uint8Array> {
-  const file = await fs.open(path, signal);
+  const file = await fs.open(path, { signal });
   try {
     const { type, length } = await file.stat();
     const buffer = Buffer.allocUnsafe(type === "file" ? Math.min(length + 1, 2 ** 20) : 2 ** 20);
     for (let position = 0, count = 1; count > 0; position += count) {
-      count = await file.read(buffer, position);
+      count = await file.read(buffer, position, length);
       if (count > 0) yield buffer.subarray(0, count);
     }
   } finally {

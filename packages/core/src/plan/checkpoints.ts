@@ -48,6 +48,8 @@ export async function* withCheckpoints<K, V>(
         } else if (!isLongProofCheap) {
           const cursor = file.cursor(known, { horizon: cut, signal });
           await cursor.walk(cut);
+          // The split that holds an unfinished last record takes the rest, and reports it.
+          if (cursor.unfinished) return yield restFrom(pending, status);
           known = { offset: cursor.position, state: cursor.scanner.state() };
           checkpoint = { ...known, framing, cut: range.start };
         }
@@ -57,10 +59,14 @@ export async function* withCheckpoints<K, V>(
     }
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const start = pending?.start ?? 0;
-    pending = { ...pending, start, length: status.length - start };
+    pending = restFrom(pending, status);
   } finally {
     await file.close();
   }
   if (pending) yield pending;
+}
+
+function restFrom(range: PlannedRange | undefined, { length }: FileStatus): PlannedRange {
+  const start = range?.start ?? 0;
+  return { ...range, start, length: length - start };
 }

@@ -1,3 +1,4 @@
+import { readerOf } from "../any-format.ts";
 import type { InputFormat, InputRecord, InputSplit, ReadOptions } from "../interfaces.ts";
 import { type Feed, FeedReader, type RecordReader } from "./record-reader.ts";
 
@@ -39,7 +40,7 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
     }
     while (this.#index < this.#splits.length) {
       const split = this.#splits[this.#index];
-      this.#reader ??= this.#format.createRecordReader(split, this.#options);
+      this.#reader ??= readerOf(this.#format, split, this.#options);
       this.#batches ??= this.#reader.batches()[Symbol.asyncIterator]();
       const { done, value } = await this.#batches.next();
       if (!done && value.length > 0) return value;

@@ -1,6 +1,6 @@
 import { InputError, recordTooLarge } from "../errors.ts";
 import type { Scanner, Sink } from "./syntax.ts";
-import { READ_SIZE, type Window } from "./window.ts";
+import type { Window } from "./window.ts";
 
 /** Small enough to stay in the processor's cache, and for its strings to die young. */
 const DEFAULT_CHUNK_SIZE = 2 ** 16;
@@ -28,6 +28,8 @@ export interface CursorLimits {
 export class Cursor<K, V, S> {
   /** The offset of the first byte that has not been consumed. */
   position: number;
+  /** What was left out at the end of a growing file, if that is more than a line. */
+  unfinished: { offset: number; length: number } | undefined;
   readonly scanner: Scanner<K, V, S>;
   readonly #window: Window;
   readonly #limits: CursorLimits;
@@ -62,13 +64,13 @@ export class Cursor<K, V, S> {
     const window = this.#window;
     const offset = this.position;
     const longest = maxRecordBytes + 1;
-    const ahead = Math.min(READ_SIZE, Math.max(horizon - offset, 0) + TAIL);
+    const until = Math.max(horizon, offset) + TAIL;
     let needed = 1;
     let length = Math.min(chunkSize, longest);
     window.keepFrom = offset;
     while (true) {
       signal?.throwIfAborted();
-      if (!window.holds(offset, needed)) await window.load(offset, needed, ahead);
+      if (!window.holds(offset, needed)) await window.load(offset, needed, until);
       const bytes = window.view(offset, length);
       if (bytes.length === 0) return;
       const isLast = offset + bytes.length === window.size && bytes.length < longest;
@@ -85,6 +87,7 @@ export class Cursor<K, V, S> {
       this.position += consumed;
       if (consumed > 0) return;
       if (isCutOff) {
+        if (bytes.includes(0x0a)) this.unfinished = { offset, length: bytes.length };
         this.position = window.size;
         return;
       }

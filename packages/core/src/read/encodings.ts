@@ -42,7 +42,10 @@ export function isUtf8Name(name: string): boolean {
 }
 
 export function isEncoding(name: unknown): boolean {
-  return typeof name === "string" && (isUtf8Name(name) || iconv().encodingExists(name));
+  return (
+    typeof name === "string" &&
+    (isUtf8Name(name) || (iconv().encodingExists(name) && !/^(hex|base64)/i.test(name)))
+  );
 }
 
 /** A file's encoding and the length of its BOM, from the option, the BOM or what the file declares. */
@@ -135,27 +138,32 @@ export async function* transcode(
   name: string,
 ): AsyncGenerator<Uint8Array> {
   const decoder = iconv().getDecoder(name, { stripBOM: false });
-  // Unicode's own encodings can hold a real U+FFFD, which is told from a failure by its bytes.
-  const real = Buffer.from(iconv().encode("\ufffd", name, { addBOM: false }));
-  const canHoldIt = /^(utf|gb18030)/.test(plainName(name));
-  let tail = Buffer.alloc(0);
-  const toUtf8 = (text: string, raw: Buffer): Buffer => {
-    const parts = text.split("\ufffd");
-    const isValid = parts.length === 1 || (canHoldIt && countIn(raw, real) >= parts.length - 1);
-    return isValid
-      ? Buffer.from(text)
-      : Buffer.concat(parts.flatMap((part) => [INVALID, Buffer.from(part)]).slice(1));
-  };
+  const strictly = (text: string): Buffer[] =>
+    text
+      .split("\ufffd")
+      .flatMap((part) => [INVALID, Buffer.from(part)])
+      .slice(1);
+  // Unicode's own encodings can hold a real U+FFFD. Its bytes are decoded by themselves, to tell it from a failure.
+  const real = /^(utf|gb18030)/.test(plainName(name))
+    ? Buffer.from(iconv().encode("\ufffd", name, { addBOM: false }))
+    : undefined;
+  let rest: Buffer = Buffer.alloc(0);
   for await (const piece of pieces) {
-    const raw = Buffer.concat([tail, piece]);
-    yield toUtf8(decoder.write(raw.subarray(tail.length)), raw);
-    tail = raw.subarray(Math.max(raw.length - real.length + 1, 0));
+    const output: Buffer[][] = [];
+    rest = Buffer.concat([rest, piece]);
+    for (let at = real ? rest.indexOf(real) : -1; real && at >= 0; at = rest.indexOf(real)) {
+      output.push(strictly(decoder.write(rest.subarray(0, at))));
+      const text = decoder.write(real);
+      output.push(text === "\ufffd" ? [Buffer.from(text)] : strictly(text));
+      rest = rest.subarray(at + real.length);
+    }
+    const held =
+      [3, 2, 1].find(
+        (count) => real && count < real.length && real.subarray(0, count).equals(rest.subarray(-count)),
+      ) ?? 0;
+    output.push(strictly(decoder.write(rest.subarray(0, rest.length - held))));
+    rest = rest.subarray(rest.length - held);
+    yield Buffer.concat(output.flat());
   }
-  yield toUtf8(decoder.end() ?? "", Buffer.alloc(0));
-}
-
-function countIn(bytes: Buffer, part: Buffer): number {
-  let count = 0;
-  for (let at = bytes.indexOf(part); at >= 0; at = bytes.indexOf(part, at + part.length)) count++;
-  return count;
+  yield Buffer.concat(strictly(decoder.write(rest) + (decoder.end() ?? "")));
 }

@@ -1,4 +1,4 @@
-import { codecOf, mayBePacked, refusePacked } from "../codecs/by-extension.ts";
+import { codecOf, isCompressed, isTar, mayBePacked, refusePacked } from "../codecs/by-extension.ts";
 import { InputError } from "../errors.ts";
 import type { FileSystem, FileVersion } from "../fs/file-system.ts";
 import { fileSystemOf } from "../fs/registry.ts";
@@ -15,7 +15,7 @@ import { Window } from "./window.ts";
 const SMALL_FILE = 2 ** 16;
 /** Enough for any BOM or signature, and for a declaration of the encoding. */
 const SIGNATURE_BYTES = 16;
-const DECLARATION_BYTES = 256;
+const DECLARATION_BYTES = 272;
 
 /** A syntax, with the options that core applies for it. */
 export interface Reading<K, V> {
@@ -42,6 +42,7 @@ export class OpenedFile<K, V> implements Source {
   /** The bytes to scan, which are a stream if they had to be decompressed or transcoded. */
   window: Window;
   start = 0;
+  chunkSize: number | undefined;
   charset: Charset = UTF8;
   readonly #reading: Reading<K, V>;
   readonly #fs: FileSystem;
@@ -54,7 +55,12 @@ export class OpenedFile<K, V> implements Source {
     { path, version }: { path: string; version?: FileVersion },
     { fs = fileSystemOf(path), signal }: Pick<ReadOptions, "fs" | "signal">,
   ): Promise<OpenedFile<K, V>> {
-    return new OpenedFile(reading, path, fs, await Window.open(await fs.open(path, signal), version));
+    return new OpenedFile(
+      reading,
+      path,
+      fs,
+      await Window.open(await fs.open(path, { signal, version }), version),
+    );
   }
 
   private constructor(reading: Reading<K, V>, path: string, fs: FileSystem, window: Window) {
@@ -69,6 +75,11 @@ export class OpenedFile<K, V> implements Source {
   /** Where scanning starts. Known after `readHead`. */
   get first(): Checkpoint {
     return this.#head.first;
+  }
+
+  /** Compressed data that can be read to its end is complete. */
+  get isGrowing(): boolean {
+    return this.stored.version?.growing === true && !isCompressed(this.path);
   }
 
   async read(offset: number, length: number): Promise<Buffer> {
@@ -116,7 +127,7 @@ export class OpenedFile<K, V> implements Source {
       signal: limits.signal,
       maxRecordBytes,
       tooLargeAdvice: syntax.tooLargeAdvice,
-      isGrowing: this.stored.version?.growing,
+      isGrowing: this.isGrowing,
     });
   }
 
@@ -144,7 +155,7 @@ export class OpenedFile<K, V> implements Source {
     if (syntax.declaredEncoding || mayBeSpecial)
       await window.load(0, syntax.declaredEncoding ? DECLARATION_BYTES : SIGNATURE_BYTES);
     const top = window.view(0, DECLARATION_BYTES);
-    if (mayBeSpecial && !syntax.takesAnyBytes)
+    if ((mayBeSpecial || isTar(top)) && !syntax.takesAnyBytes)
       refusePacked(top, syntax.isText === true && encoding === undefined);
     if (!syntax.isText) return syntax.head(this);
 

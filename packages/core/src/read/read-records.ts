@@ -1,3 +1,4 @@
+import { planOf } from "../any-format.ts";
 import { plansByFile } from "../file-input-format.ts";
 import { isStream, STREAM_PATH, withStream } from "../fs/registry.ts";
 import type { Input, InputFormat, InputSplit, ListOptions, ReadOptions } from "../interfaces.ts";
@@ -17,7 +18,7 @@ export function readRecords<K, V, S extends InputSplit>(
     return readRecords(format, STREAM_PATH, { ...options, fs: withStream(input) });
   }
   const plan = async (): Promise<InputSplit[]> => {
-    if (!plansByFile(format)) return format.getSplits(input, options);
+    if (!plansByFile(format)) return planOf(format, input, options);
     const files = await format.listFiles(input, options);
     return files.map((file) => splitOf(file, 0, file.length, []));
   };

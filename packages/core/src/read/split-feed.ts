@@ -1,4 +1,4 @@
-import { InputError } from "../errors.ts";
+import { InputError, publicPath } from "../errors.ts";
 import type { Checkpoint, FileSplit, InputRecord, ReadOptions, Seam } from "../interfaces.ts";
 import type { Cursor } from "./cursor.ts";
 import { OpenedFile, type Reading } from "./opened-file.ts";
@@ -13,6 +13,8 @@ import type { Sink } from "./syntax.ts";
 export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   readonly #reading: Reading<K, V>;
   readonly #split: FileSplit;
+  /** What its records show. */
+  readonly #path: string;
   readonly #isSplittable: boolean;
   readonly #options: ReadOptions;
   #file: OpenedFile<K, V> | undefined;
@@ -31,6 +33,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   constructor(reading: Reading<K, V>, split: FileSplit, isSplittable: boolean, options: ReadOptions) {
     this.#reading = reading;
     this.#split = split;
+    this.#path = publicPath(split.path);
     this.#isSplittable = isSplittable;
     this.#options = options;
   }
@@ -78,12 +81,12 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   }
 
   record(offset: number, value: V): void {
-    this.#batch.push({ key: this.#keyAt(offset) as K, value, path: this.#split.path });
+    this.#batch.push({ key: this.#keyAt(offset) as K, value, path: this.#path });
   }
 
   keyed(key: K, value: V): void {
     this.#keysAreOffsets = false;
-    this.#batch.push({ key, value, path: this.#split.path });
+    this.#batch.push({ key, value, path: this.#path });
   }
 
   bad(error: InputError): void {
@@ -107,6 +110,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
     if (start > 0 ? !this.#isSplittable || !isSeekable || holdsNothing : holdsNothing && size > 0)
       return undefined;
 
+    file.chunkSize = chunkSize;
     await file.readHead(start > 0);
     const isWhole = !this.#isSplittable || !file.window.isSeekable;
     if (isWhole && start > 0) return undefined;
@@ -131,9 +135,10 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
 
   async #finish(cursor: Cursor<K, V, unknown>): Promise<InputRecord<K, V>[] | undefined> {
     this.#isFinished = true;
+    if (cursor.unfinished) await this.#options.onUnfinished?.({ path: this.#path, ...cursor.unfinished });
     this.#batch = [];
     if (this.#stop === Infinity) {
-      if (!this.#split.version?.growing) cursor.scanner.finish?.(cursor.position, this);
+      if (!this.#file?.isGrowing) cursor.scanner.finish?.(cursor.position, this);
     } else if (!this.#isCovered)
       await this.#options.onSeam?.({
         path: this.#split.path,

@@ -116,6 +116,8 @@ export interface Source {
   readonly start: number;
   readonly charset: Charset;
   readonly maxRecordBytes: number;
+  /** The size that the caller asked to scan by, if any. */
+  readonly chunkSize?: number;
   /** Gives fewer than `length` bytes only at the end of the file. Valid until the next read. */
   read(offset: number, length: number): Promise<Buffer>;
 }

@@ -5,7 +5,7 @@ import { LineCounter } from "./lines.ts";
 import { fileChanged, isSameVersion } from "./versions.ts";
 
 /** The most that is read beyond what was asked for. */
-export const READ_SIZE: number = 2 ** 20;
+const READ_SIZE = 2 ** 20;
 /** Pieces are decoded into strings, which are cheap only while they are short. */
 const PIECE_SIZE = 2 ** 18;
 
@@ -74,7 +74,7 @@ export class Window {
   async *pieces(offset: number): AsyncGenerator<Uint8Array> {
     for (let at = offset; at < this.size; ) {
       this.keepFrom = at;
-      await this.load(at, 1, PIECE_SIZE);
+      await this.load(at, 1, Infinity);
       const piece = this.view(at, PIECE_SIZE);
       if (piece.length > 0) yield piece;
       at += piece.length;
@@ -87,14 +87,14 @@ export class Window {
     return offset >= this.#start && Math.min(offset + length, this.size) <= this.#end;
   }
 
-  /** Makes `holds(offset, length)` true. If that takes a read, it asks for `ahead` bytes. */
-  async load(offset: number, length: number, ahead: number = length): Promise<void> {
+  /** Makes `holds(offset, length)` true. If that takes a read, it reads ahead towards the offset `until`. */
+  async load(offset: number, length: number, until = 0): Promise<void> {
     if (this.holds(offset, length)) return;
-    const goal = Math.min(offset + Math.max(length, ahead), this.size);
+    const goal = Math.min(offset + Math.max(length, Math.min(until - offset, READ_SIZE)), this.size);
     this.#makeRoom(this.isSeekable ? offset : this.keepFrom, goal);
     while (!this.holds(offset, length)) {
       const room = this.#buffer.subarray(this.#end - this.#start, goal - this.#start);
-      const count = await this.#file.read(room, this.#end);
+      const count = await this.#file.read(room, this.#end, Math.min(until, this.size));
       this.#reads++;
       this.#end += count;
       if (count > 0) continue;
@@ -131,7 +131,7 @@ export class Window {
     for (let at = 0; at < offset; at += READ_SIZE) {
       signal?.throwIfAborted();
       const length = Math.min(READ_SIZE, offset - at);
-      await this.load(at, length);
+      await this.load(at, length, offset);
       counter.add(this.view(at, length));
     }
     return counter.line;

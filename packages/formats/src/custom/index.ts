@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { types } from "node:util";
 import { checkNames, checkOption, FileInputFormat, userFrame } from "@inputformat/core";
 import { CustomSyntax, type FormatDefinition } from "./syntax.ts";
 
@@ -22,7 +23,12 @@ export function defineFormat<V, H = undefined>(
   ]);
   for (const step of STEPS) {
     const given = definition[step] ?? (step === "frame" || step === "decode" ? null : undefined);
-    checkOption(step, given, typeof given === "function", "a function");
+    checkOption(
+      step,
+      given,
+      typeof given === "function" && !types.isAsyncFunction(given),
+      "a function that is not async",
+    );
   }
   const name = definition.name ?? basename(userFrame(new Error())?.replace(/:\d+$/, "") ?? "defineFormat");
   return new FileInputFormat({ ...definition, syntax: new CustomSyntax(definition, name) });

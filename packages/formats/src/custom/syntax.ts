@@ -1,9 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import {
   type AlignBounds,
   type Aligned,
   describeThrown,
   type Head,
   InputError,
+  invalidBytes,
   recordTooLarge,
   type Scanner,
   type Source,
@@ -33,13 +35,15 @@ export interface FormatDefinition<V, H> extends TextFormatOptions {
 }
 
 const FIRST_HEAD = 2 ** 12;
+/** With small chunks, as in the check, `head` is shown this little at first. */
+const SHORTEST_HEAD = 64;
 /** Small, so that `align` meets windows that start in mid-record even in a small sample. */
 const FIRST_WINDOW = 64;
 const LARGEST_WINDOW = 2 ** 24;
 
 interface Header<H> {
   head: H;
-  file: Pick<Source, "maxRecordBytes" | "start">;
+  file: Pick<Source, "maxRecordBytes" | "start" | "charset">;
 }
 
 export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
@@ -57,11 +61,17 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
     this.#name = name;
   }
 
+  adviseOn(records: number, bytes: number): string | undefined {
+    return records === 0 && bytes > 0
+      ? `The format ${this.#name} gave no records. Check that decode() returns a value.`
+      : undefined;
+  }
+
   async head(file: Source): Promise<Head<Header<H>, null>> {
-    const { start, maxRecordBytes } = file;
+    const { start, maxRecordBytes, charset } = file;
     const { end, value } = await this.#readHead(file);
     return {
-      header: { head: value, file: { start, maxRecordBytes } },
+      header: { head: value, file: { start, maxRecordBytes, charset } },
       first: { offset: start + end, state: null },
     };
   }
@@ -115,7 +125,9 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
           if (end - start > file.maxRecordBytes)
             throw recordTooLarge(key, file.maxRecordBytes, `That is what the format ${this.#name} framed.`);
           if (end > bytes.length) break;
-          if (sink) {
+          if (sink && this.isText && !isUtf8(bytes.subarray(start, end))) {
+            sink.bad(invalidBytes(file.charset, key, bytes.subarray(start, end)));
+          } else if (sink) {
             copy ??= Buffer.from(bytes);
             try {
               const value = decode(copy.subarray(start, end), { head, key: key === file.start ? 0 : key });
@@ -126,7 +138,13 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
           }
           start = end;
         }
-        return start;
+        if (start > 0 || !atEnd) return start;
+        const reason = `The file ends inside the record that starts here, as the format ${this.#name} frames it.`;
+        throw new InputError(
+          "TRUNCATED",
+          `${reason} If the file is complete, frame() must give the last record's end when atEnd is true.`,
+          { offset },
+        );
       },
     };
   }
@@ -135,7 +153,11 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
     const { head } = this.#definition;
     const nothing = { end: 0, value: undefined as H };
     if (!head) return nothing;
-    for (let size = FIRST_HEAD; ; size *= 4) {
+    for (
+      let size = Math.min(Math.max(file.chunkSize ?? FIRST_HEAD, SHORTEST_HEAD), FIRST_HEAD);
+      ;
+      size *= 4
+    ) {
       const bytes = Buffer.from(await file.read(file.start, size));
       if (bytes.length === 0) return nothing;
       const atEnd = bytes.length < size;

@@ -1,7 +1,7 @@
 /** Files, blocks, replicas and splits, to scale along the bytes of the input. */
-import { countOf, formatSize, nameOf } from "@inputformat/core";
+import { countOf, formatSize, nameOf, partsOf, publicPath } from "@inputformat/core";
 import type { Trial } from "../figures.ts";
-import { partsOf, type Survey } from "../survey.ts";
+import type { Survey } from "../survey.ts";
 import { area, COLUMNS, chart, cover, html, type Markup, PLOT_WIDTH, rowLabel, shorten } from "./markup.ts";
 
 const ROW = 22;
@@ -39,7 +39,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], nodes: string[]): 
         className: "block",
       });
     }
-    return { start, length, label: nameOf(path), title: path, className: "file" };
+    return { start, length, label: nameOf(path), title: publicPath(path), className: "file" };
   });
   const splitRows = trials.map(({ plan, splits }) => ({
     name: plan.name,

@@ -1,4 +1,4 @@
-import { formatSeconds, formatSize } from "@inputformat/core";
+import { formatSeconds, formatSize, publicPath } from "@inputformat/core";
 import { COLUMN_NOTE, columnsFor, describeStudy } from "../columns.ts";
 import { busiestHost, type ComparedPlan } from "../figures.ts";
 import type { Model } from "../model.ts";
@@ -57,7 +57,7 @@ export function renderPage(study: Study): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <title>Split plans compared</title><style>${STYLE}</style></head><body>
 <h1>Split plans compared</h1>
-<p class="quiet">${describeStudy(study)} The first is ${shorten(survey.files[0].path, 200)}</p>
+<p class="quiet">${describeStudy(study)} The first is ${shorten(publicPath(survey.files[0].path), 200)}</p>
 ${advice.map((sentence, index) => html`<p class="${index === 0 && "verdict"}">${sentence}</p>`)}
 <h2>Plans</h2>${planTable(trials.map(({ plan }) => plan))}<p class="quiet">${COLUMN_NOTE}</p>
 <section id="layout"><h2>Files, blocks, replicas and splits</h2>

@@ -1,0 +1,141 @@
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { runJob, startWorker } from "inputformat";
+import { Redis } from "ioredis";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { BIN, cli, start } from "./support/cli.ts";
+import { file, folder, jobFile } from "./support/files.ts";
+import { findProgram, freePort, serve, until } from "./support/programs.ts";
+
+const redisServer = findProgram("redis-server");
+const input = file(Array.from({ length: 2000 }, (_, n) => `${n}\n`).join(""));
+const SUM = "map({ value }, emit) { emit(value % 3, 1 / (Number(value) + 1)); }, reduce: (a, b) => a + b";
+const contentOf = (out) => readdirSync(out).map((name) => [name, readFileSync(join(out, name), "utf8")]);
+
+test("a Redis that cannot be reached is reported, without its password", async () => {
+  const url = `redis://:secret@127.0.0.1:${await freePort()}`;
+  for (const args of [
+    ["run", jobFile(SUM), input],
+    ["worker", jobFile(SUM)],
+  ]) {
+    expect(await cli([...args, "--redis", url])).toEqual({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringMatching(/^inputformat: Cannot use Redis at redis:\/\/127.*\n$/),
+    });
+  }
+});
+
+describe.skipIf(!redisServer)("with Redis", () => {
+  let redis;
+  let client;
+  let stop;
+  beforeAll(async () => {
+    const port = await freePort();
+    stop = await serve(redisServer, ["--port", port, "--bind", "127.0.0.1", "--save", ""], port);
+    redis = `redis://127.0.0.1:${port}`;
+    client = new Redis(redis);
+  });
+  afterEach(async () => expect(await client.keys("*")).toEqual([]));
+  afterAll(async () => {
+    client.disconnect();
+    await stop();
+  });
+
+  async function serving(job) {
+    const worker = await startWorker(job, { redis, workers: 2 });
+    onTestFinished(() => worker.close().catch(() => {}));
+    return worker;
+  }
+
+  test.each([
+    ["a fold", SUM, false],
+    ["out", "map({ value }, emit) { emit(value); }", true],
+  ])("with one of three workers killed mid-split, %s is as on threads", async (_, steps, hasOut) => {
+    const marker = join(folder(), "victim");
+    // The first worker process to reach the middle of a certain split says so, and hangs there.
+    const top = `import { existsSync, writeFileSync } from "node:fs";
+      const stall = (value) => value === "1010" && process.env.INPUTFORMAT_STALL && !existsSync(${JSON.stringify(marker)})
+        && (writeFileSync(${JSON.stringify(marker)}, String(process.pid)), new Promise((go) => setTimeout(go, 1e6)));`;
+    const job = jobFile(steps.replace("); }", "); return stall(value); }"), top);
+    const env = { ...process.env, INPUTFORMAT_STALL: "1" };
+    const workers = [1, 2, 3].map(() =>
+      start("node", [BIN, "worker", job, "--redis", redis, "-w", "1"], { env }),
+    );
+    onTestFinished(() => Promise.all(workers.map(({ child, done }) => child.kill() && done)));
+    const [local, remote] = [folder(), folder()];
+    const args = (out) => ["run", job, input, "--max-size", "500", ...(hasOut ? ["--out", out] : [])];
+
+    const running = cli([...args(remote), "--redis", redis]);
+    await until(() => existsSync(marker) && readFileSync(marker, "utf8"));
+    workers.find(({ child }) => child.pid === Number(readFileSync(marker, "utf8"))).child.kill("SIGKILL");
+    expect(await running).toEqual({ ...(await cli(args(local))), status: 0 });
+    expect(contentOf(remote)).toEqual(contentOf(local));
+  });
+
+  test("two runs at once do not mix, and bad records come in order", async () => {
+    const job = file(
+      `import { CsvInputFormat } from "inputformat";
+       export default ({ times }) => ({ format: new CsvInputFormat(), map({ value }, emit) { emit("sum", value.a * times); }, reduce: (a, b) => a + b });`,
+      "job.mjs",
+    );
+    await serving(job);
+    const rows = file(`a,b\n${"1,x\n".repeat(50)}first\n${"1,x\n".repeat(50)}second\n`);
+    const sum = async (times) => {
+      const bad = [];
+      const { results } = await runJob(job, rows, {
+        redis,
+        params: { times },
+        maxSize: 30,
+        onBadRecord: ({ bytes }) => bad.push(String(bytes)),
+      });
+      return [results.get("sum"), ...bad];
+    };
+    expect(await Promise.all([sum(1), sum(3)])).toEqual([
+      [100, "first", "second"],
+      [300, "first", "second"],
+    ]);
+  });
+
+  test("an error in the job is reported with its line, and not retried", async () => {
+    const log = join(folder(), "log");
+    const job = jobFile(
+      `map({ value }) { if (value === "7") { appendFileSync(${JSON.stringify(log)}, "x"); throw new Error("no"); } }, reduce: (a) => a`,
+      'import { appendFileSync } from "node:fs";',
+    );
+    await serving(job);
+    await expect(runJob(job, input, { redis, maxSize: 500 })).rejects.toThrow(
+      "line 8: The job's map() threw Error: no",
+    );
+    expect(readFileSync(log, "utf8")).toBe("x");
+  });
+
+  test("workers of another source take no part, and a run without workers is reported", async () => {
+    await serving(jobFile(SUM, "// another version"));
+    await expect(runJob(jobFile(SUM), input, { redis })).rejects.toThrow("No worker has answered");
+  });
+
+  test("a worker whose job was edited stops, and does not run the new code for an old run", async () => {
+    const job = jobFile(SUM);
+    const worker = await serving(job);
+    appendFileSync(job, "// edited");
+    const cancel = new AbortController();
+    const running = runJob(jobFile(SUM), input, { redis, signal: cancel.signal }).catch(({ name }) => name);
+    await expect(worker.closed).rejects.toThrow("has changed");
+    cancel.abort();
+    expect(await running).toBe("AbortError");
+  });
+
+  test("workers clear away a run whose process was killed", async () => {
+    const job = jobFile("map: () => new Promise((go) => setTimeout(go, 50)), reduce: (a) => a");
+    await serving(job);
+    const { child } = start("node", [BIN, "run", job, input, "--redis", redis, "--max-size", "500"]);
+    await until(async () => (await client.keys("*:lock")).length > 0);
+    child.kill("SIGKILL");
+    await until(async () => (await client.dbsize()) === 0);
+  });
+
+  test("output is not sent through Redis", async () => {
+    await expect(runJob(jobFile("map() {}"), input, { redis })).rejects.toThrow("`out`");
+  });
+});
