@@ -209,3 +209,8 @@ test("a long attribute, on the plain path", async () => {
   );
   expect(attributes.a.length).toBe(9e6 + 1);
 });
+
+test("a < before a digit is the same fault wherever a chunk ends", () =>
+  forSeeds(20, (random) =>
+    assertAnyCutsAgree(new XmlInputFormat(), Buffer.from("<d><1a>\xff</1a></d>", "latin1"), random),
+  ));

@@ -47,8 +47,10 @@ export class HttpRequest {
     if (!URL.canParse(path))
       throw new InputError("NOT_FOUND", "This is not a valid URL. Check it.", { path });
     const url = new URL(path);
-    const headers = new Headers({ "accept-encoding": "identity", ...this.#options.headers });
+    const headers = new Headers(this.#options.headers);
+    // With a range, fetch asks for the identity encoding by itself.
     if (range) headers.set("range", `bytes=${range[0]}-${range[1]}`);
+    else headers.set("accept-encoding", "identity");
     if (url.username || url.password) {
       headers.set(
         "authorization",

@@ -41,7 +41,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
   get progress(): number {
     if (!this.#file || !this.#cursor) return 0;
     const { stored, window } = this.#file;
-    if (window !== stored) return stored.position / stored.size || 0;
+    if (window !== stored) return stored.keepFrom / stored.size || 0;
     const { start } = this.#split;
     const share = (this.#cursor.position - start) / (Math.min(this.#stop, this.#file.window.size) - start);
     return Math.min(Math.max(share || 0, 0), 1);

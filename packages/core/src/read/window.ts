@@ -18,7 +18,7 @@ const NOTHING = Buffer.alloc(0);
 export class Window {
   /** The size of the file. A stream's is infinite until its end is reached. */
   size: number;
-  /** On a stream, bytes before this offset will not be asked for again. */
+  /** How far reading has come. A stream does not keep the bytes before this offset. */
   keepFrom = 0;
   /** The state of the file that is being read. If it is growing, the window ends at its size. */
   readonly version: FileVersion | undefined;
@@ -63,11 +63,6 @@ export class Window {
     this.size = this.isSeekable ? status.length : Infinity;
     this.#buffer = spare ?? Buffer.allocUnsafeSlow(SPARE_SIZE);
     spare = undefined;
-  }
-
-  /** How far reading has come. */
-  get position(): number {
-    return this.#end;
   }
 
   /** The bytes from `offset` on. Each piece is valid until the next is asked for. */

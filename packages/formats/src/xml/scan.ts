@@ -5,7 +5,7 @@ import { Checker, type Entities, neverClosed, unfinished } from "./checker.ts";
 import { decodeRecord, refuseDeepStart } from "./decode.ts";
 import type { XmlElement } from "./element.ts";
 import { Fault } from "./grammar.ts";
-import { endsName, INCOMPLETE, plainRecordEnd, tokenEnd } from "./tokens.ts";
+import { endsName, INCOMPLETE, mayStartName, plainRecordEnd, tokenEnd } from "./tokens.ts";
 import { kernel, loadChunk, TreeBuilder } from "./tree.ts";
 
 const LESS = 0x3c;
@@ -84,7 +84,7 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
   #recordNameLength(bytes: Buffer, at: number): number {
     const { tag } = this.#header;
     const depth = this.#checker.open.length;
-    if (bytes[at] !== LESS || bytes[at + 1] === 0x21 || bytes[at + 1] === 0x3f) return 0;
+    if (bytes[at] !== LESS || !mayStartName(bytes[at + 1])) return 0;
     if (depth === 0 ? this.#hasRoot || !tag : depth > 1 && !tag) return 0;
     let end = at + 1;
     while (end < bytes.length && !endsName(bytes[end])) end++;

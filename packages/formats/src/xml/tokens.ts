@@ -18,7 +18,12 @@ export function tokenEnd(text: string, start: number, atEnd: boolean): number {
     return end < 0 && atEnd ? text.length : end;
   }
   // A stray < is a token by itself, so that a quote in the text after it hides nothing.
-  if (/[^\x80-\uffff:A-Za-z_/!?]/.test(text.charAt(start + 1))) return start + 1;
+  if (
+    start + 1 < text.length &&
+    !mayStartName(text.charCodeAt(start + 1)) &&
+    !"/!?".includes(text[start + 1])
+  )
+    return start + 1;
   return enclosedEnd(text, start) ?? tagEnd(text, start);
 }
 
@@ -39,6 +44,11 @@ export function tagEnd(text: string, from: number, enders = ">"): number {
     if (at < 0) break;
   }
   return INCOMPLETE;
+}
+
+/** By ASCII alone: a letter, `_`, `:`, or anything above. */
+export function mayStartName(code: number): boolean {
+  return code >= 0x80 || ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a) || code === 0x5f || code === 0x3a;
 }
 
 /** Whether a name stops before this character: at white space or any of `/<=>`. */
