@@ -40,40 +40,49 @@ function checkPlan(printed, answer) {
   );
 }
 
-/** `target` is the ratio to reach against the first peer. The others run with --all-peers. */
+const checkCount = (printed, answer) => assert.strictEqual(Number(printed), answer.records);
+const oneThread = (format) => (path) => [here("one-thread.mjs"), format, path];
+const race = (name, input, ours, peerNames, target) => ({
+  name,
+  input,
+  ours,
+  peers: peers(...peerNames.split(" ")),
+  target,
+});
+
+/**
+ * `target` is the ratio to reach against the first peer. The others run with --all-peers.
+ * `grows` marks the cases that also run at ten times the size, and whose serial share is measured.
+ */
 export const CASES = [
-  { name: "text", input: "orders.txt", ours: job("fields"), peers: peers("readline"), target: 2 },
+  { ...race("text", "orders.txt", job("fields"), "readline", 2), grows: true },
+  { ...race("quoted CSV", "quoted.csv", job("csv"), "udsv papaparse csv-parse", 2.3), grows: true },
+  { ...race("plain CSV", "plain.csv", job("csv"), "udsv", 2), grows: true },
   {
-    name: "quoted CSV",
-    input: "quoted.csv",
-    ours: job("csv"),
-    peers: peers("udsv", "papaparse", "csv-parse"),
-    target: 2.3,
+    ...race("two CSV columns", "quoted.csv", job("csv", "--param", "columns=city,cents"), "duckdb", 0.8),
+    grows: true,
   },
-  { name: "plain CSV", input: "plain.csv", ours: job("csv"), peers: peers("udsv"), target: 2 },
+  { ...race("JSON Lines", "orders.jsonl", job("json"), "readline duckdb", 1.8), grows: true },
+  { ...race("JSON array", "orders.json", job("json"), "json-parse duckdb", 1.8), grows: true },
+  { ...race("XML", "orders.xml", job("xml"), "saxes", 2.5), grows: true },
+  { ...race("small files", "small", job("fields"), "readfile", 1.1), grows: true },
+  race("200-column CSV", "wide.csv", job("csv"), "udsv", 1),
+  race("Chinese CSV", "chinese.csv", job("csv"), "udsv", 1),
+  race("attribute-heavy XML", "attributes.xml", job("xml"), "saxes", 1),
+  race("gzipped JSON Lines", "orders.jsonl.gz", job("json"), "readline", 1),
+  race("one thread: text", "orders.txt", oneThread("text"), "readline", 1),
+  race("one thread: CSV", "quoted.csv", oneThread("csv"), "udsv", 1),
+  race("one thread: JSON Lines", "orders.jsonl", oneThread("json"), "readline", 0.9),
+  race("one thread: JSON array", "orders.json", oneThread("json"), "json-parse", 0.9),
+  race("one thread: XML", "orders.xml", oneThread("xml"), "saxes", 1),
   {
-    name: "two CSV columns",
-    input: "quoted.csv",
-    ours: job("csv", "--param", "columns=city,cents"),
-    peers: peers("duckdb"),
-    target: 0.8,
+    name: "count a tiny file",
+    input: "tiny.csv",
+    ours: (path) => [BIN, "count", path],
+    peers: { "node -e 0": () => ["-e", "0"] },
+    check: (printed, answer, who) => who === "node -e 0" || checkCount(printed, answer),
+    target: 0.25,
   },
-  {
-    name: "JSON Lines",
-    input: "orders.jsonl",
-    ours: job("json"),
-    peers: peers("readline", "duckdb"),
-    target: 1.8,
-  },
-  {
-    name: "JSON array",
-    input: "orders.json",
-    ours: job("json"),
-    peers: peers("json-parse", "duckdb"),
-    target: 1.8,
-  },
-  { name: "XML", input: "orders.xml", ours: job("xml"), peers: peers("saxes"), target: 2.5 },
-  { name: "small files", input: "small", ours: job("fields"), peers: peers("readfile"), target: 1.1 },
   {
     name: "custom format",
     input: "orders.bin",

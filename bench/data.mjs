@@ -1,6 +1,7 @@
 // The benchmark's inputs: the same kind of orders in each format, made from a seed.
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 
 const CITIES = "Oslo Lima Cairo Tokyo Zürich Lagos Austin Perth Quito Delhi Kraków Seoul".split(" ");
 const WORDS =
@@ -52,11 +53,36 @@ function lengthPrefixed(o) {
   return bytes;
 }
 
+const EXTRA = Array.from({ length: 191 }, (_, index) => `m${index}`);
+const CHINESE = "请 轻放 门口 中午之前 打电话 易碎 礼物 包装 二楼 咖啡馆 后门 谢谢".split(" ");
+const chinese = (count) => Array.from({ length: count }, () => CHINESE[below(CHINESE.length)]).join("");
+const escapeXml = (text) => String(text).replace(/[<&"\n]/g, (special) => `&#${special.charCodeAt(0)};`);
+const jsonLine = (o) => `${JSON.stringify(o)}\n`;
+
 const SHAPES = {
+  "wide.csv": {
+    note: plainNote,
+    head: `${COLUMNS},${EXTRA}\n`,
+    record: (o) => `${Object.values(o)},${EXTRA.map((_, index) => below(index % 2 ? 100 : 1e6))}\n`,
+  },
+  "chinese.csv": {
+    note: () => chinese(15 + below(20)),
+    head,
+    record: (o) => csvRow({ ...o, customer: chinese(2), sku: chinese(4) }, `"${o.note}"`),
+  },
+  "attributes.xml": {
+    note: awkwardNote,
+    ...xml,
+    record: (o) =>
+      `  <order${Object.entries(o)
+        .map(([name, value]) => ` ${name}="${escapeXml(value)}"`)
+        .join("")}/>\n`,
+  },
+  "orders.jsonl.gz": { note: awkwardNote, record: jsonLine, pack: gzipSync },
   "orders.txt": { note: plainNote, record: (o) => `${Object.values(o).join("\t")}\n` },
   "plain.csv": { note: plainNote, head, record: (o) => csvRow(o, o.note) },
   "quoted.csv": { note: awkwardNote, head, record: (o) => csvRow(o, `"${o.note.replaceAll('"', '""')}"`) },
-  "orders.jsonl": { note: awkwardNote, record: (o) => `${JSON.stringify(o)}\n` },
+  "orders.jsonl": { note: awkwardNote, record: jsonLine },
   "orders.json": {
     note: awkwardNote,
     head: "[",
@@ -79,7 +105,11 @@ function orders({ note, record }, answer, count) {
 function writeFile(path, shape, megabytes, answer) {
   const fd = openSync(path, "w");
   let bytes = writeSync(fd, shape.head ?? "");
-  while (bytes < megabytes * 1e6) bytes += writeSync(fd, orders(shape, answer, 500));
+  while (bytes < megabytes * 1e6) {
+    const batch = orders(shape, answer, 500);
+    writeSync(fd, shape.pack?.(batch) ?? batch);
+    bytes += batch.length;
+  }
   writeSync(fd, shape.tail ?? "");
   closeSync(fd);
 }
@@ -131,6 +161,7 @@ export function ensureInput(root, name, megabytes) {
     state = 2654435761;
     const answer = { records: 0, cents: {} };
     if (name === "small") writeSmallFiles(path, megabytes, answer);
+    else if (name === "tiny.csv") writeFile(path, SHAPES["quoted.csv"], 0.001, answer);
     else if (name in LISTINGS) answer.bytes = writeListing(path, LISTINGS[name]());
     else writeFile(path, SHAPES[name], megabytes, answer);
     writeFileSync(answerPath, JSON.stringify(answer));

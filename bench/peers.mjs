@@ -15,7 +15,10 @@ const addLine = (line) => {
   const fields = line.split("\t");
   add(fields[3], fields[6]);
 };
-const text = (file) => createReadStream(file, "utf8");
+const text = (file) =>
+  file.endsWith(".gz")
+    ? createReadStream(file).pipe(require("node:zlib").createGunzip()).setEncoding("utf8")
+    : createReadStream(file, "utf8");
 const eachLine = (file, visit) =>
   once(createInterface({ input: text(file), crlfDelay: Infinity }).on("line", visit), "close");
 
@@ -23,7 +26,8 @@ async function eachXmlOrder(file) {
   const parser = new (require("saxes").SaxesParser)();
   let order = {};
   let value = "";
-  parser.on("opentag", () => {
+  parser.on("opentag", ({ name, attributes }) => {
+    if (name === "order" && attributes.city) order = attributes;
     value = "";
   });
   parser.on("text", (piece) => {
@@ -33,8 +37,10 @@ async function eachXmlOrder(file) {
     value += piece;
   });
   parser.on("closetag", ({ name }) => {
-    order[name] = value;
-    if (name !== "order") return;
+    if (name !== "order") {
+      order[name] = value;
+      return;
+    }
     addOrder(order);
     order = {};
   });
@@ -44,7 +50,7 @@ async function eachXmlOrder(file) {
 
 const PEERS = {
   readline: (file) =>
-    eachLine(file, file.endsWith(".jsonl") ? (line) => addOrder(JSON.parse(line)) : addLine),
+    eachLine(file, file.includes(".jsonl") ? (line) => addOrder(JSON.parse(line)) : addLine),
   "csv-parse": (file) =>
     once(
       createReadStream(file)

@@ -148,3 +148,20 @@ test("the kernel equals the plain scanner, which a comment marker that never occ
       readWhole(new CsvInputFormat({ ...options, ...more }), "/input", { fs, takesBad: true });
     assert.deepStrictEqual(await read({}), await read({ comment: "never" }));
   }));
+
+test("cells that repeat, which the kernel pools, equal the plain scanner's", () =>
+  forSeeds(12, async ({ pick, below, text }) => {
+    const encoding = pick(["utf8", "latin1"]);
+    const cell = (column) =>
+      column % 3
+        ? text(column % 3 === 1 ? 2 : 17, ["a", "\0", "é", "NA"])
+        : `"${below(5)}${"x".repeat(12 + below(4))}"`;
+    const width = pick([3, 150]);
+    const rows = Array.from({ length: 45_000 / width }, () =>
+      Array.from({ length: width }, (_, column) => cell(column)),
+    );
+    const fs = memoryFs(Buffer.from(rows.join("\n"), encoding));
+    const read = (more) =>
+      readWhole(new CsvInputFormat({ header: false, nullValue: "NA", encoding, ...more }), "/input", { fs });
+    assert.deepStrictEqual(await read({}), await read({ comment: "never" }));
+  }));

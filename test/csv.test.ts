@@ -48,6 +48,7 @@ describe("options", () => {
     ["another quote", "a,b\n'1,''2',\"\n", { quote: "'" }, [{ a: "1,'2", b: '"' }]],
     ["skipRows, which counts a sep line", "sep=;\ntitle\na;b\n1;2\n", { skipRows: 2 }, [{ a: "1", b: "2" }]],
     ["lines of spaces", " \na,b\n \t\n1,2\n", {}, [{ a: "1", b: "2" }]],
+    ["one column of only spaces", " \n  \n", { header: false, delimiter: "," }, [[" "], ["  "]]],
     ["skipRows past the end", "a\n", { skipRows: 9 }, []],
     ["columns of an empty file", "", { columns: ["a"] }, []],
   ])("%s", async (_, text, options, expected) => {

@@ -125,6 +125,17 @@ describe("against a server that misbehaves", () => {
     ["a request that hangs", (_, count) => count === 4],
     ["no ranges", whole],
     [
+      "416 for every range",
+      (answer) =>
+        answer.status === 206 &&
+        Object.assign(answer, { status: 416, headers: { "content-range": "bytes */9" } }),
+    ],
+    [
+      "a redirect",
+      (_, count, response) =>
+        count % 2 === 1 && Boolean(response.writeHead(302, { location: "/b.txt" }).end()),
+    ],
+    [
       "no ranges, and a drop",
       (answer, count, response) => whole(answer) && count === 3 && drop(answer, response),
     ],
@@ -152,6 +163,16 @@ describe("against a server that misbehaves", () => {
     ["404", (answer) => Object.assign(answer, { status: 404 }), "no such file"],
     ["403", (answer) => Object.assign(answer, { status: 403 }), "expired"],
     ["500 for ever", (answer) => Object.assign(answer, { status: 500 }), "failed 3 times (status 500)"],
+    [
+      "a compressed body that is cut short",
+      (answer) =>
+        Object.assign(answer, {
+          status: 200,
+          body: gzipSync(BODY).subarray(0, 9000),
+          headers: { "content-encoding": "gzip" },
+        }),
+      "cut short",
+    ],
     ["silence", () => true, "no answer"],
     [
       "a file that changes",

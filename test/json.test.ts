@@ -93,6 +93,65 @@ test("so do JSON Lines", () =>
     );
   }));
 
+/** Scalars as text, with spellings that JSON.stringify never makes. */
+const SCALARS =
+  String.raw`0 -0 7 -12 999999999 2147483648 1.5 -0.0e+1 1E400 true false null "" "a" "é🌱" "\u00e9\ud83c" "\b\f\n\r\t\/\"\\" "seventeen_letters" [] [1,{"a":"]"}] {} {"z":1}`.split(
+    " ",
+  );
+const NEAR_MISSES =
+  String.raw`01 - 1. .5 1e 1e+ +1 tru falsy nul "\x" "\u00g0" "\u00 [1,] {"a"} [} '' 1,1`.split(" ");
+
+test("records of one shape, which the kernel learns a template for, equal JSON.parse's", () =>
+  forSeeds(150, async (random) => {
+    const { pick, below, list } = random;
+    const space = pick(["", " "]);
+    const shape = (depth) =>
+      `{${list(4, () => `${pick(['"a"', '"__proto__"', '"1"', '"é\\u0022"', '"a long key"'])}:${space}${depth < 2 && below(4) === 0 ? shape(depth + 1) : "@"}`).join(`,${space}`)}}`;
+    const shapes = [shape(0), shape(0)];
+    const scalar = () => pick(below(60) ? SCALARS : NEAR_MISSES);
+    const lines = Array.from({ length: 400 }, () => pick(shapes).replace(/@/g, scalar)).map((line) =>
+      below(20)
+        ? line
+        : String(
+            random.mutate(
+              line,
+              DAMAGE.filter((piece) => piece !== "\n"),
+            ),
+          ),
+    );
+    const expected = lines.flatMap((line) => {
+      try {
+        return [JSON.parse(line)];
+      } catch {
+        return [];
+      }
+    });
+    const options = { fs: memoryFs(lines.join("\n")), takesBad: true, chunkSize: 500 };
+    const values = (await readWhole(new JsonInputFormat(), "/a.jsonl", options)).records.map(
+      ([, found]) => found,
+    );
+    assert.deepStrictEqual(values, expected);
+    assert.strictEqual(JSON.stringify(values), JSON.stringify(expected));
+    // A chunk this large renews the kernel, so the next seed starts without templates.
+    await readWhole(new JsonInputFormat(), "/a.jsonl", {
+      fs: memoryFs(`1${" ".repeat(5e6)}`),
+      chunkSize: 2 ** 23,
+    });
+  }));
+
+test("so do their big integers", async () => {
+  const values = await valuesOf(
+    new JsonInputFormat(),
+    '{"a":9007199254740993,"b":-9007199254740991,"c":1,"d":[18014398509481985]}\n'.repeat(3000),
+  );
+  expect(values.at(-1)).toEqual({
+    a: 9007199254740993n,
+    b: -9007199254740991,
+    c: 1,
+    d: [18014398509481985n],
+  });
+});
+
 test("every layout is recognised, and fails alike at any cuts when mutated", () =>
   forSeeds(800, async (random) => {
     const values = [value(random), value(random), ...random.list(5, () => value(random))];

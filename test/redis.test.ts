@@ -135,6 +135,41 @@ describe.skipIf(!redisServer)("with Redis", () => {
     await until(async () => (await client.dbsize()) === 0);
   });
 
+  test("a worker that is closed hands its split back at once", async () => {
+    const marker = join(folder(), "started");
+    const job = jobFile(
+      `async map(_, emit) { writeFileSync(${JSON.stringify(marker)}, ""); await new Promise((go) => setTimeout(go, 400)); emit(0, 1); }, reduce: (a, b) => a + b`,
+      'import { writeFileSync } from "node:fs";',
+    );
+    const first = await serving(job);
+    const running = runJob(job, file("a\nb\n"), { redis });
+    await until(() => existsSync(marker));
+    await first.close();
+    expect(await client.keys("*:lock")).toEqual([]);
+    await serving(job);
+    expect((await running).results.get(0)).toBe(2);
+  });
+
+  test("an error after the last split still fails the run, and so do lost keys", async () => {
+    const late = jobFile("map(_, emit) { setTimeout(emit, 200, 1, 1); }, reduce: (a) => a");
+    const slow = jobFile("map: () => new Promise((go) => setTimeout(go, 300)), reduce: (a) => a");
+    await Promise.all([serving(late), serving(slow)]);
+    await expect(runJob(late, file("a"), { redis })).rejects.toThrow("after its split had ended");
+    const running = runJob(slow, file("a\n".repeat(9)), { redis, maxSize: 2 });
+    await until(
+      async () => (await client.keys("*:lock")).length > 1 && (await client.keys("*:9")).length > 0,
+    );
+    await client.flushall();
+    await expect(running).rejects.toThrow("has lost splits");
+  });
+
+  test("a worker refuses a job that does not load, and a database that does not exist", async () => {
+    await expect(startWorker(jobFile("map( {"), { redis })).rejects.toMatchObject({ code: "JOB_LOAD" });
+    await expect(startWorker(jobFile(SUM), { redis: `${redis}/99` })).rejects.toMatchObject({
+      code: "REDIS",
+    });
+  });
+
   test("output is not sent through Redis", async () => {
     await expect(runJob(jobFile("map() {}"), input, { redis })).rejects.toThrow("`out`");
   });

@@ -94,5 +94,8 @@ export function quoted(text: string, limit = 40): string {
 /** A path as records and messages show it: a web or Redis URL loses its password and its query. */
 export function publicPath(path: string): string {
   if (!/^(https?|rediss?):\/\//i.test(path)) return path;
-  return path.replace(/^(\w+:\/\/)[^/]*@/, "$1").replace(/[?#].*/s, "");
+  // In a URL that does not parse, the password may hold anything.
+  return path
+    .replace(URL.canParse(path) ? /^(\w+:\/\/)[^/?#]*@/ : /^(\w+:\/\/).*@/s, "$1")
+    .replace(/[?#].*/s, "");
 }

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
-import { isModule, type JobSpec, modulePath, readModule } from "./load.ts";
+import { isModule, type JobParams, type JobSpec, modulePath, readModule } from "./load.ts";
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']*)["']/g;
 
@@ -54,4 +54,10 @@ function fileFor(path: string): string | undefined {
       return false;
     }
   });
+}
+
+/** A hash, since params may hold secrets. Their order does not count. */
+export function paramsIdentity(params: JobParams): string {
+  const sorted = Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1));
+  return createHash("sha256").update(JSON.stringify(sorted)).digest("hex");
 }

@@ -111,14 +111,13 @@ export class Journal {
 /** The splits to go on with, if the job, its params and its input are as they were. */
 function resumable(folder: OutputFolder, now: SavedPlan, earlier: SavedPlan): InputSplit[] {
   const isSame = (a: unknown, b: unknown): boolean => publicJson(a) === publicJson(b);
-  const byName = (params: object): unknown =>
-    Object.entries(params ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+
   const pathsOf = ({ splits }: SavedPlan): string[] =>
     [...new Set(splits.flatMap(partsOf).map(({ path }) => publicPath(path)))].sort();
   const refuse = (what: string): Error =>
     folder.refusal(`Cannot resume, since ${what} changed. Remove the folder, or give \`out\` a new one.`);
   if (now.job !== earlier.job) throw refuse("the job has");
-  if (!isSame(byName(now.params), byName(earlier.params))) throw refuse("the params have");
+  if (now.params !== earlier.params) throw refuse("the params have");
   if (isSame(now.splits, earlier.splits)) return now.splits;
   // Files that have only grown are read as far as they were first planned.
   const isGrowing = [now, earlier].every(({ splits }) =>

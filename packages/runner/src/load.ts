@@ -90,7 +90,7 @@ export function loadFormat(host: Host, { module, params = {} }: FormatSource): P
 }
 
 /** Imports a user's `.ts`, `.js` or `.mjs` module, and makes something of its default export. */
-async function loadModule<T>(
+export async function loadModule<T>(
   host: Host,
   path: string,
   make: (exported: unknown) => T | Promise<T>,

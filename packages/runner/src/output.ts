@@ -4,15 +4,15 @@ import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, writeFile 
 import { join, resolve } from "node:path";
 import { type InputSplit, publicJson } from "@inputformat/core";
 import { JobError } from "./errors.ts";
-import type { JobParams } from "./load.ts";
 
 /** The version of the folder's layout, of `_plan.json` and of the notes in `_progress`. */
 const FORMAT_VERSION = 1;
 
 /** What `_plan.json` holds besides its version. */
 export interface SavedPlan {
+  /** Hashes. */
   job: string;
-  params: JobParams;
+  params: string;
   splits: InputSplit[];
 }
 

@@ -15,7 +15,7 @@ import {
 import { runStep } from "./errors.ts";
 import type { Counts, Executor, Output, Task } from "./executor.ts";
 import { Fold } from "./fold.ts";
-import { jobIdentity } from "./identity.ts";
+import { jobIdentity, paramsIdentity } from "./identity.ts";
 import { InlineExecutor } from "./inline.ts";
 import type { FoldKey, LoadedJob } from "./job.ts";
 import { Journal } from "./journal.ts";
@@ -31,6 +31,9 @@ import { runInOrder } from "./schedule.ts";
 import { Seams } from "./seams.ts";
 import { unlessStuck } from "./stuck.ts";
 import { ThreadExecutor } from "./threads.ts";
+
+const NOT_SHARED =
+  "With `redis`, the job must be a module, and the input files or URLs that every machine can open.";
 
 /** One run of a job, from loading it to its last output. */
 export class JobRun {
@@ -101,6 +104,7 @@ export class JobRun {
     const plan = await unlessStuck(
       runStep("format", () => planJob(job.format, this.#input, options, !fold && !folder)),
     );
+    if (plan.hasStream && options.redis !== undefined) throw new OptionError(NOT_SHARED);
     if (!this.#executor || plan.hasStream) {
       await this.#executor?.close();
       this.#executor = new InlineExecutor(job, options.fs);
@@ -122,11 +126,10 @@ export class JobRun {
     const { workers = availableParallelism(), fs, redis } = this.#options;
     if (!isModule(job) || (fs && !fs.portable)) {
       if (redis === undefined) return undefined;
-      throw new OptionError(
-        "With `redis`, the job must be a module, and the input files or URLs that every machine can open.",
-      );
+      throw new OptionError(NOT_SHARED);
     }
-    if (redis !== undefined) return new RedisExecutor(redis, jobIdentity(this.#spec), params);
+    if (redis !== undefined)
+      return new RedisExecutor(redis, jobIdentity(this.#spec), params, (error) => this.#ended.abort(error));
     return new ThreadExecutor(this.#host, moduleSpec({ job, params, format }), workers, {
       stopsAtFailure: true,
     });
@@ -144,7 +147,11 @@ export class JobRun {
       );
     const planned: InputSplit[] = [];
     for await (const split of plan.splits) planned.push(split);
-    const saved = { job: jobIdentity(this.#spec), params: this.#spec.params, splits: planned };
+    const saved = {
+      job: jobIdentity(this.#spec),
+      params: paramsIdentity(this.#spec.params),
+      splits: planned,
+    };
     const { journal, splits } = await Journal.begin(folder, saved, earlier);
     this.#journal = journal;
     return splits;

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import { InputError } from "../errors.ts";
 import { checkInteger, checkNames } from "../options.ts";
 import { fileChanged, isSameVersion } from "../read/versions.ts";
@@ -10,8 +11,9 @@ import {
   type OpenFile,
   type OpenOptions,
 } from "./file-system.ts";
-import { endedEarly, type HttpOptions, HttpRequest, withRetries } from "./http-request.ts";
-import { streamStatus } from "./stream.ts";
+import { download } from "./http-download.ts";
+import { encodingOf, endedEarly, type HttpOptions, HttpRequest, tagOf, withRetries } from "./http-request.ts";
+import { openStream, streamStatus } from "./stream.ts";
 
 /** Enough to serve the few small reads around a cut. */
 const SMALLEST_REQUEST = 2 ** 11;
@@ -31,15 +33,19 @@ export class HttpFileSystem implements FileSystem {
 
   /** A URL is never a glob, so one that is not found is an error at once. */
   stat(path: string): Promise<FileStatus> {
-    return new HttpFile(path, this.#options, {}).stat();
+    return probe(path, this.#options);
   }
 
   async list(): Promise<FileStatus[]> {
     return [];
   }
 
-  async open(path: string, options: OpenOptions = {}): Promise<OpenFile> {
-    return new HttpFile(path, this.#options, options);
+  /** A planned version saves asking for it. */
+  async open(path: string, { signal, version: planned }: OpenOptions = {}): Promise<OpenFile> {
+    const version = planned ?? (await probe(path, this.#options, signal)).version;
+    return version
+      ? new RangedFile(path, this.#options, signal, version)
+      : openStream(path, download(path, this.#options, signal), signal);
   }
 
   async getBlockLocations(): Promise<BlockLocation[]> {
@@ -57,56 +63,48 @@ interface Transfer {
 }
 
 /** Reads on in one answer for as long as reads follow each other, so the connection does the reading ahead. */
-class HttpFile implements OpenFile {
+class RangedFile implements OpenFile {
   readonly #path: string;
   readonly #options: HttpOptions;
   readonly #signal: AbortSignal | undefined;
-  readonly #mayGrow: boolean;
-  /** Every answer is held to this. A planned version saves asking for it. */
-  #status: FileStatus | undefined;
-  /** The version of a file without ranges, which lets a dropped transfer start again. */
-  #streamTag: string | undefined;
+  /** Every answer is held to this, unless the file may grow. */
+  readonly #version: FileVersion;
   #transfer: Transfer | undefined;
 
-  constructor(path: string, options: HttpOptions, { signal, version }: OpenOptions) {
+  constructor(path: string, options: HttpOptions, signal: AbortSignal | undefined, version: FileVersion) {
     this.#path = path;
     this.#options = options;
     this.#signal = signal;
-    this.#mayGrow = version?.growing === true;
-    this.#status = version && fileStatus(path, version);
+    this.#version = version;
   }
 
   async stat(): Promise<FileStatus> {
-    if (!this.#status || this.#mayGrow) this.#status = await this.#retrying(() => this.#probe());
-    return this.#status;
+    return this.#version.growing
+      ? probe(this.#path, this.#options, this.#signal)
+      : fileStatus(this.#path, this.#version);
   }
 
   async read(into: Uint8Array, position: number, until = 0): Promise<number> {
-    const status = this.#status ?? (await this.stat());
-    const size = status.type === "file" ? status.length : Infinity;
+    const { size } = this.#version;
     if (position >= size) return 0;
     const end = Math.min(Math.max(until, position + into.length, position + SMALLEST_REQUEST), size);
-    return this.#retrying(async () => {
+    return withRetries(this.#path, this.#options, this.#signal, async () => {
       if (this.#transfer?.position !== position || position === this.#transfer.end) {
         await this.close();
-        this.#transfer = await (status.version
-          ? this.#requestRange(position, end, status.version)
-          : this.#requestAll(position));
+        this.#transfer = await this.#request(position, end);
       }
       const transfer = this.#transfer;
-      let count = 0;
-      // A stream's bytes are passed on as they come, and a range's are gathered into one long read.
-      do {
-        const bytes = await this.#take(transfer, into.length - count).catch((error) => {
-          this.#transfer = undefined;
-          transfer.request.cancel();
-          if (count === 0 || error instanceof InputError) throw error;
-        });
-        if (!bytes) break;
-        into.set(bytes, count);
-        count += bytes.length;
-      } while (status.version && count < into.length && transfer.position < transfer.end);
-      return count;
+      try {
+        while (transfer.position < Math.min(position + into.length, transfer.end)) {
+          await this.#copyPiece(transfer, into.subarray(transfer.position - position));
+        }
+      } catch (error) {
+        this.#transfer = undefined;
+        transfer.request.cancel();
+        // What came before a drop counts, so that only failures in a row use up the retries.
+        if (transfer.position === position || error instanceof InputError) throw error;
+      }
+      return transfer.position - position;
     });
   }
 
@@ -116,30 +114,16 @@ class HttpFile implements OpenFile {
     if (transfer) await release(transfer.request, transfer.end - transfer.position - transfer.rest.length);
   }
 
-  /** A GET and not a HEAD, since a signed URL is good for one method. */
-  async #probe(): Promise<FileStatus> {
-    const request = new HttpRequest(this.#path, this.#options, this.#signal);
-    const response = await request.send([0, 0]);
-    await release(request, response.status === 206 ? 1 : Infinity);
-    const { size } = rangeOf(response);
-    const isEmpty =
-      response.status === 416 || (response.status === 200 && response.headers.get("content-length") === "0");
-    if (isEmpty) return fileStatus(this.#path, { size: 0, tag: tagOf(response) });
-    return isPlainRange(response) && size > 0
-      ? fileStatus(this.#path, { size, tag: tagOf(response) })
-      : streamStatus(this.#path);
-  }
-
-  async #requestRange(position: number, end: number, version: FileVersion): Promise<Transfer> {
+  async #request(position: number, end: number): Promise<Transfer> {
+    const version = this.#version;
     const request = new HttpRequest(this.#path, this.#options, this.#signal);
     const response = await request.send([position, end - 1]);
     const { first, last, size } = rangeOf(response);
-    const length = Number(response.headers.get("content-length") ?? last + 1 - first);
-    const hasChanged =
-      response.status === 416 ||
-      (!this.#mayGrow && !isSameVersion(version, { size: size || version.size, tag: tagOf(response) }));
+    const length = Number(response.headers["content-length"] ?? last + 1 - first);
+    const isSame =
+      version.growing || isSameVersion(version, { size: size || version.size, tag: tagOf(response) });
     if (
-      !hasChanged &&
+      isSame &&
       isPlainRange(response) &&
       first === position &&
       last >= first &&
@@ -149,47 +133,20 @@ class HttpFile implements OpenFile {
       return { request, position, end: last + 1, rest: new Uint8Array() };
     }
     request.cancel();
-    throw hasChanged ? fileChanged(this.#path, version) : this.#wrongRange();
+    throw !isSame || response.statusCode === 416 ? fileChanged(this.#path, version) : this.#wrongRange();
   }
 
-  async #requestAll(position: number): Promise<Transfer> {
-    const request = new HttpRequest(this.#path, this.#options, this.#signal);
-    const response = await request.send();
-    const transfer = { request, position: 0, end: Infinity, rest: new Uint8Array() };
-    try {
-      if (response.status !== 200) throw this.#wrongRange();
-      if (position > 0 && this.#streamTag !== tagOf(response)) throw fileChanged(this.#path, undefined);
-      if (position > 0 && this.#streamTag === "") {
-        const reason = "The connection dropped, and this server gives no way to go on from there. Run again.";
-        throw new InputError("HTTP", reason, { path: this.#path });
-      }
-      this.#streamTag = tagOf(response);
-      while (transfer.position < position)
-        if (!(await this.#take(transfer, position - transfer.position))) throw endedEarly();
-      return transfer;
-    } catch (error) {
-      request.cancel();
-      throw error;
-    }
-  }
-
-  /** Up to `most` more bytes of an answer, or `undefined` at the end of one that has no range. */
-  async #take(transfer: Transfer, most: number): Promise<Uint8Array | undefined> {
-    while (transfer.rest.length === 0) {
+  async #copyPiece(transfer: Transfer, into: Uint8Array): Promise<void> {
+    if (transfer.rest.length === 0) {
       const piece = await transfer.request.piece();
-      if (!piece && transfer.end === Infinity) return undefined;
       if (!piece) throw endedEarly();
       if (transfer.position + piece.length > transfer.end) throw this.#wrongRange();
       transfer.rest = piece;
     }
-    const bytes = transfer.rest.subarray(0, most);
-    transfer.rest = transfer.rest.subarray(bytes.length);
-    transfer.position += bytes.length;
-    return bytes;
-  }
-
-  #retrying<T>(attempt: () => Promise<T>): Promise<T> {
-    return withRetries(this.#path, this.#options, this.#signal, attempt);
+    const count = Math.min(transfer.rest.length, into.length);
+    into.set(transfer.rest.subarray(0, count));
+    transfer.rest = transfer.rest.subarray(count);
+    transfer.position += count;
   }
 
   #wrongRange(): InputError {
@@ -197,6 +154,22 @@ class HttpFile implements OpenFile {
       "The server answered a range request with other bytes, or compressed them. Mend the server, or download the file.";
     return new InputError("HTTP", reason, { path: this.#path });
   }
+}
+
+/** A GET and not a HEAD, since a signed URL is good for one method. */
+function probe(path: string, options: HttpOptions, signal?: AbortSignal): Promise<FileStatus> {
+  return withRetries(path, options, signal, async () => {
+    const request = new HttpRequest(path, options, signal);
+    const response = await request.send([0, 0]);
+    const { statusCode, headers } = response;
+    await release(request, statusCode === 206 ? 1 : Infinity);
+    const isEmpty =
+      headers["content-range"] === "bytes */0" || (statusCode === 200 && headers["content-length"] === "0");
+    const size = isEmpty ? 0 : rangeOf(response).size;
+    return isEmpty || (isPlainRange(response) && size > 0)
+      ? fileStatus(path, { size, tag: tagOf(response) })
+      : streamStatus(path);
+  });
 }
 
 async function release(request: HttpRequest, bytesLeft: number): Promise<void> {
@@ -213,15 +186,11 @@ function fileStatus(path: string, version: FileVersion): FileStatus {
 }
 
 /** Each is NaN if the answer has no range. */
-function rangeOf({ headers }: Response): { first: number; last: number; size: number } {
-  const [, first, last, size] = /^bytes (\d+)-(\d+)\/(\d+)$/.exec(headers.get("content-range") ?? "") ?? [];
+function rangeOf({ headers }: IncomingMessage): { first: number; last: number; size: number } {
+  const [, first, last, size] = /^bytes (\d+)-(\d+)\/(\d+)$/.exec(headers["content-range"] ?? "") ?? [];
   return { first: Number(first), last: Number(last), size: Number(size) };
 }
 
-function isPlainRange({ status, headers }: Response): boolean {
-  return status === 206 && (headers.get("content-encoding") ?? "identity") === "identity";
-}
-
-function tagOf({ headers }: Response): string {
-  return headers.get("etag") ?? headers.get("last-modified") ?? "";
+function isPlainRange(response: IncomingMessage): boolean {
+  return response.statusCode === 206 && encodingOf(response) === "identity";
 }

@@ -65,7 +65,7 @@ export async function readHead(file: Source, options: CsvOptions): Promise<Head<
     header: {
       charset,
       dialect: trial.dialect,
-      shape: new Shape(names?.length ?? first?.cells.length ?? 0, names, options),
+      shape: new Shape(names?.length ?? first?.cells.length ?? 1, names, options),
       ragged,
       nullValue: nullValue === undefined ? undefined : charset.encode(nullValue),
       dataStart,

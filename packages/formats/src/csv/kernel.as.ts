@@ -4,8 +4,12 @@
 // Stage one lists the delimiters, quotes and line ends, 64 bytes at a time and without a branch
 // for each. Stage two runs the tokenizer over that list. A quote in an unquoted cell is a literal,
 // so the usual trick of masking quoted text by quote parity would be wrong here.
-import { byteAt, CR, INPUT, LF, vectorAt, writeSpan, writeWideSpan } from "../shared/strings.as";
+import { bitWeights, maskOf } from "../shared/masks.as";
+import { writePooledSpan } from "../shared/pool.as";
+import { byteAt, CR, INPUT, LF, vectorAt, writeWideSpan } from "../shared/strings.as";
 
+export { tuneForArm } from "../shared/masks.as";
+export { clearPool, poolEntry, poolSize } from "../shared/pool.as";
 export { asciiLength, begin, wideLength } from "../shared/strings.as";
 
 /** Stands for "no delimiter" or "no quote". */
@@ -29,7 +33,8 @@ export function damaged(): bool {
 
 /**
  * Chooses the cells that get spans. At `address` are a flag for each of `width` columns, one for
- * all later columns, and then the text of a null cell, if `nullBytes` is not negative.
+ * all later columns, and then the text of a null cell, if `nullBytes` is not negative. A flag
+ * is 0 to skip a cell, and otherwise its column's budget in the pool.
  */
 export function select(address: usize, width: u32, nullBytes: i32): void {
   keep = address;
@@ -39,11 +44,11 @@ export function select(address: usize, width: u32, nullBytes: i32): void {
 }
 
 // @inline
-function markersAt(at: u32, delimiters: v128, quotes: v128): u64 {
+function markersAt(at: u32, delimiters: v128, quotes: v128): v128 {
   const bytes = vectorAt(at);
   const ends = v128.or(i8x16.eq(bytes, i8x16.splat(<i8>LF)), i8x16.eq(bytes, i8x16.splat(<i8>CR)));
   const others = v128.or(i8x16.eq(bytes, delimiters), i8x16.eq(bytes, quotes));
-  return <u64>i8x16.bitmask(v128.or(ends, others));
+  return v128.or(ends, others);
 }
 
 /** Writes the index of the lowest marker in `mask` to a slot, and returns the mask without it. */
@@ -56,12 +61,15 @@ function pop(mask: u64, block: u32, slot: usize): u64 {
 function listMarkers(length: u32, delimiter: u32, quote: u32, out: usize): void {
   const delimiters = i8x16.splat(<i8>(delimiter === NONE ? LF : delimiter));
   const quotes = i8x16.splat(<i8>(quote === NONE ? LF : quote));
+  const weights = bitWeights();
   for (let block: u32 = 0; block <= length; block += 64) {
-    let mask =
-      markersAt(block, delimiters, quotes) |
-      (markersAt(block + 16, delimiters, quotes) << 16) |
-      (markersAt(block + 32, delimiters, quotes) << 32) |
-      (markersAt(block + 48, delimiters, quotes) << 48);
+    let mask = maskOf(
+      markersAt(block, delimiters, quotes),
+      markersAt(block + 16, delimiters, quotes),
+      markersAt(block + 32, delimiters, quotes),
+      markersAt(block + 48, delimiters, quotes),
+      weights,
+    );
     const next = out + ((<usize>popcnt(mask)) << 2);
     // Writing too many is cheaper than a loop whose length the processor cannot predict.
     do {
@@ -76,8 +84,8 @@ function listMarkers(length: u32, delimiter: u32, quote: u32, out: usize): void 
 
 /**
  * For each whole row that starts before `stop` and is not blank, writes (start, end, width,
- * index of its first span) to `rows`, and a span for each selected cell to `cells`. A null cell's
- * span ends at -1. Returns where those rows end.
+ * index of its first span) to `rows`, and a span for each selected cell to `cells`. A null cell is
+ * number 0 of the pool. Returns where those rows end.
  */
 export function scan(
   length: u32,
@@ -106,7 +114,8 @@ export function scan(
     let end: u32;
     let ending: u32;
     do {
-      const isKept = load<u8>(flags + min(width, lastFlag)) !== 0;
+      const flag = flags + min(width, lastFlag);
+      const isKept = load<u8>(flag) !== 0;
       marker += 4;
       end = load<u32>(marker);
       ending = byteAt(end);
@@ -129,7 +138,7 @@ export function scan(
         } while (ending === quote);
         if (isKept) {
           if (quotePairs > 0) writeWideSpan(cells, start + 1, end - 1, quote);
-          else writeSpan(cells, start + 1, end - 1);
+          else writePooledSpan(cells, start + 1, end - 1, flag);
           cells += 8;
         }
       } else {
@@ -139,9 +148,10 @@ export function scan(
           ending = byteAt(end);
         }
         if (isKept) {
-          writeSpan(cells, start, end);
+          writePooledSpan(cells, start, end, flag);
           if (<i32>(end - start) === nullBytes) {
-            if (memory.compare(INPUT + start, nullText, nullBytes) === 0) store<i32>(cells, -1, 4);
+            if (memory.compare(INPUT + start, nullText, nullBytes) === 0)
+              store<u64>(cells, 0xffffffff00000000);
           }
           cells += 8;
         }

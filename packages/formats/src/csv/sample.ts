@@ -7,6 +7,8 @@ const MOST_ROWS = 50;
 /** The sample grows until it has this many rows, or this many bytes and a header and a row. */
 const ENOUGH_ROWS = 10;
 const ENOUGH_BYTES = 2 ** 18;
+/** Empty lines or comments without end must not make it grow for ever. */
+const MOST_BYTES = 2 ** 24;
 
 /** The first rows of a file, as one delimiter frames them. */
 export interface Trial {
@@ -38,7 +40,10 @@ export async function takeSample(
     );
     const enough = size < ENOUGH_BYTES ? ENOUGH_ROWS : 2;
     const wantsMore = ({ rows, starvedAt }: Trial): boolean =>
-      starvedAt !== undefined && rows.length < enough && size - starvedAt <= file.maxRecordBytes;
+      starvedAt !== undefined &&
+      rows.length < enough &&
+      size - starvedAt <= file.maxRecordBytes &&
+      starvedAt <= Math.max(file.maxRecordBytes, MOST_BYTES);
     if (!trials.some(wantsMore)) return { bytes, trials };
   }
 }

@@ -1,6 +1,6 @@
 import { type Chunk, InputError, invalidBytes, type Sink } from "@inputformat/core";
 import { CR, LF } from "../shared/bytes.ts";
-import { Kernel, type Strings } from "../shared/kernel.ts";
+import { Kernel, pooledTextAt, type Strings } from "../shared/kernel.ts";
 import { decodeRows } from "./decode.ts";
 import { damageError, frameRow, isGap, isSimple, looksEmpty, NONE, type Row } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
@@ -31,6 +31,8 @@ const kernel = new Kernel<CsvKernel, "selection" | "markers" | "rows" | "cells">
   rows: 8,
   cells: 8,
 });
+/** In a small file, filling the pool would cost more than it saves. */
+const WORTH_POOLING = 2 ** 15;
 const KEEP_NOTHING = new Uint8Array(1);
 
 /** `Scanner.scan` for CSV. */
@@ -47,7 +49,8 @@ function scanWithKernel(chunk: Chunk, header: CsvHeader, sink?: RowSink): number
     const lastLf = bytes.lastIndexOf(LF);
     if (lastLf >= 0 && !bytes.includes(CR, lastLf)) return lastLf + 1;
   }
-  const keep = sink ? header.shape.keep : KEEP_NOTHING;
+  const isPooled = sink && bytes.length >= WORTH_POOLING;
+  const keep = isPooled ? header.shape.budgets : sink ? header.shape.keep : KEEP_NOTHING;
   if (!kernel.load(bytes, header.charset, keep.length + (nullValue?.length ?? 0))) return undefined;
   const { selection, markers, rows, cells } = kernel.tables;
   kernel.bytes.set(keep, selection);
@@ -64,6 +67,7 @@ function scanWithKernel(chunk: Chunk, header: CsvHeader, sink?: RowSink): number
     rows,
     cells,
   );
+  if (isPooled) keep.set(kernel.bytes.subarray(selection, selection + keep.length));
   if (consumed === 0) return atEnd || kernel.exports.damaged() ? undefined : 0;
   if (!sink) return consumed;
   const strings = kernel.strings(consumed, header.charset);
@@ -72,12 +76,7 @@ function scanWithKernel(chunk: Chunk, header: CsvHeader, sink?: RowSink): number
   return consumed;
 }
 
-function deliverRows(
-  { bytes, offset }: Chunk,
-  header: CsvHeader,
-  { narrow, wide }: Strings,
-  sink: RowSink,
-): void {
+function deliverRows({ bytes, offset }: Chunk, header: CsvHeader, strings: Strings, sink: RowSink): void {
   const { shape } = header;
   const { width, fromSpans } = shape;
   const { words } = kernel;
@@ -88,12 +87,12 @@ function deliverRows(
     const found = words[row + 2];
     let span = words[row + 3];
     if (found === width) {
-      sink.record(offset + start, fromSpans(words, span, narrow, wide));
+      sink.record(offset + start, fromSpans(words, span, strings));
     } else if (header.ragged) {
       const cells: Cell[] = [];
       for (let column = 0; column < found; column++) {
         const isKept = shape.isKept(column);
-        cells.push(isKept ? shape.cellAt(words, span, narrow, wide) : "");
+        cells.push(isKept ? pooledTextAt(words, span, strings) : "");
         if (isKept) span += 2;
       }
       sink.record(offset + start, shape.fromCells(cells));

@@ -1,35 +1,33 @@
 import { InputError, quoted } from "@inputformat/core";
-import { textAt } from "../shared/kernel.ts";
+import { POOL_BUDGET, pooledTextAt, type Strings } from "../shared/kernel.ts";
+import { propertyKey } from "../shared/literal.ts";
 import type { CsvOptions } from "./options.ts";
 
 export type Cell = string | null;
 
-/** Reads the cell, or builds the row, whose spans start at `words[at]`. */
-type SpanReader<T> = (words: Int32Array, at: number, narrow: string, wide: string) => T;
+/** Builds the row whose spans start at `words[at]`. */
+type RowBuilder = (words: Int32Array, at: number, strings: Strings) => unknown;
 
 /** How the cells of a file's rows become values. */
 export class Shape {
   readonly width: number;
   /** 1 for each column whose cells are wanted, and one more flag for all cells past the width. */
   readonly keep: Uint8Array;
-  readonly cellAt: SpanReader<Cell>;
+  /** The same flags, as what is left of each column's budget in the kernel's pool. */
+  readonly budgets: Uint8Array;
   /** Builds a row of the right width from the kernel's spans. */
-  readonly fromSpans: SpanReader<unknown>;
+  readonly fromSpans: RowBuilder;
   /** The name and column of each property. Left out where rows are arrays. */
   readonly #fields: Map<string, number> | undefined;
 
   /** `names` is `undefined` where rows are arrays. */
-  constructor(
-    width: number,
-    names: readonly string[] | undefined,
-    { columns, ragged, nullValue }: CsvOptions,
-  ) {
+  constructor(width: number, names: readonly string[] | undefined, { columns, ragged }: CsvOptions) {
     this.width = width;
     this.#fields = names && pick(uniqueNames(names), columns);
     this.keep = new Uint8Array(width + 1).fill(columns ? 0 : 1);
     for (const column of this.#fields?.values() ?? []) this.keep[column] = 1;
     this.keep[width] = ragged && !columns ? 1 : 0;
-    this.cellAt = nullValue === undefined ? textAt : nullOrTextAt;
+    this.budgets = this.keep.map((isKept) => isKept * POOL_BUDGET);
     this.fromSpans = this.#compile();
   }
 
@@ -49,33 +47,25 @@ export class Shape {
   }
 
   /** An object literal is several times as fast as adding properties in a loop. */
-  #compile(): SpanReader<unknown> {
+  #compile(): RowBuilder {
     let kept = 0;
     const reads = Array.from(this.keep.subarray(0, this.width), (isKept) =>
-      isKept ? `cellAt(words, at + ${2 * kept++}, narrow, wide)` : "",
+      isKept ? `cellAt(words, at + ${2 * kept++}, strings)` : "",
     );
-    // Names enter the code only as JSON strings. Unless computed, "__proto__" would set the prototype.
-    const property = ([name, column]: [string, number]): string =>
-      `${name === "__proto__" ? '["__proto__"]' : JSON.stringify(name)}: ${reads[column]}`;
+    const property = ([name, column]: [string, number]): string => `${propertyKey(name)}: ${reads[column]}`;
     const literal = this.#fields ? `{ ${[...this.#fields].map(property)} }` : `[${reads}]`;
-    return compile(literal, this.cellAt);
+    if (latest?.literal !== literal) {
+      latest = {
+        literal,
+        build: new Function("cellAt", `return (words, at, strings) => (${literal})`)(pooledTextAt),
+      };
+    }
+    return latest.build;
   }
 }
 
 /** Many small files mostly share one header, and so can share its optimised code. */
-let latest: { literal: string; cellAt: SpanReader<Cell>; build: SpanReader<unknown> } | undefined;
-
-function compile(literal: string, cellAt: SpanReader<Cell>): SpanReader<unknown> {
-  if (latest?.literal !== literal || latest.cellAt !== cellAt) {
-    const build = new Function("cellAt", `return (words, at, narrow, wide) => (${literal})`)(cellAt);
-    latest = { literal, cellAt, build };
-  }
-  return latest.build;
-}
-
-function nullOrTextAt(words: Int32Array, at: number, narrow: string, wide: string): Cell {
-  return words[at + 1] < 0 ? null : textAt(words, at, narrow, wide);
-}
+let latest: { literal: string; build: RowBuilder } | undefined;
 
 /** Renames blank and repeated names, never to a name that another column has. */
 function uniqueNames(names: readonly string[]): string[] {

@@ -1,8 +1,7 @@
 /** Finds where JSON values end, by their brackets and quotes alone. `JSON.parse` checks the rest. */
 import type { Charset } from "@inputformat/core";
 import { isSpace } from "../shared/bytes.ts";
-import { Kernel, textAt } from "../shared/kernel.ts";
-import { WASM } from "./kernel.generated.ts";
+import { parseExactly, tryParse } from "./parse.ts";
 
 export const INCOMPLETE = -1;
 export const TOO_DEEP = -2;
@@ -16,59 +15,26 @@ export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const BACKSLASH = 0x5c;
 
-interface JsonKernel {
-  valueEnd(start: number, length: number, maxDepth: number): number;
-  hasLongInteger(length: number): boolean;
-  toSpans(table: number, count: number): void;
-}
-
-const kernel = new Kernel<JsonKernel, "spans">(WASM, { spans: 8 });
-
 /** Frames and decodes the values of one chunk. */
 export interface Framer {
   /** Where the object, array or string at `start` ends, or `INCOMPLETE` at `end`, or `TOO_DEEP`. */
   valueEnd(start: number, end: number, maxDepth: number): number;
-  /** `false` only if no integer in the chunk is past the safe range. */
-  mayHaveBigInts(): boolean;
-  /** The text of each range, given as starts and ends in turn. `undefined` stands for invalid bytes. */
-  texts(ranges: number[], charset: Charset): (string | undefined)[];
+  /** The value of each range, given as starts and ends in turn. `undefined` stands for an invalid one. */
+  values(ranges: number[], charset: Charset): unknown[];
 }
 
+/** The reference for the kernel, and the way to read what it declines. */
 export function plainFramer(bytes: Buffer): Framer {
   return {
     valueEnd: (start, end, maxDepth) => plainValueEnd(bytes, start, end, maxDepth),
-    mayHaveBigInts: () => true,
-    texts: (ranges, charset) =>
+    values: (ranges, charset) =>
       Array.from({ length: ranges.length / 2 }, (_, index) =>
-        charset.decode(bytes.subarray(ranges[2 * index], ranges[2 * index + 1])),
+        tryParse(
+          parseExactly,
+          charset.decode(bytes.subarray(ranges[2 * index], ranges[2 * index + 1])) ?? "",
+        ),
       ),
   };
-}
-
-/** The kernel, if it takes the chunk. The framer holds until this is called again. */
-export function fastFramer(bytes: Buffer, loadedAs: Charset): Framer {
-  if (!kernel.load(bytes, loadedAs)) return plainFramer(bytes);
-  return {
-    valueEnd: kernelValueEnd,
-    mayHaveBigInts: () => Boolean(kernel.exports.hasLongInteger(bytes.length)),
-    texts(ranges, charset) {
-      const { words, tables } = kernel;
-      const first = tables.spans >> 2;
-      words.set(ranges, first);
-      kernel.exports.toSpans(tables.spans, ranges.length / 2);
-      const strings = kernel.strings(ranges.at(-1) ?? 0, charset);
-      if (!strings) return plainFramer(bytes).texts(ranges, charset);
-      const texts: string[] = [];
-      for (let at = first; at < first + ranges.length; at += 2)
-        texts.push(textAt(words, at, strings.narrow, strings.wide));
-      return texts;
-    },
-  };
-}
-
-function kernelValueEnd(start: number, end: number, maxDepth: number): number {
-  const found = kernel.exports.valueEnd(start, end, maxDepth);
-  return found > end ? INCOMPLETE : found;
 }
 
 function plainValueEnd(bytes: Buffer, start: number, end: number, maxDepth: number): number {

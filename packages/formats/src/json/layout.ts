@@ -3,6 +3,7 @@ import { isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
 import { INCOMPLETE, OPEN_ARRAY, plainFramer, TOO_DEEP } from "./framing.ts";
 import { AT_TOP, Outline } from "./outline.ts";
+import { tryParse } from "./parse.ts";
 
 /** One value on each line, the elements of one array, or values that follow each other. */
 export type Layout = "lines" | "array" | "stream";
@@ -32,7 +33,7 @@ export async function recogniseLayout(file: Source): Promise<Layout | "lines so 
       .slice(0, atEnd ? undefined : -1)
       .filter((line) => /[^ \t]/.test(line));
     if (lines.length === 0 && !atEnd) continue;
-    const valid = lines.filter(isJson);
+    const valid = lines.filter((line) => tryParse(JSON.parse, line) !== undefined);
     if (valid.length === lines.length) return "lines so far";
     // JSON Lines with a few broken lines must stay lines, where those are only bad records.
     const isMostlyLines = valid.filter((line) => /^\s*[[{]/.test(line)).length * 2 >= lines.length;
@@ -50,15 +51,6 @@ function skipSpace(bytes: Buffer, from: number): number {
 /** An unfinished array that has already passed a line end is no line of JSON Lines. */
 function spansLines(bytes: Buffer, start: number, end: number): boolean {
   return end === INCOMPLETE && bytes.includes("\n", start) && bytes.length >= SAMPLE_SIZES[1];
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function isStream(bytes: Buffer, atEnd: boolean, { charset }: Source): boolean {

@@ -42,3 +42,12 @@ function withBigInts(value: unknown, twin: unknown): unknown {
   }
   return value;
 }
+
+/** Gives `undefined` for invalid JSON. */
+export function tryParse(parse: (text: string) => unknown, text: string): unknown {
+  try {
+    return parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,11 +1,18 @@
-import { type Charset, type Chunk, invalidBytes, type Scanner, type Sink } from "@inputformat/core";
-import { indexOfLineEnd, isSpace } from "../shared/bytes.ts";
+import {
+  type Charset,
+  type Chunk,
+  type InputError,
+  invalidBytes,
+  type Scanner,
+  type Sink,
+} from "@inputformat/core";
+import { isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
-import { scanLines } from "../text/lines.ts";
+import { frameLines } from "../text/lines.ts";
+import { fastFramer } from "./fast-framer.ts";
 import { hasSureEnd, invalidRecord } from "./faults.ts";
-import { type Framer, fastFramer, OPEN_ARRAY, OPEN_OBJECT, TOO_DEEP } from "./framing.ts";
+import { type Framer, OPEN_ARRAY, OPEN_OBJECT, TOO_DEEP } from "./framing.ts";
 import { AT_TOP, Outline, type OutlineState, type Target } from "./outline.ts";
-import { parseExactly } from "./parse.ts";
 
 type ValueSink = Sink<number, unknown>;
 
@@ -18,6 +25,7 @@ export function documentScanner(
   state: OutlineState,
 ): Scanner<number, unknown, OutlineState> {
   const outline = new Outline(target, charset, state);
+  const rules = { charset, isDamage: (record: string) => !hasSureEnd(record) };
   return {
     state: () => ({ ...outline.state }),
     finish: (offset) => outline.finish(offset),
@@ -29,7 +37,7 @@ export function documentScanner(
         consumed = outline.walk(chunk, framer, sink && ranges);
       } finally {
         // Records before a fault are still delivered, and a fault in one of them comes first.
-        if (sink && ranges.length > 0) deliver(chunk, ranges, framer, charset, sink);
+        if (sink) deliver(chunk, ranges, framer, rules, sink);
       }
       if (consumed === 0 && chunk.atEnd) throw invalidRecord(chunk.bytes, chunk.offset, charset);
       return consumed;
@@ -37,75 +45,74 @@ export function documentScanner(
   };
 }
 
-function deliver(
-  { bytes, offset }: Chunk,
-  ranges: number[],
-  framer: Framer,
-  charset: Charset,
-  sink: ValueSink,
-): void {
-  const parse = framer.mayHaveBigInts() ? parseExactly : JSON.parse;
-  const texts = framer.texts(ranges, charset);
-  for (let index = 0; index < texts.length; index++) {
-    const text = texts[index];
-    const start = ranges[2 * index];
-    const value = text === undefined ? undefined : tryParse(parse, text);
-    if (value !== undefined) {
-      sink.record(offset + start, value);
-      continue;
-    }
-    const record = bytes.subarray(start, ranges[2 * index + 1]);
-    const error =
-      text === undefined
-        ? invalidBytes(charset, offset + start, record)
-        : invalidRecord(record, offset + start, charset);
-    if (!hasSureEnd(text ?? record.toString("latin1"))) throw error;
-    sink.bad(error);
-  }
-}
-
 /** Scans JSON Lines. Each line is parsed by itself, since invalid lines can be valid together. */
 export function linesScanner(charset: Charset, mayBeStream: boolean): Scanner<number, unknown, OutlineState> {
+  // The lines inside a pretty-printed value could pass for records.
+  const rules = {
+    charset,
+    advice: IF_NOT_LINES,
+    isDamage: (line: string) => mayBeStream && /^\s*[[{]\s*$/.test(line),
+  };
   return {
     state: () => AT_TOP,
     scan(chunk, sink) {
-      if (!sink) return scanLines(chunk, charset);
-      const { bytes } = chunk;
+      const { bytes, offset } = chunk;
+      const lines: number[] = [];
+      const consumed = frameLines(chunk, charset, lines);
+      if (!sink || consumed === 0) return consumed;
       const framer = fastFramer(bytes, charset);
-      const parse = framer.mayHaveBigInts() ? parseExactly : JSON.parse;
-      const lineAt = (offset: number): Buffer => {
-        const end = indexOfLineEnd(bytes, offset - chunk.offset);
-        return bytes.subarray(offset - chunk.offset, end < 0 ? undefined : end);
-      };
-      return scanLines(chunk, charset, {
-        bad: (error) => sink.bad(error),
-        record(offset, text) {
-          if (text.length === 0 || (isSpace(text.charCodeAt(0)) && !/[^ \t]/.test(text))) return;
-          if (text.length > MAX_DEPTH && isTooDeep(lineAt(offset), offset - chunk.offset, framer)) {
-            return sink.bad(tooDeep(offset, lineAt(offset)));
-          }
-          const value = tryParse(parse, text);
-          if (value !== undefined) return sink.record(offset, value);
-          const error = invalidRecord(lineAt(offset), offset, charset, IF_NOT_LINES);
-          // The lines inside a pretty-printed value could pass for records.
-          if (mayBeStream && /^\s*[[{]\s*$/.test(text)) throw error;
-          sink.bad(error);
-        },
-      });
+      const ranges: number[] = [];
+      for (let index = 0; index < lines.length; index += 2) {
+        const start = lines[index];
+        const end = lines[index + 1];
+        let first = start;
+        while (first < end && isSpace(bytes[first])) first++;
+        const mayBeDeep =
+          end - first > MAX_DEPTH && (bytes[first] === OPEN_ARRAY || bytes[first] === OPEN_OBJECT);
+        if (mayBeDeep && framer.valueEnd(first, end, MAX_DEPTH) === TOO_DEEP) {
+          // It waits to be the first of a chunk, so that the records before it come first.
+          if (ranges.length === 0) sink.bad(tooDeep(offset + start, bytes.subarray(start, end)));
+          deliver(chunk, ranges, framer, rules, sink);
+          return ranges.length > 0 ? start : (lines[index + 2] ?? consumed);
+        }
+        if (first < end) ranges.push(start, end);
+      }
+      deliver(chunk, ranges, framer, rules, sink);
+      return consumed;
     },
   };
 }
 
-function isTooDeep(line: Buffer, start: number, framer: Framer): boolean {
-  const first = line.findIndex((byte) => !isSpace(byte));
-  if (line[first] !== OPEN_ARRAY && line[first] !== OPEN_OBJECT) return false;
-  return framer.valueEnd(start + first, start + line.length, MAX_DEPTH) === TOO_DEEP;
+/** What a layout makes of an invalid record. */
+interface Rules {
+  charset: Charset;
+  advice?: string;
+  isDamage(record: string): boolean;
 }
 
-function tryParse(parse: (text: string) => unknown, text: string): unknown {
-  try {
-    return parse(text);
-  } catch {
-    return undefined;
+function deliver(
+  { bytes, offset }: Chunk,
+  ranges: number[],
+  framer: Framer,
+  rules: Rules,
+  sink: ValueSink,
+): void {
+  if (ranges.length === 0) return;
+  const values = framer.values(ranges, rules.charset);
+  for (let index = 0; index < values.length; index++) {
+    const start = ranges[2 * index];
+    if (values[index] !== undefined) sink.record(offset + start, values[index]);
+    else sink.bad(faultIn(bytes.subarray(start, ranges[2 * index + 1]), offset + start, rules));
   }
+}
+
+/** Returns the error for a bad record, and throws that for damage. */
+function faultIn(record: Buffer, offset: number, { charset, advice, isDamage }: Rules): InputError {
+  const text = charset.decode(record);
+  const error =
+    text === undefined
+      ? invalidBytes(charset, offset, record)
+      : invalidRecord(record, offset, charset, advice);
+  if (isDamage(text ?? record.toString("latin1"))) throw error;
+  return error;
 }

@@ -3,7 +3,7 @@ import type { Charset } from "@inputformat/core";
 
 /** Addresses that must equal those in strings.as.ts. */
 const UPPER_HALF = 256;
-const INPUT = 2 ** 17;
+const INPUT = 2 ** 18;
 const PAGE = 2 ** 16;
 /** Kernels may touch this much past the end of the chunk and of each table. */
 const PADDING = 320;
@@ -20,16 +20,35 @@ interface StringExports {
   asciiLength(): number;
 }
 
-/** The two strings that all the spans of a chunk point into. */
+/** What kernels may export, from masks.as.ts and pool.as.ts. */
+interface OptionalExports {
+  tuneForArm(isArm: boolean): void;
+  poolSize(): number;
+  poolEntry(number: number): number;
+  clearPool(): void;
+}
+
+/** How many strings a column or a hole may add to the pool. */
+export const POOL_BUDGET = 200;
+/** Past this size, the pool is emptied before the next chunk. */
+const FULL_POOL = 7000;
+
+/** What all the spans of a chunk point into. */
 export interface Strings {
   narrow: string;
   wide: string;
+  pool: (string | null)[];
 }
 
 /** The text of the span at `words[at]`. */
-export function textAt(words: Int32Array, at: number, narrow: string, wide: string): string {
+export function textAt(words: Int32Array, at: number, { narrow, wide }: Strings): string {
   const start = words[at];
   return start >= 0 ? narrow.substring(start, words[at + 1]) : wide.substring(~start, words[at + 1]);
+}
+
+/** The same, for a span that may be in the pool. */
+export function pooledTextAt(words: Int32Array, at: number, strings: Strings): string | null {
+  return words[at + 1] < 0 ? strings.pool[words[at]] : textAt(words, at, strings);
 }
 
 /**
@@ -42,11 +61,13 @@ export class Kernel<Exports, Table extends string> {
   /** Views of the whole memory. Like `tables`, they hold until the next `load`. */
   bytes!: Buffer;
   words!: Int32Array;
-  exports!: Exports & StringExports;
+  exports!: Exports & StringExports & Partial<OptionalExports>;
   readonly #wasm: string;
   readonly #sizes: Record<string, number>;
   #module: WebAssembly.Module | undefined;
   #capacity = 0;
+  #pool: Strings["pool"] = [null];
+  #poolCharset: Charset | undefined;
 
   /** `sizes` gives the most bytes that each table can take for one byte of a chunk. */
   constructor(wasm: string, sizes: Record<Table, number>) {
@@ -55,11 +76,17 @@ export class Kernel<Exports, Table extends string> {
   }
 
   /** Copies a chunk in, unless it is too long. Tables are sized for at least `least` bytes. */
-  load(chunk: Buffer, { upperHalf }: Charset, least = 0): boolean {
+  load(chunk: Buffer, charset: Charset, least = 0): boolean {
+    const { upperHalf } = charset;
     const length = Math.max(chunk.length, least, 1);
     if (length > LONGEST_CHUNK) return false;
     if (length > this.#capacity || (length <= PAGE && this.#capacity > LONGEST_KEPT))
       this.#resize(Math.max(2 ** Math.ceil(Math.log2(length)), PAGE));
+    if (charset !== this.#poolCharset || this.#pool.length > FULL_POOL) {
+      this.exports.clearPool?.();
+      this.#pool = [null];
+      this.#poolCharset = charset;
+    }
     this.bytes.set(chunk, INPUT);
     if (upperHalf) this.bytes.write(upperHalf, UPPER_HALF, "utf16le");
     this.exports.begin(chunk.length, this.tables.wide, upperHalf !== undefined);
@@ -71,8 +98,14 @@ export class Kernel<Exports, Table extends string> {
     const ascii = this.exports.asciiLength();
     if (ascii < length && !wasReadRight(this.bytes.subarray(INPUT + ascii, INPUT + length), charset))
       return undefined;
+    const { poolSize, poolEntry } = this.exports;
+    for (let number = this.#pool.length; poolEntry && number < (poolSize?.() ?? 0); number++) {
+      const entry = poolEntry(number);
+      this.#pool.push(charset.decode(this.bytes.subarray(entry, entry + this.bytes[entry + 15])) ?? "");
+    }
     const { wide } = this.tables;
     return {
+      pool: this.#pool,
       narrow: this.bytes.toString("latin1", INPUT, INPUT + length),
       wide: this.bytes.toString("utf16le", wide, wide + 2 * this.exports.wideLength()),
     };
@@ -81,6 +114,8 @@ export class Kernel<Exports, Table extends string> {
   #resize(capacity: number): void {
     this.#module ??= new WebAssembly.Module(Buffer.from(this.#wasm, "base64"));
     this.exports = new WebAssembly.Instance(this.#module).exports as unknown as Exports & StringExports;
+    this.exports.tuneForArm?.(process.arch.startsWith("arm"));
+    this.#poolCharset = undefined;
     let end = INPUT + capacity + PADDING;
     for (const [name, size] of Object.entries(this.#sizes)) {
       this.tables[name as Table] = end;

@@ -11,7 +11,7 @@
 export const LF: u32 = 0x0a;
 export const CR: u32 = 0x0d;
 /** Where the chunk is copied. A kernel may keep fixed tables below it, and use 128 bytes after it. */
-export const INPUT: usize = 1 << 17;
+export const INPUT: usize = 1 << 18;
 
 const UPPER_HALF: usize = 256;
 /** For `doubled`: no ASCII byte comes in pairs. */
@@ -58,8 +58,21 @@ function findHigh(from: u32): u32 {
   const high = i8x16.splat(<i8>0x80);
   let at = from;
   while (!v128.any_true(v128.and(v128.or(vectorAt(at), vectorAt(at + 16)), high))) at += 32;
-  const mask = i8x16.bitmask(vectorAt(at)) | (i8x16.bitmask(vectorAt(at + 16)) << 16);
-  return min(at + ctz(mask), inputLength);
+  return min(at + firstHighOfTwo(vectorAt(at), vectorAt(at + 16)), inputLength);
+}
+
+/** The first lane whose top bit is set, or 16. This is quick on Arm too, which `bitmask` is not. */
+// @inline
+export function firstHighLane(lanes: v128): u32 {
+  const low = i64x2.extract_lane(lanes, 0) & 0x8080808080808080;
+  const high = i64x2.extract_lane(lanes, 1) & 0x8080808080808080;
+  return <u32>select(ctz(low), 64 + ctz(high), low !== 0) >> 3;
+}
+
+// @inline
+export function firstHighOfTwo(first: v128, second: v128): u32 {
+  const lane = firstHighLane(first);
+  return select(lane, 16 + firstHighLane(second), lane < 16);
 }
 
 /** Whether a range has a byte above 0x7f. Ranges must be asked about in order. */
@@ -81,14 +94,19 @@ export function writeSpan(out: usize, start: u32, end: u32): void {
   }
 }
 
-/** Turns a table of `count` (start, end) ranges into their spans. */
-export function toSpans(table: usize, count: u32): void {
-  for (let out = table; out < table + count * 8; out += 8) writeSpan(out, load<u32>(out), load<u32>(out, 4));
+let rememberedHigh: u32 = 0;
+let rememberedWide: usize = 0;
+
+// @inline
+export function remember(): void {
+  rememberedHigh = nextHigh;
+  rememberedWide = wideEnd;
 }
 
-/** Lets ranges start again from an earlier place. */
+/** Forgets the spans since `remember`, so that ranges can start again from there. */
 export function rewind(): void {
-  nextHigh = 0;
+  nextHigh = rememberedHigh;
+  wideEnd = rememberedWide;
 }
 
 /** Writes the span of a range in which the byte `doubled` comes in pairs that stand for one. */
@@ -146,8 +164,7 @@ export function appendRange(start: u32, end: u32, doubled: u32): void {
       const bytes = vectorAt(at);
       v128.store(to, i16x8.extend_low_i8x16_u(bytes));
       v128.store(to, i16x8.extend_high_i8x16_u(bytes), 16);
-      const special = i8x16.bitmask(v128.or(bytes, i8x16.eq(bytes, pairs))) | 0x10000;
-      const run = min(<u32>ctz(special), end - at);
+      const run = min(firstHighLane(v128.or(bytes, i8x16.eq(bytes, pairs))), end - at);
       to += run << 1;
       at += run;
     }

@@ -1,5 +1,5 @@
-// Finds lines (AssemblyScript). `scanPlainLines` in lines.ts is the reference for this.
-import { byteAt, CR, LF, vectorAt, writeSpan } from "../shared/strings.as";
+// Finds lines (AssemblyScript). `framePlainLines` in lines.ts is the reference for this.
+import { byteAt, CR, firstHighOfTwo, LF, vectorAt, writeSpan } from "../shared/strings.as";
 
 export { asciiLength, begin, wideLength } from "../shared/strings.as";
 
@@ -9,8 +9,8 @@ export function count(): u32 {
   return lineCount;
 }
 
-/** Writes (start, span) at `out` for each whole line that starts before `stop`. Returns their end. */
-export function scan(length: u32, stop: u32, atEnd: bool, out: usize): u32 {
+/** Writes (start, span) at `out` for each whole line that starts before `stop`, or (start, nothing, end) without `decodes`. Returns their end. */
+export function scan(length: u32, stop: u32, atEnd: bool, decodes: bool, out: usize): u32 {
   const lf = i8x16.splat(<i8>LF);
   const cr = i8x16.splat(<i8>CR);
   let start: u32 = 0;
@@ -23,7 +23,7 @@ export function scan(length: u32, stop: u32, atEnd: bool, out: usize): u32 {
       const inFirst = v128.or(i8x16.eq(first, lf), i8x16.eq(first, cr));
       const inSecond = v128.or(i8x16.eq(second, lf), i8x16.eq(second, cr));
       if (v128.any_true(v128.or(inFirst, inSecond))) {
-        end += ctz(i8x16.bitmask(inFirst) | (i8x16.bitmask(inSecond) << 16));
+        end += firstHighOfTwo(inFirst, inSecond);
         break;
       }
       end += 32;
@@ -32,7 +32,8 @@ export function scan(length: u32, stop: u32, atEnd: bool, out: usize): u32 {
     const isCr = byteAt(end) === CR;
     if (!atEnd && end + u32(isCr) >= length) break;
     store<u32>(out, start);
-    writeSpan(out + 4, start, end);
+    if (decodes) writeSpan(out + 4, start, end);
+    else store<u32>(out, end, 8);
     out += 12;
     lineCount++;
     start = end + 1 + u32(isCr && byteAt(end + 1) === LF);

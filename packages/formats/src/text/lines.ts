@@ -7,7 +7,7 @@ import { WASM } from "./kernel.generated.ts";
 export type LineSink = Pick<Sink<number, string>, "record" | "bad">;
 
 interface LineKernel {
-  scan(length: number, stop: number, atEnd: boolean, out: number): number;
+  scan(length: number, stop: number, atEnd: boolean, decodes: boolean, out: number): number;
   count(): number;
 }
 
@@ -29,29 +29,46 @@ export const lineSyntax: Syntax<number, string, Charset, null> = {
 export function scanLines(chunk: Chunk, charset: Charset, sink?: LineSink): number {
   const { bytes, offset, stop, atEnd } = chunk;
   if (!kernel.load(bytes, charset)) return scanPlainLines(chunk, charset, sink);
-  const consumed = kernel.exports.scan(bytes.length, stop, atEnd, kernel.tables.lines);
+  const consumed = kernel.exports.scan(bytes.length, stop, atEnd, sink !== undefined, kernel.tables.lines);
   if (!sink) return consumed;
   const strings = kernel.strings(consumed, charset);
   if (!strings) return scanPlainLines(chunk, charset, sink);
-  const { narrow, wide } = strings;
   const { words } = kernel;
   const first = kernel.tables.lines >> 2;
   const last = first + kernel.exports.count() * 3;
   for (let at = first; at < last; at += 3) {
-    sink.record(offset + words[at], textAt(words, at + 1, narrow, wide));
+    sink.record(offset + words[at], textAt(words, at + 1, strings));
   }
   return consumed;
 }
 
-/** The reference for the kernel, and the way to read what it declines. */
+/** The same, but it only adds the start and end of each line to `ranges`. */
+export function frameLines(chunk: Chunk, charset: Charset, ranges: number[]): number {
+  const { bytes, stop, atEnd } = chunk;
+  if (!kernel.load(bytes, charset)) return framePlainLines(chunk, (start, end) => ranges.push(start, end));
+  const consumed = kernel.exports.scan(bytes.length, stop, atEnd, false, kernel.tables.lines);
+  const { words } = kernel;
+  const first = kernel.tables.lines >> 2;
+  const last = first + kernel.exports.count() * 3;
+  for (let at = first; at < last; at += 3) ranges.push(words[at], words[at + 2]);
+  return consumed;
+}
+
 function scanPlainLines(chunk: Chunk, charset: Charset, sink?: LineSink): number {
-  const { bytes, offset, stop, atEnd } = chunk;
+  return framePlainLines(
+    chunk,
+    (start, end) => sink && deliver(chunk.bytes.subarray(start, end), chunk.offset + start, charset, sink),
+  );
+}
+
+/** The reference for the kernel, and the way to read what it declines. */
+function framePlainLines({ bytes, stop, atEnd }: Chunk, visit: (start: number, end: number) => void): number {
   let start = 0;
   while (start < stop) {
     const found = indexOfLineEnd(bytes, start);
     const end = found < 0 ? bytes.length : found;
     if (!atEnd && (found < 0 || (bytes[end] === CR && end + 1 === bytes.length))) break;
-    if (sink) deliver(bytes.subarray(start, end), offset + start, charset, sink);
+    visit(start, end);
     start = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
   }
   return Math.min(start, bytes.length);

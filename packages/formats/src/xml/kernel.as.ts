@@ -8,9 +8,11 @@ import {
   appendRange,
   byteAt,
   CR,
+  firstHighLane,
   INPUT,
   LF,
   NO_PAIRS,
+  remember,
   rewind,
   vectorAt,
   wideLength,
@@ -114,7 +116,7 @@ export function recordEnd(start: u32, nameLength: u32, length: u32): i32 {
       next += 16;
       continue;
     }
-    next += ctz(i8x16.bitmask(hits));
+    next += firstHighLane(hits);
     const kind = byteAt(next + 1);
     const name = next + 1 + u32(kind === SLASH);
     if (kind === QUESTION) {
@@ -245,8 +247,8 @@ function nextSpecial(from: u32, quote: u32): u32 {
       v128.or(equal(bytes, LESS), equal(bytes, AMPERSAND)),
       v128.or(equal(bytes, quote), equal(bytes, 0xef)),
     );
-    const hits = i8x16.bitmask(v128.or(controls, markup));
-    if (hits !== 0) return block + ctz(hits);
+    const lane = firstHighLane(v128.or(controls, markup));
+    if (lane < 16) return block + lane;
     block += 16;
   }
 }
@@ -334,6 +336,7 @@ function readStartTag(): bool {
 export function tokenize(start: u32, maxDepth: u32): i32 {
   const first = out;
   at = start;
+  remember();
   if (readElement(maxDepth)) return at;
   out = first;
   rewind();

@@ -35,14 +35,12 @@ export function loadChunk(bytes: Buffer, charset: Charset): boolean {
 /** Builds the records of the chunk that is in the kernel. */
 export class TreeBuilder {
   readonly #words = kernel.words;
-  readonly #narrow: string;
-  readonly #wide: string;
+  readonly #strings: Strings;
   #at = 0;
   #isDeclined = false;
 
-  constructor({ narrow, wide }: Strings) {
-    this.#narrow = narrow;
-    this.#wide = wide;
+  constructor(strings: Strings) {
+    this.#strings = strings;
     const { exports, bytes } = kernel;
     for (let number = names.length; number < exports.names(); number++) {
       const name = namesCharset.decode(
@@ -73,18 +71,18 @@ export class TreeBuilder {
     const attributes: Record<string, string> = {};
     let at = first + 4;
     for (let left = words[first + 1]; left > 0; left--, at += 3) {
-      attributes[this.#name(words[at])] = textAt(words, at + 1, this.#narrow, this.#wide);
+      attributes[this.#name(words[at])] = textAt(words, at + 1, this.#strings);
     }
     if (words[at] === TEXT && words[at + 3] === END) {
       this.#at = at + 4;
-      return { name, attributes, children: [textAt(words, at + 1, this.#narrow, this.#wide)] };
+      return { name, attributes, children: [textAt(words, at + 1, this.#strings)] };
     }
     // An array of the right size, since one that grows starts with room for 17.
     const children: XmlElement["children"] = new Array(words[first + 2]);
     const keepsText = words[first + 3] === 1;
     for (let count = 0; words[at] !== END; ) {
       if (words[at] === TEXT) {
-        if (keepsText) children[count++] = textAt(words, at + 1, this.#narrow, this.#wide);
+        if (keepsText) children[count++] = textAt(words, at + 1, this.#strings);
         at += 3;
       } else {
         this.#at = at;

@@ -53,10 +53,17 @@ export class RedisExecutor implements Executor {
   #lastAnswered: number | undefined;
   #timer: NodeJS.Timeout | undefined;
   #failure: unknown;
-  #onLeft = (): void => {};
+  #lateFailure: unknown;
+  /** Calls that Redis has not acknowledged, and checks in a row that found none of the open tasks in it. */
+  #unacknowledged = 0;
+  #emptyChecks = 0;
+  readonly #onFailure: (error: unknown) => void;
+  /** Told of each answer from a worker, and of a failure. */
+  #onNews = (): void => {};
   #closing: Promise<void> | undefined;
 
-  constructor(url: string, identity: string, params: JobParams) {
+  constructor(url: string, identity: string, params: JobParams, onFailure: (error: unknown) => void) {
+    this.#onFailure = onFailure;
     peer("ioredis");
     this.#url = url;
     this.#identity = identity;
@@ -83,8 +90,15 @@ export class RedisExecutor implements Executor {
     });
   }
 
+  async finish(): Promise<void> {
+    this.#closing ??= this.#stop("finish");
+    await this.#closing;
+    if (this.#lateFailure) throw this.#lateFailure;
+  }
+
   close(): Promise<void> {
-    this.#closing ??= this.#stop();
+    this.#closing ??= this.#stop("cancel");
+    this.#onNews();
     return this.#closing;
   }
 
@@ -100,7 +114,11 @@ export class RedisExecutor implements Executor {
     this.#callWorkers();
     this.#takeOutcomes(outcomes).catch((error) => this.#fail(error));
     // Loading BullMQ takes a while, which the workers use to start their threads.
-    const queue = new (peer("bullmq").Queue)(run, {
+    const { Queue } = peer("bullmq");
+    // Nothing is stored until there is a worker to clear it away, should this process be killed.
+    await this.#until(() => this.#lastAnswered !== undefined || Boolean(this.#failure ?? this.#closing));
+    if (this.#lastAnswered === undefined) throw this.#failure ?? new Error("cancelled");
+    const queue = new Queue(run, {
       connection: commands,
       prefix: PREFIX,
       streams: { events: { maxLen: 1 } },
@@ -110,13 +128,41 @@ export class RedisExecutor implements Executor {
 
   /** Counting calls and not seconds, a busy calling thread does not take its workers for dead. */
   #callWorkers(): void {
-    this.#publish(this.#call).catch((error) => this.#fail(error));
+    if (++this.#unacknowledged > FIRST_PATIENCE) this.#fail(new Error("it has stopped answering"));
+    this.#publish(this.#call)
+      .then(() => {
+        this.#unacknowledged = 0;
+        return this.#checkTasksExist();
+      })
+      .catch((error) => this.#fail(error));
     const silent = ++this.#calls - (this.#lastAnswered ?? 0);
     if (silent <= (this.#lastAnswered === undefined ? FIRST_PATIENCE : LATER_PATIENCE)) return;
     const what = this.#lastAnswered === undefined ? "No worker has answered" : "No worker answers any more";
     const remedy =
       "Start some with: inputformat worker JOB --redis URL. They need the very same source of the job, and the same --format.";
     this.#fail(new JobError("REDIS", `${what}. ${remedy}`));
+  }
+
+  /** Workers would go on answering for ever if Redis had evicted or flushed a task. */
+  async #checkTasksExist(): Promise<void> {
+    if (this.#assignments.size === 0) return;
+    const queue = await this.#ready;
+    const stored =
+      (await queue.getJobCountByTypes("waiting", "active")) +
+      (await this.#connections[0].llen(outcomesKey(this.#call.run)));
+    this.#emptyChecks = stored === 0 && this.#assignments.size > 0 ? this.#emptyChecks + 1 : 0;
+    if (this.#emptyChecks > FIRST_PATIENCE)
+      throw new JobError(
+        "REDIS",
+        "Redis has lost splits of this run. Keep it from evicting or flushing keys, and run again.",
+      );
+  }
+
+  #until(isTrue: () => boolean): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onNews = () => isTrue() && resolve();
+      this.#onNews();
+    });
   }
 
   async #publish(call: Call): Promise<void> {
@@ -130,16 +176,20 @@ export class RedisExecutor implements Executor {
     } else if ("threads" in answer) {
       this.#lastAnswered = this.#calls;
       this.#workers.set(answer.worker, { threads: answer.threads, call: this.#calls });
+    } else if ("failure" in answer) {
+      this.#lateFailure ??= unpackError(answer.failure);
+      this.#fail(this.#lateFailure);
     } else {
       this.#workers.delete(answer.worker);
-      this.#onLeft();
     }
+    this.#onNews();
   }
 
   async #takeOutcomes(connection: Redis): Promise<void> {
     while (!this.#closing) {
       const [, bytes] = (await connection.blpopBuffer(outcomesKey(this.#call.run), 0)) as [Buffer, Buffer];
       const outcome: Outcome = deserialize(bytes);
+      this.#emptyChecks = 0;
       // A task that was thought lost may end twice. Only the first counts.
       const assignment = this.#assignments.get(outcome.index);
       this.#assignments.delete(outcome.index);
@@ -153,25 +203,25 @@ export class RedisExecutor implements Executor {
     this.#failure ??= error instanceof JobError ? error : unreachable(this.#url, error);
     for (const { reject } of this.#assignments.values()) reject(this.#failure);
     this.#assignments.clear();
+    this.#onNews();
+    if (!this.#closing) this.#onFailure(this.#failure);
   }
 
-  async #stop(): Promise<void> {
+  async #stop(ending: "finish" | "cancel"): Promise<void> {
     const queue = await this.#ready.catch(() => undefined);
     clearInterval(this.#timer);
-    if (queue) await atMost(5 * CLEANUP_GRACE_MS, this.#dismiss(queue));
+    if (queue) await atMost(5 * CLEANUP_GRACE_MS, this.#dismiss(queue, ending));
     for (const connection of this.#connections) connection.disconnect();
   }
 
   /** Keys are deleted after the workers have left, since a worker that is still there makes new ones. */
-  async #dismiss(queue: Queue): Promise<void> {
+  async #dismiss(queue: Queue, ending: "finish" | "cancel"): Promise<void> {
     const { run } = this.#call;
-    const allLeft = new Promise<void>((resolve) => {
-      this.#onLeft = () =>
-        [...this.#workers.values()].every(({ call }) => call < this.#calls - 2) && resolve();
-    });
-    this.#onLeft();
-    await this.#publish({ run, isOver: true });
-    await atMost(2 * CLEANUP_GRACE_MS, allLeft);
+    await this.#publish({ run, ending });
+    await atMost(
+      2 * CLEANUP_GRACE_MS,
+      this.#until(() => [...this.#workers.values()].every(({ call }) => call < this.#calls - 2)),
+    );
     await queue.waitUntilReady();
     await queue.close();
     await deleteRun(this.#connections[0], run);

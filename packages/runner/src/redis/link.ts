@@ -6,7 +6,7 @@
  * calls on the channel of its job's identity, and workers of that job answer on the run's channel.
  */
 import { createRequire } from "node:module";
-import { checkOption, publicPath } from "@inputformat/core";
+import { OptionError, publicPath } from "@inputformat/core";
 import type { Redis } from "ioredis";
 import { JobError, type PackedError } from "../errors.ts";
 import type { Counts, TaskResult } from "../executor.ts";
@@ -17,9 +17,12 @@ import type { PackedEvent } from "../protocol.ts";
 export const PREFIX = "inputformat1";
 const CONNECT_MS = 3000;
 
-export type Call = { run: string; params: JobParams } | { run: string; isOver: true };
+export type Call = { run: string; params: JobParams } | { run: string; ending: "finish" | "cancel" };
 export type Answer =
-  { worker: string; threads: number } | { worker: string; hasLeft: true } | { index: number; counts: Counts };
+  | { worker: string; threads: number }
+  | { worker: string; hasLeft: true }
+  | { failure: PackedError }
+  | { index: number; counts: Counts };
 export type Outcome = { index: number; events: PackedEvent[] } & (
   | { result: TaskResult }
   | { error: PackedError }
@@ -52,19 +55,16 @@ export function peer<Name extends keyof Peers>(name: Name): Peers[Name] {
 }
 
 export function checkRedisUrl(url: string): void {
-  const isValid = typeof url === "string" && URL.canParse(url) && /^rediss?:/.test(url);
-  checkOption(
-    "redis",
-    typeof url === "string" ? publicPath(url) : null,
-    isValid,
-    "a URL such as redis://host:6379",
+  if (URL.canParse(url) && /^rediss?:\/\//.test(url) && /^\/?\d*$/.test(new URL(url).pathname)) return;
+  throw new OptionError(
+    "`redis` must be a URL such as redis://host:6379/0, with any password percent-encoded.",
   );
 }
 
 /** Connects, or fails within seconds. With `reconnects`, a connection that is lost later is made again. */
 export async function connect(url: string, reconnects: boolean): Promise<Redis> {
   let hasConnected = false;
-  let failure: unknown = new Error("no answer");
+  let failure: unknown;
   const redis = new (peer("ioredis").Redis)(url, {
     lazyConnect: true,
     maxRetriesPerRequest: null,
@@ -77,11 +77,13 @@ export async function connect(url: string, reconnects: boolean): Promise<Redis> 
   const timer = setTimeout(() => redis.disconnect(), CONNECT_MS);
   try {
     await redis.connect();
+    // A database that cannot be selected only shows as an event.
+    if (failure) throw failure;
     hasConnected = true;
     return redis;
   } catch {
     redis.disconnect();
-    throw unreachable(url, failure);
+    throw unreachable(url, failure ?? new Error("no answer"));
   } finally {
     clearTimeout(timer);
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { basename, dirname } from "node:path";
 import type { Job as QueueJob, Worker as QueueWorker } from "bullmq";
 import type { Redis } from "ioredis";
@@ -22,6 +23,7 @@ export class Shift {
   readonly #run: string;
   readonly #executor: Executor;
   readonly #queueWorker: QueueWorker<Task>;
+  readonly #active = new Set<QueueJob<Task>>();
   #isOver = false;
 
   constructor(redis: Redis, run: string, executor: Executor, threads: number) {
@@ -44,16 +46,28 @@ export class Shift {
     await this.#redis.publish(runChannel(this.#run), JSON.stringify(answer)).catch(() => {});
   }
 
-  /** Cancels what still runs. If the run goes on, its queue then hands those splits to others. */
-  async leave(worker: string, isRunOver: boolean): Promise<void> {
+  /** Leaves a run that has ended or, without an `ending`, hands the splits that are under way back to it. */
+  async leave(worker: string, ending?: "finish" | "cancel"): Promise<void> {
     this.#isOver = true;
-    await Promise.all([this.#executor.close(), atMost(CLEANUP_GRACE_MS, this.#queueWorker.close(true))]);
-    if (isRunOver) await atMost(CLEANUP_GRACE_MS, deleteRun(this.#redis, this.#run));
+    const closeQueue = async (): Promise<void> => {
+      await this.#queueWorker.close(true);
+      for (const job of ending ? [] : this.#active) await job.moveToWait(job.token);
+    };
+    const closeThreads = async (): Promise<void> => {
+      // A split that was thought lost may still be running here, and is not waited for.
+      if (ending === "finish" && this.#active.size === 0)
+        await this.#executor.finish?.().catch((error) => this.answer({ failure: packError(error) }));
+      await this.#executor.close();
+    };
+    await Promise.all([closeThreads(), atMost(CLEANUP_GRACE_MS, closeQueue())]);
+    if (ending) await atMost(CLEANUP_GRACE_MS, deleteRun(this.#redis, this.#run));
     await atMost(CLEANUP_GRACE_MS, this.answer({ worker, hasLeft: true }));
   }
 
   /** To BullMQ every task succeeds, so that an error in the input or the job is not retried. */
-  async #work({ data: task, stalledCounter }: QueueJob<Task>): Promise<void> {
+  async #work(job: QueueJob<Task>): Promise<void> {
+    const { data: task, stalledCounter } = job;
+    this.#active.add(job);
     const { index } = task;
     const events: PackedEvent[] = [];
     let size = 0;
@@ -87,7 +101,11 @@ export class Shift {
     }
     // A split that was cancelled here must look lost, and neither done nor failed.
     if (this.#isOver) return new Promise(() => {});
-    await this.#redis.rpush(outcomesKey(this.#run), Buffer.from(bytes));
+    this.#active.delete(job);
+    await this.#redis.rpush(outcomesKey(this.#run), Buffer.from(bytes)).catch(({ message }) => {
+      const reason = `Redis did not take the result of split ${index} from ${hostname()} (${message}). Give it more memory.`;
+      return this.answer({ failure: packError(new JobError("REDIS", reason)) });
+    });
   }
 }
 

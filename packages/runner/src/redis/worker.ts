@@ -3,7 +3,8 @@ import { availableParallelism } from "node:os";
 import { checkInteger, checkNames } from "@inputformat/core";
 import { JobError } from "../errors.ts";
 import { jobIdentity } from "../identity.ts";
-import { type FormatSource, type Host, moduleSpec } from "../load.ts";
+import { checkJob } from "../job.ts";
+import { type FormatSource, type Host, loadModule, moduleSpec } from "../load.ts";
 import { ThreadExecutor } from "../threads.ts";
 import { type Call, checkRedisUrl, connect, jobChannel, peer, runChannel } from "./link.ts";
 import { Shift } from "./shift.ts";
@@ -41,6 +42,8 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
   const spec = moduleSpec({ job, params: {}, format });
   const identity = jobIdentity(spec);
   peer("bullmq");
+  // A worker that cannot load its job would fail every run that it joined.
+  await loadModule(host, spec.job, (exported) => typeof exported === "function" || checkJob(exported));
   const commands = await connect(url, true);
   const calls = await connect(url, true).catch((error) => {
     commands.disconnect();
@@ -53,16 +56,16 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
     stop = resolve;
   });
 
-  async function leave(run: string, isRunOver: boolean): Promise<void> {
+  async function leave(run: string, ending?: "finish" | "cancel"): Promise<void> {
     const shift = shifts.get(run);
     if (!shifts.delete(run)) return;
-    await shift?.leave(worker, isRunOver);
+    await shift?.leave(worker, ending);
     onStatus?.(`Left run ${run}.`);
   }
 
   function hear(call: Call): void {
     const { run } = call;
-    if ("isOver" in call) return void leave(run, true);
+    if ("ending" in call) return void leave(run, call.ending);
     if (!shifts.has(run)) {
       if (jobIdentity(spec) !== identity)
         throw new JobError(
@@ -82,7 +85,7 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
     for (const [run, shift] of shifts) {
       const [, listeners] = await commands.pubsub("NUMSUB", runChannel(run));
       shift.absences = listeners ? 0 : shift.absences + 1;
-      if (shift.absences >= MOST_ABSENCES) await leave(run, true);
+      if (shift.absences >= MOST_ABSENCES) await leave(run, "cancel");
     }
   }
 
@@ -99,7 +102,7 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
   const closed = stopped.then(async (failure) => {
     clearInterval(timer);
     calls.disconnect();
-    await Promise.all([...shifts.keys()].map((run) => leave(run, false)));
+    await Promise.all([...shifts.keys()].map((run) => leave(run)));
     commands.disconnect();
     if (failure) throw failure;
   });

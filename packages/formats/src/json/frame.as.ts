@@ -1,0 +1,99 @@
+// Frames JSON values (AssemblyScript). `plainValueEnd` in framing.ts is the reference for this.
+import { bitWeights, maskOf } from "../shared/masks.as";
+import { byteAt, vectorAt } from "../shared/strings.as";
+
+const INCOMPLETE = -1;
+const TOO_DEEP = -2;
+
+// @inline
+function equal(bytes: v128, byte: i8): v128 {
+  return i8x16.eq(bytes, i8x16.splat(byte));
+}
+
+/** Square and curly brackets differ in one bit. */
+// @inline
+function brackets(bytes: v128): v128 {
+  const curly = v128.or(bytes, i8x16.splat(0x20));
+  return v128.or(equal(curly, 0x7b), equal(curly, 0x7d));
+}
+
+/** Sets each bit that has an odd number of set bits at or below it. */
+// @inline
+function prefixParity(bits: u64): u64 {
+  let parity = bits ^ (bits << 1);
+  parity ^= parity << 2;
+  parity ^= parity << 4;
+  parity ^= parity << 8;
+  parity ^= parity << 16;
+  return parity ^ (parity << 32);
+}
+
+/** Where the object, array or string at `start` ends. It looks at 64 bytes at a time. */
+export function valueEnd(start: u32, length: u32, maxDepth: i32): i32 {
+  const isString = byteAt(start) === 0x22;
+  const weights = bitWeights();
+  let depth = 0;
+  let inString: u64 = 0;
+  let escapedNext: u64 = 0;
+  for (let block = start + u32(isString); block < length; block += 64) {
+    const a = vectorAt(block);
+    const b = vectorAt(block + 16);
+    const c = vectorAt(block + 32);
+    const d = vectorAt(block + 48);
+    let escaped = escapedNext;
+    escapedNext = 0;
+    if (
+      v128.any_true(v128.or(v128.or(equal(a, 0x5c), equal(b, 0x5c)), v128.or(equal(c, 0x5c), equal(d, 0x5c))))
+    ) {
+      let backslashes =
+        maskOf(equal(a, 0x5c), equal(b, 0x5c), equal(c, 0x5c), equal(d, 0x5c), weights) & ~escaped;
+      while (backslashes !== 0) {
+        const lowest = backslashes & -backslashes;
+        escaped |= lowest << 1;
+        escapedNext = lowest >> 63;
+        backslashes &= ~(lowest | escaped);
+      }
+    }
+    const quotes = maskOf(equal(a, 0x22), equal(b, 0x22), equal(c, 0x22), equal(d, 0x22), weights) & ~escaped;
+    if (isString) {
+      if (quotes !== 0) return block + <u32>ctz(quotes) + 1;
+      continue;
+    }
+    const quoted = prefixParity(quotes) ^ inString;
+    inString = <u64>(<i64>quoted >> 63);
+    let found = maskOf(brackets(a), brackets(b), brackets(c), brackets(d), weights) & ~(quoted | escaped);
+    for (; found !== 0; found &= found - 1) {
+      const at = block + <u32>ctz(found);
+      // Opening brackets have bit 1 set, and closing ones do not.
+      depth += <i32>(byteAt(at) & 2) - 1;
+      if (depth === 0) return at + 1;
+      if (depth > maxDepth) return TOO_DEEP;
+    }
+  }
+  return INCOMPLETE;
+}
+
+// @inline
+function isDigit(at: u32): bool {
+  return byteAt(at) - 0x30 < 10;
+}
+
+/** Whether the chunk has 16 digits in a row that are not a fraction. Any such run fills an aligned word. */
+export function hasLongInteger(length: u32): bool {
+  for (let at: u32 = 0; at < length; at += 16) {
+    const digits = i8x16.lt_u(i8x16.sub(vectorAt(at), i8x16.splat(0x30)), i8x16.splat(10));
+    const full = i64x2.eq(digits, i64x2.splat(-1));
+    if (!v128.any_true(full)) continue;
+    for (let word = at; word < at + 16; word += 8) {
+      let start = word;
+      let end = word;
+      while (start > 0 && isDigit(start - 1)) start--;
+      while (isDigit(end)) end++;
+      if (end - start >= 16 && (start === 0 || byteAt(start - 1) !== 0x2e)) return true;
+      // Passing a long fraction whole keeps this linear.
+      if (end > at + 32) at = (end & ~15) - 16;
+      if (end > word + 16) break;
+    }
+  }
+  return false;
+}
