@@ -77,7 +77,8 @@ export const CASES = [
   race("one thread: XML", "orders.xml", oneThread("xml"), "saxes", 1),
   {
     name: "count a tiny file",
-    input: "tiny.csv",
+    input: "quoted.csv",
+    megabytes: 0.001,
     ours: (path) => [BIN, "count", path],
     peers: { "node -e 0": () => ["-e", "0"] },
     check: (printed, answer, who) => who === "node -e 0" || checkCount(printed, answer),

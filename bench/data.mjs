@@ -106,7 +106,7 @@ function writeFile(path, shape, megabytes, answer) {
   const fd = openSync(path, "w");
   let bytes = writeSync(fd, shape.head ?? "");
   while (bytes < megabytes * 1e6) {
-    const batch = orders(shape, answer, 500);
+    const batch = orders(shape, answer, megabytes < 1 ? 5 : 500);
     writeSync(fd, shape.pack?.(batch) ?? batch);
     bytes += batch.length;
   }
@@ -161,7 +161,6 @@ export function ensureInput(root, name, megabytes) {
     state = 2654435761;
     const answer = { records: 0, cents: {} };
     if (name === "small") writeSmallFiles(path, megabytes, answer);
-    else if (name === "tiny.csv") writeFile(path, SHAPES["quoted.csv"], 0.001, answer);
     else if (name in LISTINGS) answer.bytes = writeListing(path, LISTINGS[name]());
     else writeFile(path, SHAPES[name], megabytes, answer);
     writeFileSync(answerPath, JSON.stringify(answer));
