@@ -4,7 +4,7 @@ export default {
     testkit: "packages/inputformat/src/testkit.ts",
     "built-in.format": "packages/cli/src/built-in.format.ts",
     worker: "packages/inputformat/src/worker.ts",
-    cli: "packages/cli/src/main.ts",
+    cli: "packages/cli/src/start.ts",
     "records.job": "packages/cli/src/records.job.ts",
   },
   fixedExtension: false,

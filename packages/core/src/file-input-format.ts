@@ -7,7 +7,7 @@ import type { FileSplit, Input, InputFormat, ListOptions, PlanOptions, ReadOptio
 import { checkInteger, checkOption } from "./options.ts";
 import { type PlannedRange, withCheckpoints } from "./plan/checkpoints.ts";
 import { hostsOf } from "./plan/hosts.ts";
-import { checkSizes, checkSplitCount, cutBySize, type Range, splitOf } from "./plan/sizes.ts";
+import { checkSizes, checkSplitCount, cutBySize, isOneSplit, type Range, splitOf } from "./plan/sizes.ts";
 import { isEncoding } from "./read/encodings.ts";
 import type { Reading } from "./read/opened-file.ts";
 import { FeedReader, type RecordReader } from "./read/record-reader.ts";
@@ -82,9 +82,8 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     for (const [index, file] of files.entries()) {
       options.signal?.throwIfAborted();
       const blocks = await (options.fs ?? fileSystemOf(file.path)).getBlockLocations(file);
-      const [first, second] = cutBySize(file.length, sizes[index]);
-      if (!second) {
-        yield splitOf(file, 0, file.length, hostsOf(blocks, first));
+      if (isOneSplit(file.length, sizes[index])) {
+        yield splitOf(file, 0, file.length, hostsOf(blocks, { start: 0, length: file.length }));
         continue;
       }
       for await (const split of this.splitsAt(file, cutBySize(file.length, sizes[index]), options)) {

@@ -88,7 +88,7 @@ export interface ReadOptions {
   signal?: AbortSignal;
   /** Takes each bad record, in order, so that the read goes on. Throw to end it. */
   onBadRecord?(error: InputError): unknown;
-  /** How many bytes are scanned at once. It never changes the records. Default: 64 KiB. */
+  /** How many bytes are scanned at once. It never changes the records. Default: 120 KiB. */
   chunkSize?: number;
   /** Told when a growing file ends in an unfinished record of several lines, which may be damage such as an unclosed quote. */
   onUnfinished?(part: UnfinishedPart): unknown;

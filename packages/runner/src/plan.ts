@@ -62,8 +62,9 @@ export async function planJob(
   if ((options.minSize ?? options.maxSize ?? options.numSplits) !== undefined || choosesSizes(format))
     return { ...listed, splits: format.splitFiles(files, options) };
 
-  // Both the number of splits and their size grow with the input: 256 MiB gives 64 of 4 MiB.
-  const balanced = Math.round(256 * Math.sqrt(listed.length + files.length * OPEN_COST));
+  // From 32 splits of 8 MiB on, both their number and their size grow with the input.
+  const cost = listed.length + files.length * OPEN_COST;
+  const balanced = Math.ceil(Math.min(cost / 32, 512 * Math.sqrt(cost)));
   const maxSize = Math.min(Math.max(balanced, SMALLEST), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
   return { ...listed, splits: joinNeighbours(format.splitFiles(files, { ...options, maxSize }), maxSize) };
 }

@@ -2,10 +2,11 @@
 import { deserialize, serialize } from "node:v8";
 import type { InputError } from "@inputformat/core";
 import { JobError, type PackedError, packError, unpackError } from "./errors.ts";
-import type { Counts, Task, TaskEvent } from "./executor.ts";
+import type { Counts, TaskEvent } from "./executor.ts";
 
+/** A worker first gets its `JobSpec`. A task goes as JSON, which is quicker than cloning for one of many parts. */
 export type ToWorker =
-  { type: "task"; task: Task } | { type: "taken"; size: number } | { type: "finish" } | { type: "cancel" };
+  { type: "task"; task: string } | { type: "taken"; size: number } | { type: "finish" } | { type: "cancel" };
 
 export type FromWorker =
   | PackedEvent

@@ -18,6 +18,9 @@ import type { LoadedJob } from "./job.ts";
 
 const PROGRESS_EVERY_MS = 100;
 
+/** If no reader were alive between tasks, a collection there would drop its shapes, and the code optimised for them. */
+const latest: { reader?: unknown } = {};
+
 type AnyRecord = InputRecord<unknown, unknown>;
 
 /** Runs a job over one split, in this thread. */
@@ -73,6 +76,7 @@ async function mapSplit(
     onSeam: (seam) => link.send({ seam }),
     onUnfinished: (unfinished) => link.send({ unfinished }),
   });
+  latest.reader = reader;
   const pacer = new Pacer();
   const at = { index: 0 };
   let records = 0;

@@ -1,10 +1,11 @@
 import { deserialize } from "node:v8";
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 import { describePlace, describeThrown } from "@inputformat/core";
 import { JobError, unpackError } from "./errors.ts";
 import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink, type TaskResult } from "./executor.ts";
 import type { Host, JobSpec } from "./load.ts";
 import { type FromWorker, type ToWorker, unpackEvent } from "./protocol.ts";
+import { spawn } from "./spawn.ts";
 import { placeOf } from "./task.ts";
 
 /** These start at once, and load the job while the calling thread loads it too and plans. */
@@ -91,18 +92,13 @@ export class ThreadExecutor implements Executor {
       if (!thread && this.#threads.size >= this.#size) return;
       thread ??= this.#spawn();
       thread.assignment = this.#queue.shift() as Assignment;
-      post(thread, { type: "task", task: thread.assignment.task });
+      post(thread, { type: "task", task: JSON.stringify(thread.assignment.task) });
     }
   }
 
   #spawn(): Thread {
-    // Inherited flags such as --input-type would stop a worker from starting.
-    const worker = new Worker(this.#entry, {
-      workerData: this.#setup,
-      execArgv: [],
-      stdout: true,
-      stderr: true,
-    });
+    const worker = spawn(this.#entry);
+    worker.postMessage(this.#setup);
     const thread: Thread = {
       worker,
       exited: new Promise((resolve) => worker.once("exit", resolve)),

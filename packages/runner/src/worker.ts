@@ -1,4 +1,4 @@
-import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { type MessagePort, parentPort } from "node:worker_threads";
 import { packError } from "./errors.ts";
 import type { Task, TaskLink } from "./executor.ts";
 import { type Host, type JobSpec, loadJob } from "./load.ts";
@@ -15,8 +15,12 @@ const LINGER_MS = 300;
 /** The main function of a worker thread. */
 export function serveTasks(host: Host): void {
   const port = parentPort as MessagePort;
+  port.once("message", (spec: JobSpec) => serveJob(host, port, spec));
+}
+
+function serveJob(host: Host, port: MessagePort, spec: JobSpec): void {
   const post = (message: FromWorker, transfer?: ArrayBuffer[]): void => port.postMessage(message, transfer);
-  const loading = loadJob(host, workerData as JobSpec);
+  const loading = loadJob(host, spec);
   loading.catch(() => {});
   const cancel = new AbortController();
   let running = Promise.resolve();
@@ -62,7 +66,7 @@ export function serveTasks(host: Host): void {
   }
 
   port.on("message", (message: ToWorker) => {
-    if (message.type === "task") running = run(message.task);
+    if (message.type === "task") running = run(JSON.parse(message.task));
     if (message.type === "taken") owed -= message.size;
     if (message.type === "finish") finish();
     if (message.type === "cancel") {

@@ -26,6 +26,8 @@ const ARCHIVES = [
   ".rar",
   ".br",
 ];
+/** A quick first look, which spares most paths being taken apart. */
+const MAY_BE_PACKED = new RegExp(`(${[...CODECS.keys(), ...ARCHIVES].join("|")})($|[?#])`, "i");
 
 const UNPACK = "Unpack it first.";
 const rename = (extension: string, tool: string): string =>
@@ -55,6 +57,7 @@ const BY_FIRST_BYTE = new Set(
 
 /** A compressed stream can be entered only at its start. */
 export function isCompressed(path: string): boolean {
+  if (!MAY_BE_PACKED.test(path)) return false;
   const extension = extensionOf(path);
   return CODECS.has(extension) || OTHER_CODECS.includes(extension);
 }
@@ -67,6 +70,7 @@ export function contentExtensionOf(path: string): string {
 
 /** The codec that a path's extension names, if any. Throws for an archive that cannot be read. */
 export function codecOf(path: string): Pick<Codec, "stream"> | undefined {
+  if (!MAY_BE_PACKED.test(path)) return undefined;
   const codec = CODECS.get(extensionOf(path));
   const inner = codec ? contentExtensionOf(path) : extensionOf(path);
   if (!ARCHIVES.includes(inner)) return codec;

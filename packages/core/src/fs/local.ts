@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { Socket } from "node:net";
-import { dirname, resolve, sep } from "node:path";
+import { dirname, isAbsolute, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getSystemErrorMap, promisify } from "node:util";
 import { isMainThread } from "node:worker_threads";
@@ -53,7 +53,7 @@ export const localFileSystem: FileSystem = {
   },
 
   async open(given, { signal } = {}) {
-    const path = absolute(given);
+    const path = isAbsolute(given) ? given : absolute(given);
     let fd: number;
     try {
       // A pipe read through the thread pool could not be interrupted, and would even hold up exit.

@@ -13,10 +13,14 @@ export interface Range {
   length: number;
 }
 
+export function isOneSplit(length: number, size: number): boolean {
+  return length / size <= SLOP;
+}
+
 /** Cuts `length` bytes into ranges of `size`, by Hadoop's rule. No bytes give one empty range. */
 export function* cutBySize(length: number, size: number): Generator<Range> {
   let start = 0;
-  for (; (length - start) / size > SLOP; start += size) yield { start, length: size };
+  for (; !isOneSplit(length - start, size); start += size) yield { start, length: size };
   yield { start, length: length - start };
 }
 

@@ -17,8 +17,7 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
   readonly #options: ReadOptions;
   #splits: S[] | undefined;
   #index = 0;
-  #reader: RecordReader<K, V> | undefined;
-  #batches: AsyncIterator<InputRecord<K, V>[]> | undefined;
+  #current: Feed<K, V> | undefined;
   #totalLength = 0;
   #doneLength = 0;
 
@@ -29,7 +28,7 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
   }
 
   get progress(): number {
-    const current = (this.#reader?.progress ?? 0) * (this.#splits?.[this.#index]?.length ?? 0);
+    const current = (this.#current?.progress ?? 0) * (this.#splits?.[this.#index]?.length ?? 0);
     return (this.#doneLength + current) / this.#totalLength || 0;
   }
 
@@ -40,13 +39,13 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
     }
     while (this.#index < this.#splits.length) {
       const split = this.#splits[this.#index];
-      this.#reader ??= readerOf(this.#format, split, this.#options);
-      this.#batches ??= this.#reader.batches()[Symbol.asyncIterator]();
-      const { done, value } = await this.#batches.next();
-      if (!done && value.length > 0) return value;
-      if (!done) continue;
-      await this.#reader.close();
-      this.#reader = this.#batches = undefined;
+      const feed = this.#current ?? FeedReader.feedOf(readerOf(this.#format, split, this.#options));
+      this.#current = feed;
+      const batch = await feed.next();
+      if (batch?.length) return batch;
+      if (batch) continue;
+      this.#current = undefined;
+      await feed.close();
       this.#doneLength += split.length;
       this.#index++;
     }
@@ -54,10 +53,10 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
   }
 
   async lineOf(record: InputRecord<K, V>): Promise<number | undefined> {
-    return this.#reader?.lineOf?.(record);
+    return this.#current?.lineOf?.(record);
   }
 
   async close(): Promise<void> {
-    await this.#reader?.close();
+    await this.#current?.close();
   }
 }

@@ -2,8 +2,8 @@ import { InputError, recordTooLarge } from "../errors.ts";
 import type { Scanner, Sink } from "./syntax.ts";
 import type { Window } from "./window.ts";
 
-/** Small enough to stay in the processor's cache, and for its strings to die young. */
-const DEFAULT_CHUNK_SIZE = 2 ** 16;
+/** It stays in the processor's cache, and as a string is just short of what V8 treats as a large object. */
+const DEFAULT_CHUNK_SIZE = 120 * 2 ** 10;
 /** How far past its end a split reads at first, to finish its last record. */
 const TAIL = 2 ** 12;
 
@@ -62,7 +62,8 @@ export class Cursor<K, V, S> {
       chunkSize = DEFAULT_CHUNK_SIZE,
     } = this.#limits;
     const window = this.#window;
-    const offset = this.position;
+    // Said this way, V8 keeps small offsets as integers, and need not box the key of each record.
+    const offset = this.position < 2 ** 30 ? this.position | 0 : this.position;
     const longest = maxRecordBytes + 1;
     const until = Math.max(horizon, offset) + TAIL;
     let needed = 1;

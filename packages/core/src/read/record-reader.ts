@@ -34,6 +34,7 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
   #index = 0;
   #pulling: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
+  #hasStarted = false;
   #isComplete = false;
   /** An error that waits for the short batch before it to be delivered. */
   #heldBack: { error: unknown } | undefined;
@@ -41,6 +42,20 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
   constructor(feed: Feed<K, V>, signal?: AbortSignal) {
     this.#feed = feed;
     this.#signal = signal;
+  }
+
+  /** The feed of a reader that has not been used, for a caller that keeps its rules. It saves a layer for each small file. */
+  static feedOf<K, V>(reader: RecordReader<K, V>): Feed<K, V> {
+    if (#feed in reader && !reader.#hasStarted) return (reader as unknown as FeedReader<K, V>).#feed;
+    const batches = reader.batches()[Symbol.asyncIterator]();
+    return {
+      get progress() {
+        return reader.progress;
+      },
+      next: async () => (await batches.next()).value,
+      lineOf: async (record) => reader.lineOf?.(record),
+      close: () => reader.close(),
+    };
   }
 
   get progress(): number {
@@ -129,6 +144,7 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
 
   async #pull(): Promise<void> {
     try {
+      this.#hasStarted = true;
       const batch = await this.#feed.next();
       this.#isComplete = !batch;
       this.#batch = batch && !this.#closing ? batch : [];

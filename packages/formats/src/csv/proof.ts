@@ -40,13 +40,20 @@ export async function proveRowStart(
   { floor, end }: AlignBounds,
 ): Promise<Aligned<null>> {
   const markers = { delimiter: header.dialect.delimiter?.[0] ?? NONE, quote: header.dialect.quote };
-  // Without quotes, the byte before the cut says all that matters.
-  const anyState = markers.quote === NONE ? [UNQUOTED] : ALL_STATES;
+  // Without quotes, any line end starts a row.
+  if (markers.quote === NONE)
+    return { offset: await nextRowStart(file, cut - 1, end, UNQUOTED, markers), state: null };
   for (let size = FIRST_WINDOW; ; size = widen(size, file.maxRecordBytes)) {
     const from = Math.max(cut - size, floor);
-    const runs = await runAll(file, from, cut, from === header.dataStart ? [ROW_START] : anyState, markers);
+    const { runs, offset } = await runAll(
+      file,
+      from,
+      cut,
+      from === header.dataStart ? [ROW_START] : ALL_STATES,
+      markers,
+    );
     if (runs.length === 1)
-      return { offset: await nextRowStart(file, cut, end, runs[0].state, markers), state: null };
+      return { offset: await nextRowStart(file, offset, end, runs[0].state, markers), state: null };
     if (from > floor) continue;
     return runs.some((run) => run.state === QUOTED && run.recordStart === from) ? "farther" : undefined;
   }
@@ -65,32 +72,33 @@ function step(state: number, byte: number, { delimiter, quote }: Markers): numbe
   return byte === delimiter ? FIELD_START : UNQUOTED;
 }
 
-/** Runs from each of `states` at the offset `from`, and gives the runs that reach `cut`. */
+/** Runs from each of `states` at the offset `from`, until one run is left or they reach `cut`. */
 async function runAll(
   file: Source,
   from: number,
   cut: number,
   states: number[],
   markers: Markers,
-): Promise<Run[]> {
+): Promise<{ runs: Run[]; offset: number }> {
   let runs = states.map((state) => ({ state, recordStart: from }));
-  for (let base = from; base < cut; base += PIECE) {
+  for (let base = from; base < cut && runs.length > 1; base += PIECE) {
     const bytes = await file.read(base, Math.min(PIECE, cut - base));
     for (let at = 0; at < bytes.length; ) {
       // A quote is one step. So is all up to the next quote, as only its last byte sets the state.
-      const quoteAt = markers.quote === NONE ? -1 : bytes.indexOf(markers.quote, at);
+      const quoteAt = bytes.indexOf(markers.quote, at);
       const next = quoteAt < 0 ? bytes.length : Math.max(quoteAt, at + 1);
       let lineEnd = next - 1;
-      while (runs.length > 1 && lineEnd >= at && bytes[lineEnd] !== LF && bytes[lineEnd] !== CR) lineEnd--;
+      while (lineEnd >= at && bytes[lineEnd] !== LF && bytes[lineEnd] !== CR) lineEnd--;
       for (const run of runs) {
         if (run.state !== QUOTED && lineEnd >= at) run.recordStart = base + lineEnd + 1;
         run.state = step(run.state, bytes[next - 1], markers);
       }
-      if (runs.length > 1) runs = survivors(runs, base + next - file.maxRecordBytes);
+      runs = survivors(runs, base + next - file.maxRecordBytes);
+      if (runs.length <= 1) return { runs, offset: base + next };
       at = next;
     }
   }
-  return runs;
+  return { runs, offset: runs.length > 1 ? cut : from };
 }
 
 /** Merges runs in one state, and drops those whose record started before the offset `oldest`. */
@@ -104,14 +112,14 @@ function survivors(runs: Run[], oldest: number): Run[] {
 
 async function nextRowStart(
   file: Source,
-  cut: number,
+  from: number,
   end: number,
-  stateAtCut: number,
+  stateThere: number,
   markers: Markers,
 ): Promise<number> {
-  if (stateAtCut === ROW_START) return cut;
-  let state = stateAtCut;
-  const { offset } = await searchForward(file, { from: cut, end }, (bytes) => {
+  if (stateThere === ROW_START) return from;
+  let state = stateThere;
+  const { offset } = await searchForward(file, { from, end }, (bytes) => {
     for (let at = 0; at < bytes.length; at++) {
       state = step(state, bytes[at], markers);
       if (state === ROW_START) return at + 1;

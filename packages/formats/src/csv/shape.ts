@@ -1,6 +1,6 @@
 import { InputError, quoted } from "@inputformat/core";
-import { POOL_BUDGET, pooledTextAt, type Strings } from "../shared/kernel.ts";
-import { propertyKey } from "../shared/literal.ts";
+import { POOL_BUDGET, type Strings } from "../shared/kernel.ts";
+import { propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
 import type { CsvOptions } from "./options.ts";
 
 export type Cell = string | null;
@@ -50,14 +50,14 @@ export class Shape {
   #compile(): RowBuilder {
     let kept = 0;
     const reads = Array.from(this.keep.subarray(0, this.width), (isKept) =>
-      isKept ? `cellAt(words, at + ${2 * kept++}, strings)` : "",
+      isKept ? spanSource(2 * kept++) : "",
     );
     const property = ([name, column]: [string, number]): string => `${propertyKey(name)}: ${reads[column]}`;
     const literal = this.#fields ? `{ ${[...this.#fields].map(property)} }` : `[${reads}]`;
     if (latest?.literal !== literal) {
       latest = {
         literal,
-        build: new Function("cellAt", `return (words, at, strings) => (${literal})`)(pooledTextAt),
+        build: new Function("words", "at", "strings", `${SPAN_VARIABLES} return ${literal};`) as RowBuilder,
       };
     }
     return latest.build;

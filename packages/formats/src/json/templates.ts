@@ -7,7 +7,7 @@
  * A template is true of any text that matches it, whichever file it was learned from.
  */
 import { POOL_BUDGET, pooledTextAt, type Strings } from "../shared/kernel.ts";
-import { propertyKey } from "../shared/literal.ts";
+import { propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
 
 /** The kinds of hole in match.as.ts. */
 const STRING = 0;
@@ -52,7 +52,11 @@ export function templateOf(text: string): Template | undefined {
       code += propertyKey(JSON.parse(token));
     } else {
       addLiteral(text.slice(copied, index), POOL_BUDGET);
-      code += `holeAt(words, at + ${3 * holes++}, strings, parse)`;
+      // The kind that the sample has here is written out, and any other goes through a call.
+      const at = 3 * holes++;
+      const [kind, read] =
+        token[0] === '"' ? [STRING, spanSource(at + 1)] : [SMALL_INTEGER, `words[at + ${at + 1}]`];
+      code += `words[at + ${at}] === ${kind} ? ${read} : holeAt(words, at + ${at}, strings, parse)`;
       copied = index + token.length;
       depth = Number(token === "[");
       arrays += depth;
@@ -65,20 +69,19 @@ export function templateOf(text: string): Template | undefined {
   return {
     bytes,
     holes,
-    build: new Function("holeAt", `return (words, at, strings, parse) => (${code})`)(holeAt),
+    build: new Function(
+      "holeAt",
+      `return (words, at, strings, parse) => { ${SPAN_VARIABLES} return ${code}; }`,
+    )(holeAt),
   };
 }
 
 function holeAt(words: Int32Array, at: number, strings: Strings, parse: Parse): unknown {
   const kind = words[at];
-  if (kind === STRING) return pooledTextAt(words, at + 1, strings);
-  return kind === SMALL_INTEGER ? words[at + 1] : rareHoleAt(words, at, strings, parse);
-}
-
-function rareHoleAt(words: Int32Array, at: number, strings: Strings, parse: Parse): unknown {
-  const kind = words[at];
+  if (kind === SMALL_INTEGER) return words[at + 1];
   if (kind === WORD) return WORDS[words[at + 1]];
   const text = pooledTextAt(words, at + 1, strings) as string;
+  if (kind === STRING) return text;
   if (kind !== NUMBER && kind !== LONG_INTEGER) return parse(text);
   const number = Number(text);
   return kind === NUMBER || Number.isSafeInteger(number) ? number : BigInt(text);

@@ -5,6 +5,7 @@ import type { Charset } from "@inputformat/core";
 const UPPER_HALF = 256;
 const INPUT = 2 ** 18;
 const PAGE = 2 ** 16;
+const USUAL_CHUNK = 2 ** 17;
 /** Kernels may touch this much past the end of the chunk and of each table. */
 const PADDING = 320;
 /** The tables for a longer chunk would not fit in 32 bits, so it is left to the plain scanners. */
@@ -80,8 +81,8 @@ export class Kernel<Exports, Table extends string> {
     const { upperHalf } = charset;
     const length = Math.max(chunk.length, least, 1);
     if (length > LONGEST_CHUNK) return false;
-    if (length > this.#capacity || (length <= PAGE && this.#capacity > LONGEST_KEPT))
-      this.#resize(Math.max(2 ** Math.ceil(Math.log2(length)), PAGE));
+    if (length > this.#capacity || (length <= USUAL_CHUNK && this.#capacity > LONGEST_KEPT))
+      this.#resize(Math.max(2 ** Math.ceil(Math.log2(length)), USUAL_CHUNK));
     if (charset !== this.#poolCharset || this.#pool.length > FULL_POOL) {
       this.exports.clearPool?.();
       this.#pool = [null];

@@ -1,0 +1,1 @@
+export { spawnAhead } from "@inputformat/runner/spawn";
