@@ -141,8 +141,11 @@ export class OpenedFile<K, V> implements Source {
     return this.#reading.syntax.isText ? this.window.lineAt(offset, signal) : undefined;
   }
 
-  async close(): Promise<void> {
-    for (const window of this.#windows.splice(0).reverse()) await window.close();
+  close(): Promise<void> {
+    const window = this.#windows.pop();
+    return this.#windows.length > 0 && window
+      ? window.close().then(() => this.close())
+      : (window?.close() ?? Promise.resolve());
   }
 
   async #decodeHead(): Promise<Head<unknown, unknown>> {

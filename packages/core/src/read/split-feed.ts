@@ -76,8 +76,8 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
     return this.#file?.lineAt(key as number, this.#options.signal);
   }
 
-  async close(): Promise<void> {
-    await this.#file?.close();
+  close(): Promise<void> {
+    return this.#file?.close() ?? Promise.resolve();
   }
 
   record(offset: number, value: V): void {
@@ -117,7 +117,11 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
     const cut = file.cutAt(start);
     const end = isWhole || start + length >= size ? Infinity : file.cutAt(start + length);
     this.#stop = end;
-    const cursor = file.cursor(await this.#checkpoint(file, cut), { horizon: end, chunkSize, signal });
+    const cursor = file.cursor(start === 0 ? file.first : await this.#checkpoint(file, cut), {
+      horizon: end,
+      chunkSize,
+      signal,
+    });
     if (!cursor.reached(cut)) await cursor.walk(cut);
     if (start > 0) {
       const seam: Seam = {
@@ -146,7 +150,7 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
         side: "end",
         offset: cursor.position,
       });
-    await this.#file?.stored.verify();
+    if (this.#file?.stored.mayHaveChanged) await this.#file.stored.verify();
     return this.#batch.length > 0 ? this.#batch : undefined;
   }
 

@@ -105,10 +105,15 @@ export class Window {
     return this.#buffer.subarray(offset - this.#start, end - this.#start);
   }
 
+  /** A file that came in one read had no time to. */
+  get mayHaveChanged(): boolean {
+    return this.#reads > 1;
+  }
+
   /** Throws if the file has changed since it was opened. */
   async verify(): Promise<void> {
     const { version } = this;
-    if (this.#reads < 2 || !version) return;
+    if (!this.mayHaveChanged || !version) return;
     const now = await this.#file.stat();
     const isUnchanged = version.growing
       ? await hasOnlyGrown(this.#file, now, version)
