@@ -9,7 +9,6 @@ export {
   overlaps,
   partsOf,
   planOf,
-  plansByFile,
   publicJson,
   publicPath,
   rankHosts,
@@ -21,7 +20,6 @@ export {
   isReported,
   JobRun,
   type JobSummary,
-  type LineStyle,
   loadFormat,
   unlessStuck,
 } from "@inputformat/runner";

@@ -37,7 +37,7 @@ export class LineBuffer {
  * `JSON.stringify` that loses nothing in silence: a BigInt is its digits, a Map an object, a Set
  * an array, bytes are `{"base64": …}`, and NaN is an error.
  */
-export function toJson(value: unknown): string {
+function toJson(value: unknown): string {
   return (isPlain(value, 0) ? JSON.stringify(value) : writeWithCare(value, 0)) ?? "null";
 }
 

@@ -77,7 +77,7 @@ export function firstHighOfTwo(first: v128, second: v128): u32 {
 
 /** Whether a range has a byte above 0x7f. Ranges must be asked about in order. */
 // @inline
-export function hasHigh(start: u32, end: u32): bool {
+function hasHigh(start: u32, end: u32): bool {
   if (nextHigh >= end) return false;
   if (nextHigh < start) nextHigh = findHigh(start);
   return nextHigh < end;

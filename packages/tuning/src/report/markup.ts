@@ -24,7 +24,7 @@ function render(piece: Piece): string {
 }
 
 /** Every chart has row labels to the left of a plot of this width. */
-export const LABEL_WIDTH = 150;
+const LABEL_WIDTH = 150;
 export const PLOT_WIDTH = 900;
 /** Crowded rows are drawn as this many columns, so a page's size does not grow with the input. */
 export const COLUMNS = 150;

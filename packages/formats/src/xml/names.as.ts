@@ -1,0 +1,49 @@
+// Numbers the names of elements and attributes, so that JavaScript checks and makes each once (AssemblyScript).
+import { INPUT } from "../shared/strings.as";
+import { DECLINED, sameBytes } from "./markup.as";
+
+// The fixed tables: open elements, a hash table of name numbers, each name's (address, length,
+// last element that had it as an attribute), and the names' bytes.
+export const STACK: usize = 1024;
+const SLOTS: usize = STACK + 1024 * 16;
+const SLOT_COUNT: u32 = 4096;
+export const NAMES: usize = SLOTS + SLOT_COUNT * 4;
+const MOST_NAMES: u32 = 2048;
+const POOL: usize = NAMES + MOST_NAMES * 16;
+
+let nameCount: u32 = 0;
+let poolEnd: usize = POOL;
+
+export function names(): u32 {
+  return nameCount;
+}
+
+/** The address of a name's bytes. The next name's is where they end. */
+export function nameAddress(name: u32): usize {
+  return name === nameCount ? poolEnd : load<u32>(NAMES + name * 16);
+}
+
+/** Forgets all names once they fill half their room. */
+export function makeRoomForNames(): void {
+  if (nameCount < MOST_NAMES / 2 && poolEnd - POOL < (INPUT - POOL) / 2) return;
+  memory.fill(SLOTS, 0, POOL - SLOTS);
+  nameCount = 0;
+  poolEnd = POOL;
+}
+
+// @inline
+export function numberOfName(start: u32, length: u32, hash: u32): i32 {
+  let slot = (hash * 0x9e3779b1) >> 20;
+  for (; load<u32>(SLOTS + slot * 4) !== 0; slot = (slot + 1) & (SLOT_COUNT - 1)) {
+    const name = load<u32>(SLOTS + slot * 4) - 1;
+    const entry = NAMES + name * 16;
+    if (load<u32>(entry, 4) === length && sameBytes(load<u32>(entry), INPUT + start, length)) return name;
+  }
+  if (nameCount === MOST_NAMES || poolEnd + length > INPUT) return DECLINED;
+  memory.copy(poolEnd, INPUT + start, length);
+  store<u32>(NAMES + nameCount * 16, <u32>poolEnd);
+  store<u32>(NAMES + nameCount * 16, length, 4);
+  store<u32>(SLOTS + slot * 4, nameCount + 1);
+  poolEnd += length;
+  return nameCount++;
+}

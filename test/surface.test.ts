@@ -1,0 +1,83 @@
+/** What the package exports, and which of its workspaces may import which. */
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { describe, expect, test } from "vitest";
+import { ROOT } from "./support/files.ts";
+
+const words = (text) => text.trim().split(/\s+/);
+const read = (...path) => readFileSync(join(ROOT, ...path), "utf8");
+
+const ENTRIES = {
+  index: {
+    load: () => import("inputformat"),
+    values: words(`
+      CombineFileInputFormat CombineTextInputFormat CsvInputFormat FileInputFormat FixedLengthInputFormat
+      HttpFileSystem InputError JobError JsonInputFormat KeyValueTextInputFormat ListedFileSystem MiniHdfs
+      NLineInputFormat OptionError OverlayFileSystem RecordReader SequenceFileInputFormat TextInputFormat
+      WholeFileInputFormat XmlInputFormat comparePlans defineFormat defineJob detach localFileSystem
+      readRecords registerFileSystem runJob startWorker streamJob toObject`),
+    types: words(`
+      AlignBounds Aligned BlockLocation BlockReport Charset Checkpoint Chunk ClusterOptions CombineFileSplit
+      CombineOptions CompareOptions ComparedPlan Comparison CsvOptions CsvRow FileFormatOptions FileSplit
+      FileStatus FileSystem FileVersion FixedLengthOptions FoldJob FoldKey FormatDefinition FormatSource Head
+      HttpOptions Input InputErrorCode InputFormat InputRecord InputSplit Job JobInput JobOptions JobProgress
+      JobResult JobSource JobWorker JsonOptions JsonValue KeyValueOptions ListOptions ListedFile Listing MapJob
+      Model NLineOptions OpenFile OpenOptions PlanOptions PlanSettings PutOptions ReadOptions Scanner Seam Sink
+      Source Syntax TaskContext TextFormatOptions TextOptions ToObjectOptions UnfinishedPart WorkerOptions
+      Writable XmlElement XmlObject XmlOptions`),
+  },
+  testkit: {
+    load: () => import("inputformat/testkit"),
+    values: ["checkFormat"],
+    types: ["CheckOptions", "CheckReport"],
+  },
+};
+
+describe.each(Object.entries(ENTRIES))("the %s entry", (entry, { load, values, types }) => {
+  test("exports these names and no others", async () => {
+    expect(Object.keys(await load()).sort()).toEqual(values);
+    const declared = /^export \{(.*)\};?\s*$/m.exec(read("dist", `${entry}.d.ts`))[1];
+    expect(words(declared.replaceAll(/,|\btype /g, "")).sort()).toEqual([...values, ...types].sort());
+  });
+
+  test("has a doc comment on each", () => {
+    const declarations = readdirSync(join(ROOT, "dist"))
+      .filter((name) => name.endsWith(".d.ts"))
+      .map((name) => read("dist", name))
+      .join("\n");
+    const commented = /\*\/\n(?:declare )?(?:class|const|function|interface|type) (\w+)/g;
+    const documented = new Set([...declarations.matchAll(commented)].map(([, name]) => name));
+    expect([...values, ...types].filter((name) => !documented.has(name))).toEqual([]);
+  });
+});
+
+/** The table in docs/architecture.md. */
+const MAY_IMPORT = {
+  core: [],
+  formats: ["core"],
+  hdfs: ["core"],
+  runner: ["core"],
+  testkit: ["core"],
+  tuning: ["core"],
+  inputformat: ["core", "formats", "hdfs", "runner", "testkit", "tuning"],
+  cli: ["inputformat"],
+};
+
+/** The workspace that a file reaches with a specifier, by name or by a relative path. */
+function workspaceOf(specifier, file) {
+  if (specifier.endsWith("/package.json")) return undefined;
+  if (specifier.startsWith(".")) return relative("packages", join(dirname(file), specifier)).split(sep)[0];
+  return /^@inputformat\/(\w+)/.exec(specifier)?.[1];
+}
+
+test.each(readdirSync(join(ROOT, "packages")))("%s imports only the workspaces that it may", (name) => {
+  const source = join("packages", name, "src");
+  const imported = readdirSync(join(ROOT, source), { recursive: true })
+    .filter((path) => path.endsWith(".ts"))
+    .map((path) => join(source, path))
+    .flatMap((file) =>
+      [...read(file).matchAll(/\b(?:from|import)[ (]"([^"]+)"/g)].map(([, to]) => workspaceOf(to, file)),
+    )
+    .filter((other) => other && other !== name);
+  expect([...new Set(imported)].sort()).toEqual(MAY_IMPORT[name]);
+});
