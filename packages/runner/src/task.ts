@@ -70,8 +70,10 @@ async function mapSplit(
   const onBadRecord: ReadOptions["onBadRecord"] = takesBadRecords
     ? (badRecord) => link.send({ badRecord })
     : undefined;
+  // A spread would give each task's options a new shape, and V8 would compile the reader again.
   const reader = openReader(job, split, {
-    ...options,
+    fs: options.fs,
+    signal: options.signal,
     onBadRecord,
     onSeam: (seam) => link.send({ seam }),
     onUnfinished: (unfinished) => link.send({ unfinished }),
