@@ -139,3 +139,21 @@ test("a named pipe is waited for", async () => {
   const line = "mkfifo pipe; (sleep 1; seq 3 > pipe) & inputformat count pipe";
   expect(await shell(line, { cwd: folder() })).toMatchObject({ status: 0, stdout: "3\n" });
 });
+
+test.each([
+  ["a.csv", `a,b,c\n${"1,é,x\n".repeat(30_000)}`, ["--columns", "c,b"]],
+  ["a.jsonl", '{"a":1,"b":"é"}\n'.repeat(30_000), []],
+])("%s reads the same where code generation is turned off", async (name, content, flags) => {
+  const args = ["read", join(folder({ [name]: content }), name), ...flags];
+  const usual = await cli(args);
+  expect(jsonLines(usual.stdout)).toHaveLength(30_000);
+  const env = { ...process.env, NODE_OPTIONS: "--disallow-code-generation-from-strings" };
+  expect(await cli(args, { env })).toEqual(usual);
+});
+
+test("a worker that dies as it starts is reported without a stack", async () => {
+  const preload = 'if (!require("node:worker_threads").isMainThread) throw new Error("no threads");';
+  const env = { ...process.env, NODE_OPTIONS: `--require ${join(folder({ "a.cjs": preload }), "a.cjs")}` };
+  const { status, stderr } = await cli(["count", "orders.csv"], { cwd, env });
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^inputformat: .*no threads.*\n$/)]);
+});

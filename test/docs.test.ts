@@ -37,8 +37,7 @@ test.each(pages)("the samples and links of %s work", async (page) => {
     /^```(\w+)\n([\s\S]*?)^```\n(?:\n```text\n([\s\S]*?)^```\n)?/gm,
   )) {
     const name = /^\/\/ ([\w.-]+\.\w+)\n/.exec(code)?.[1];
-    if (name)
-      writeFileSync(join(options.cwd, name), language === "json" ? code.slice(code.indexOf("\n")) : code);
+    if (name) writeFileSync(join(options.cwd, name), code);
     if (name || !["js", "sh"].includes(language)) continue;
     const command =
       language === "js"

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { runJob, startWorker } from "inputformat";
 import { Redis } from "ioredis";
@@ -54,7 +54,7 @@ describe.skipIf(!redisServer)("with Redis", () => {
   ])("with one of three workers killed mid-split, %s is as on threads", async (_, steps, hasOut) => {
     const marker = join(folder(), "victim");
     // The first worker process to reach the middle of a certain split says so, and hangs there.
-    const top = `import { existsSync, writeFileSync } from "node:fs";
+    const top = `import { rmSync, existsSync, writeFileSync } from "node:fs";
       const stall = (value) => value === "1010" && process.env.INPUTFORMAT_STALL && !existsSync(${JSON.stringify(marker)})
         && (writeFileSync(${JSON.stringify(marker)}, String(process.pid)), new Promise((go) => setTimeout(go, 1e6)));`;
     const job = jobFile(steps.replace("); }", "); return stall(value); }"), top);
@@ -141,11 +141,15 @@ describe.skipIf(!redisServer)("with Redis", () => {
       `async map(_, emit) { writeFileSync(${JSON.stringify(marker)}, ""); await new Promise((go) => setTimeout(go, 400)); emit(0, 1); }, reduce: (a, b) => a + b`,
       'import { writeFileSync } from "node:fs";',
     );
-    const first = await serving(job);
     const running = runJob(job, file("a\nb\n"), { redis });
-    await until(() => existsSync(marker));
-    await first.close();
-    expect(await client.keys("*:lock")).toEqual([]);
+    // Closing races with the worker's next fetch, so once would prove little.
+    for (let round = 0; round < 4; round++) {
+      const worker = await serving(job);
+      await until(() => existsSync(marker));
+      await worker.close();
+      expect(await client.keys("*:lock")).toEqual([]);
+      rmSync(marker);
+    }
     await serving(job);
     expect((await running).results.get(0)).toBe(2);
   });

@@ -5,8 +5,13 @@ let spare: Worker | undefined;
 
 /** Starts the next thread early. Until it is taken, it does not keep the process alive. */
 export function spawnAhead(entry: URL): void {
-  spare = spawn(entry);
-  spare.unref();
+  const worker = spawn(entry);
+  // If it dies unused, the thread that is started in its place reports why.
+  const forget = (): void => {
+    if (spare === worker) spare = undefined;
+  };
+  spare = worker.on("error", forget).on("exit", forget);
+  worker.unref();
 }
 
 export function spawn(entry: URL): Worker {

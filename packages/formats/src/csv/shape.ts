@@ -1,6 +1,6 @@
 import { InputError, quoted } from "@inputformat/core";
-import { POOL_BUDGET, type Strings } from "../shared/kernel.ts";
-import { propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
+import { POOL_BUDGET, pooledTextAt, type Strings } from "../shared/kernel.ts";
+import { compile, propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
 import type { CsvOptions } from "./options.ts";
 
 export type Cell = string | null;
@@ -28,7 +28,7 @@ export class Shape {
     for (const column of this.#fields?.values() ?? []) this.keep[column] = 1;
     this.keep[width] = ragged && !columns ? 1 : 0;
     this.budgets = this.keep.map((isKept) => isKept * POOL_BUDGET);
-    this.fromSpans = this.#compile();
+    this.fromSpans = this.#compile() ?? this.#fromSpansPlainly.bind(this);
   }
 
   isKept(column: number): boolean {
@@ -46,8 +46,14 @@ export class Shape {
     return Object.fromEntries(row);
   }
 
+  #fromSpansPlainly(words: Int32Array, at: number, strings: Strings): unknown {
+    let kept = 0;
+    const cellOf = (isKept: number): Cell => (isKept ? pooledTextAt(words, at + 2 * kept++, strings) : "");
+    return this.fromCells(Array.from(this.keep.subarray(0, this.width), cellOf));
+  }
+
   /** An object literal is several times as fast as adding properties in a loop. */
-  #compile(): RowBuilder {
+  #compile(): RowBuilder | undefined {
     let kept = 0;
     const reads = Array.from(this.keep.subarray(0, this.width), (isKept) =>
       isKept ? spanSource(2 * kept++) : "",
@@ -57,7 +63,7 @@ export class Shape {
     if (latest?.literal !== literal) {
       latest = {
         literal,
-        build: new Function("words", "at", "strings", `${SPAN_VARIABLES} return ${literal};`) as RowBuilder,
+        build: compile("words, at, strings", `${SPAN_VARIABLES} return ${literal};`),
       };
     }
     return latest.build;
@@ -65,7 +71,7 @@ export class Shape {
 }
 
 /** Many small files mostly share one header, and so can share its optimised code. */
-let latest: { literal: string; build: RowBuilder } | undefined;
+let latest: { literal: string; build?: RowBuilder } | undefined;
 
 /** Renames blank and repeated names, never to a name that another column has. */
 function uniqueNames(names: readonly string[]): string[] {

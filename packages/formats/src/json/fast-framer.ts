@@ -2,8 +2,8 @@ import type { Charset } from "@inputformat/core";
 import { Kernel, type Strings, textAt } from "../shared/kernel.ts";
 import { type Framer, INCOMPLETE, plainFramer } from "./framing.ts";
 import { WASM } from "./kernel.generated.ts";
+import { Learner } from "./learner.ts";
 import { parseExactly, tryParse } from "./parse.ts";
-import { type Template, templateOf } from "./templates.ts";
 
 interface JsonKernel {
   valueEnd(start: number, length: number, maxDepth: number): number;
@@ -12,22 +12,15 @@ interface JsonKernel {
   templateAddress(number: number): number;
 }
 
-const MOST_TEMPLATES = 8;
-/** Learning costs about as much as parsing this many records. */
-const MISSES_TO_LEARN = 64;
-/** With the room full, templates are learned anew after this many more, and twice as many each time. */
-let missesToStartOver = 2 ** 13;
-
 const kernel = new Kernel<JsonKernel, "ranges" | "tape">(WASM, { ranges: 8, tape: 12 });
-let templates: Template[] = [];
-/** The instance that holds them, and how many records have matched none since the last was learned. */
+let learner = new Learner();
+/** The instance of the kernel that holds its templates. */
 let owner: unknown;
-let misses = 0;
 
 /** The kernel, if it takes the chunk. The framer holds until this is called again. */
 export function fastFramer(bytes: Buffer, charset: Charset): Framer {
   if (!kernel.load(bytes, charset)) return plainFramer(bytes);
-  if (owner !== kernel.exports) [owner, templates] = [kernel.exports, []];
+  if (owner !== kernel.exports) [owner, learner] = [kernel.exports, new Learner()];
   return { valueEnd, values: (ranges) => valuesIn(bytes, ranges, charset) };
 }
 
@@ -40,10 +33,10 @@ function valuesIn(bytes: Buffer, ranges: number[], charset: Charset): unknown[] 
   const { exports, tables, words } = kernel;
   const count = ranges.length / 2;
   words.set(ranges, tables.ranges >> 2);
-  misses += exports.matchAll(
+  learner.misses += exports.matchAll(
     tables.ranges,
     count,
-    charset.isUtf8 ? templates.length : 0,
+    charset.isUtf8 ? learner.templates.length : 0,
     bytes.length,
     tables.tape,
   );
@@ -57,13 +50,15 @@ function valuesIn(bytes: Buffer, ranges: number[], charset: Charset): unknown[] 
   };
   const values = new Array(count);
   const sample = build(values, strings, parse);
-  if (sample !== undefined && misses >= MISSES_TO_LEARN && charset.isUtf8) learn(sample);
+  const learned = sample !== undefined && charset.isUtf8 && learner.learn(sample);
+  if (learned) kernel.bytes.set(learned.bytes, exports.templateAddress(learner.templates.length - 1));
   return values;
 }
 
 /** Fills in the values from the tape. Returns the text of a valid one that matched no template. */
 function build(values: unknown[], strings: Strings, parse: (text: string) => unknown): string | undefined {
   const { words } = kernel;
+  const { templates } = learner;
   let sample: string | undefined;
   let at = kernel.tables.tape >> 2;
   for (let index = 0; index < values.length; index++) {
@@ -84,17 +79,4 @@ function build(values: unknown[], strings: Strings, parse: (text: string) => unk
     at += 3 * template.holes;
   }
   return sample;
-}
-
-function learn(sample: string): void {
-  if (templates.length === MOST_TEMPLATES) {
-    if (misses < missesToStartOver) return;
-    missesToStartOver *= 2;
-    templates = [];
-  }
-  const template = templateOf(sample);
-  // A record that has no template is likely to have many like it.
-  misses = template ? 0 : -16 * MISSES_TO_LEARN;
-  if (template)
-    kernel.bytes.set(template.bytes, kernel.exports.templateAddress(templates.push(template) - 1));
 }

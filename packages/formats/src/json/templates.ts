@@ -7,7 +7,7 @@
  * A template is true of any text that matches it, whichever file it was learned from.
  */
 import { POOL_BUDGET, pooledTextAt, type Strings } from "../shared/kernel.ts";
-import { propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
+import { compile, propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
 
 /** The kinds of hole in match.as.ts. */
 const STRING = 0;
@@ -64,16 +64,13 @@ export function templateOf(text: string): Template | undefined {
   }
   addLiteral(text.slice(copied), 0);
   const bytes = Buffer.concat(pieces);
-  // Each array costs a call to JSON.parse of its own.
+  // Each array costs a call to JSON.parse of its own, which only several plain holes make up for.
   if (bytes.length > MOST_BYTES || arrays * 3 > holes) return undefined;
-  return {
-    bytes,
-    holes,
-    build: new Function(
-      "holeAt",
-      `return (words, at, strings, parse) => { ${SPAN_VARIABLES} return ${code}; }`,
-    )(holeAt),
-  };
+  const withReader = compile<(read: typeof holeAt) => Template["build"]>(
+    "holeAt",
+    `return (words, at, strings, parse) => { ${SPAN_VARIABLES} return ${code}; }`,
+  );
+  return withReader && { bytes, holes, build: withReader(holeAt) };
 }
 
 function holeAt(words: Int32Array, at: number, strings: Strings, parse: Parse): unknown {

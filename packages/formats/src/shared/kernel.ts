@@ -41,7 +41,7 @@ export interface Strings {
   pool: (string | null)[];
 }
 
-/** The text of the span at `words[at]`. */
+/** The text of the span at `words[at]`. `spanSource` in literal.ts must change with it. */
 export function textAt(words: Int32Array, at: number, { narrow, wide }: Strings): string {
   const start = words[at];
   return start >= 0 ? narrow.substring(start, words[at + 1]) : wide.substring(~start, words[at + 1]);

@@ -12,3 +12,13 @@ export function spanSource(index: number): string {
   const text = "start >= 0 ? narrow.substring(start, end) : wide.substring(~start, end)";
   return `(start = words[at + ${index}], end = words[at + ${index + 1}], end < 0 ? pool[start] : ${text})`;
 }
+
+/** A function made from source text, unless Node was started with code generation turned off. */
+export function compile<F>(parameters: string, body: string): F | undefined {
+  try {
+    return new Function(parameters, body) as F;
+  } catch (error) {
+    if (error instanceof EvalError) return undefined;
+    throw error;
+  }
+}

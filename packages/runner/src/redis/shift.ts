@@ -30,7 +30,7 @@ export class Shift {
     this.#redis = redis;
     this.#run = run;
     this.#executor = executor;
-    this.#queueWorker = new (peer("bullmq").Worker)<Task>(run, (job) => this.#work(job), {
+    this.#queueWorker = new (queueWorkerClass())(run, (job) => this.#work(job), {
       connection: redis,
       prefix: PREFIX,
       concurrency: threads,
@@ -107,6 +107,15 @@ export class Shift {
       return this.answer({ failure: packError(new JobError("REDIS", reason)) });
     });
   }
+}
+
+/** BullMQ finishes a fetch that it began before `close`, and so would lock again a split that was handed back. */
+function queueWorkerClass(): typeof QueueWorker<Task> {
+  return class extends peer("bullmq").Worker<Task> {
+    protected override async moveToActive(token: string, name?: string): Promise<QueueJob<Task>> {
+      return this.closing ? (undefined as never) : super.moveToActive(token, name);
+    }
+  };
 }
 
 /** Each attempt writes a file of its own, and the run keeps one. A task can name no place but an output folder. */
