@@ -60,12 +60,13 @@ for (const { name, input, ours } of growing) {
   const [, , job] = ours(path);
   const tiny = ensureInput(flags.data, input, 0.001).path;
   const [startUp] = race([["tiny input", ours(tiny)]], rounds, () => {});
-  const steps = JSON.parse(measure([join(import.meta.dirname, "serial.mjs"), job, path]).printed);
+  const tries = Array.from({ length: rounds }, () =>
+    JSON.parse(measure([join(import.meta.dirname, "serial.mjs"), job, path]).printed),
+  );
+  const steps = Object.keys(tries[0]).map((step) => Math.min(...tries.map((seconds) => seconds[step])));
   row(
     name,
-    ...[startUp.seconds, ...Object.values(steps)].map(
-      (seconds) => `${Math.round((100 * seconds) / ourSeconds.get(name))}%`,
-    ),
+    ...[startUp.seconds, ...steps].map((seconds) => `${Math.round((100 * seconds) / ourSeconds.get(name))}%`),
   );
 }
 
