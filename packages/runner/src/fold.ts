@@ -1,3 +1,4 @@
+import { totalmem } from "node:os";
 import { inspect } from "node:util";
 import { getHeapStatistics } from "node:v8";
 import { OptionError } from "@inputformat/core";
@@ -88,6 +89,11 @@ export class Fold {
 function isHeapNearlyFull(keys: number): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   // The limit counts the young generation, and a heap full of something else is not the fold's doing.
-  const youngGeneration = 48 * 2 ** 20;
-  return used + keys * GROWTH_BYTES > 0.9 * (limit - youngGeneration) && keys * 1000 > used / 2;
+  return used + keys * GROWTH_BYTES > 0.9 * (limit - youngGeneration()) && keys * 1000 > used / 2;
+}
+
+/** The most that V8 sets aside for new objects. It does not report this, but sizes it by the machine's memory. */
+function youngGeneration(): number {
+  const largest = (Number.parseInt(process.versions.v8, 10) >= 13 ? 192 : 48) * 2 ** 20;
+  return Math.min(largest, (process.constrainedMemory() || totalmem()) / 20);
 }
