@@ -16,6 +16,7 @@ import { Packer, type PackingSizes } from "./plan/packing.ts";
 import { checkSizes, checkSplitCount, type Range, splitOf } from "./plan/sizes.ts";
 import { readInTurn } from "./read/chain-feed.ts";
 import type { RecordReader } from "./read/record-reader.ts";
+import { totalLength } from "./splits.ts";
 
 /** The options of `CombineFileInputFormat`. */
 export interface CombineOptions {
@@ -100,7 +101,7 @@ export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFo
       this.combineOptions.maxSize ??
       this.inner.formatOptions.maxSize ??
       DEFAULT_BLOCK_SIZE;
-    const total = files.reduce((sum, { length }) => sum + length, 0);
+    const total = totalLength(files);
     const maxSize = Math.max(
       1,
       minSize,

@@ -13,6 +13,7 @@ import type { Reading } from "./read/opened-file.ts";
 import { FeedReader, type RecordReader } from "./read/record-reader.ts";
 import { SplitFeed } from "./read/split-feed.ts";
 import type { Syntax } from "./read/syntax.ts";
+import { totalLength } from "./splits.ts";
 
 /** The options that every file format takes. */
 export interface FileFormatOptions {
@@ -135,7 +136,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
       maxSize = this.formatOptions.maxSize ?? Infinity,
       numSplits,
     } = options;
-    const total = files.reduce((sum, file) => sum + file.length, 0);
+    const total = totalLength(files);
     const largest = Math.min(maxSize, Math.floor(total / (numSplits || 1)));
     const sizes = files.map(({ path, blockSize }) =>
       this.isSplittable(path)

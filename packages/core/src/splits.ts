@@ -12,3 +12,8 @@ export function partsOf(split: InputSplit): FileSplit[] {
 export function publicJson(value: unknown): string {
   return JSON.stringify(value, (_, item) => (typeof item === "string" ? publicPath(item) : item));
 }
+
+/** The sum of the lengths of splits or files. */
+export function totalLength(items: readonly { length: number }[]): number {
+  return items.reduce((sum, { length }) => sum + length, 0);
+}

@@ -13,6 +13,7 @@ export {
   publicPath,
   rankHosts,
   sortByPath,
+  totalLength,
   withStream,
 } from "@inputformat/core";
 export { COMMON_FLAGS, type Flag, FORMATS, type FormatEntry } from "@inputformat/formats/list";

@@ -12,6 +12,7 @@ import {
   type PlanOptions,
   planOf,
   plansByFile,
+  totalLength,
 } from "@inputformat/core";
 
 /** Opening a file costs about as much as reading this many bytes. */
@@ -71,10 +72,6 @@ export async function planJob(
 
 function isSplits(input: Input | readonly InputSplit[]): input is readonly InputSplit[] {
   return Array.isArray(input) && typeof input[0] === "object" && !(input[0] instanceof URL);
-}
-
-function totalLength(items: readonly { length: number }[]): number {
-  return items.reduce((sum, { length }) => sum + length, 0);
 }
 
 async function* joinNeighbours(

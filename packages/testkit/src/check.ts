@@ -18,6 +18,7 @@ import {
   publicPath,
   readInTurn,
   readRecords,
+  totalLength,
 } from "@inputformat/core";
 import { type AnyRecord, type Difference, firstDifference } from "./difference.ts";
 import { chunkSizes, cutLists, EVERY_CUT_UP_TO, planOptions } from "./trials.ts";
@@ -86,7 +87,7 @@ class Check {
     if (whole.count < 2) throw tooSmall(`it has ${countOf(whole.count, "record")}`);
 
     const plan = await format.getSplits(input, this.#options);
-    const size = plan.reduce((sum, { length }) => sum + length, 0);
+    const size = totalLength(plan);
     for (const chunkSize of chunkSizes(size))
       await this.#hold(whole, plan, `With a chunk size of ${chunkSize}`, chunkSize);
 

@@ -17,6 +17,7 @@ import {
   publicJson,
   publicPath,
   rankHosts,
+  totalLength,
 } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
@@ -82,9 +83,7 @@ async function printTable(splits: Split[]): Promise<void> {
   );
   if (splits.length > MOST_ROWS)
     await print(`… and ${splits.length - MOST_ROWS} more; --json prints them all\n`);
-  await print(
-    `${countOf(splits.length, "split")}, ${formatSize(splits.reduce((sum, { length }) => sum + length, 0))}\n`,
-  );
+  await print(`${countOf(splits.length, "split")}, ${formatSize(totalLength(splits))}\n`);
 }
 
 async function* explain(splits: Split[], fs: FileSystem, asJson: boolean): AsyncGenerator<string> {

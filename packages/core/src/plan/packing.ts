@@ -3,7 +3,9 @@
  * rack, then the rest. Nodes and racks take turns, one split each, so that splits spread evenly.
  * Hadoop visits them in hash order, and this in the order in which they were first seen.
  */
+
 import type { CombineFileSplit, FileSplit } from "../interfaces.ts";
+import { totalLength } from "../splits.ts";
 import { DEFAULT_RACK } from "./hosts.ts";
 
 export interface PackingSizes {
@@ -104,7 +106,7 @@ export class Packer {
 
   #add(group: Piece[], hosts: string[]): void {
     const parts = take(group).map(({ part }) => part);
-    this.splits.push({ length: parts.reduce((sum, { length }) => sum + length, 0), hosts, parts });
+    this.splits.push({ length: totalLength(parts), hosts, parts });
   }
 
   #rackOf(host: string): string {

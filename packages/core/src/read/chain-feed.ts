@@ -1,5 +1,6 @@
 import { readerOf } from "../any-format.ts";
 import type { InputFormat, InputRecord, InputSplit, ReadOptions } from "../interfaces.ts";
+import { totalLength } from "../splits.ts";
 import { type Feed, FeedReader, type RecordReader } from "./record-reader.ts";
 
 /** Reads splits one after another, with one of them open at a time. */
@@ -35,7 +36,7 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
   async next(): Promise<InputRecord<K, V>[] | undefined> {
     if (!this.#splits) {
       this.#splits = await this.#plan();
-      this.#totalLength = this.#splits.reduce((sum, split) => sum + split.length, 0);
+      this.#totalLength = totalLength(this.#splits);
     }
     while (this.#index < this.#splits.length) {
       const split = this.#splits[this.#index];

@@ -1,4 +1,4 @@
-import { type Chunk, InputError, invalidBytes, type Sink } from "@inputformat/core";
+import { type Chunk, countOf, InputError, invalidBytes, type Sink } from "@inputformat/core";
 import { CR, LF } from "../shared/bytes.ts";
 import { Kernel, pooledTextAt, type Strings } from "../shared/kernel.ts";
 import { decodeRows } from "./decode.ts";
@@ -148,7 +148,7 @@ function deliverPlainRows({ bytes, offset }: Chunk, rows: Row[], header: CsvHead
 function refuseWidth(found: number, header: CsvHeader, offset: number, bytes: Buffer, sink: RowSink): void {
   if (found === 1 && looksEmpty(bytes)) return;
   const { shape, widthSource, widthAdvice } = header;
-  const reason = `This row has ${found} ${found === 1 ? "cell" : "cells"}, but ${widthSource} has ${shape.width}.`;
+  const reason = `This row has ${countOf(found, "cell")}, but ${widthSource} has ${shape.width}.`;
   const remedy = `Mend the row, or set \`ragged: true\` to allow rows of any width. ${widthAdvice}`;
   sink.bad(new InputError("FIELD_COUNT", `${reason} ${remedy}`.trimEnd(), { offset, bytes }));
 }

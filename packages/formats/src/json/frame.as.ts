@@ -1,14 +1,9 @@
 // Frames JSON values (AssemblyScript). `plainValueEnd` in framing.ts is the reference for this.
 import { bitWeights, maskOf } from "../shared/masks.as";
-import { byteAt, vectorAt } from "../shared/strings.as";
+import { byteAt, equal, vectorAt } from "../shared/strings.as";
 
 const INCOMPLETE = -1;
 const TOO_DEEP = -2;
-
-// @inline
-function equal(bytes: v128, byte: i8): v128 {
-  return i8x16.eq(bytes, i8x16.splat(byte));
-}
 
 /** Square and curly brackets differ in one bit. */
 // @inline
@@ -74,7 +69,7 @@ export function valueEnd(start: u32, length: u32, maxDepth: i32): i32 {
 }
 
 // @inline
-function isDigit(at: u32): bool {
+export function isDigit(at: u32): bool {
   return byteAt(at) - 0x30 < 10;
 }
 

@@ -13,7 +13,7 @@ import {
   wideLength,
   writeSpan,
 } from "../shared/strings.as";
-import { valueEnd } from "./frame.as";
+import { isDigit, valueEnd } from "./frame.as";
 
 // What a hole held. Each is written as its kind and two more i32s.
 const STRING = 0;
@@ -142,11 +142,6 @@ function escapedUnit(at: u32): i32 {
     unit = unit * 16 + (fromA < 6 ? fromA + 10 : byteAt(next) - 0x30);
   }
   return unit;
-}
-
-// @inline
-function isDigit(at: u32): bool {
-  return byteAt(at) - 0x30 < 10;
 }
 
 // @inline

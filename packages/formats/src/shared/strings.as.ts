@@ -35,6 +35,11 @@ export function vectorAt(index: u32): v128 {
   return v128.load(index, INPUT);
 }
 
+// @inline
+export function equal(bytes: v128, byte: u32): v128 {
+  return i8x16.eq(bytes, i8x16.splat(<i8>byte));
+}
+
 /**
  * Starts on a chunk. `wide` has room for two bytes for each of its bytes, and 64 more. If the chunk
  * is in a single-byte encoding, the characters of its upper half are in UTF-16 at `UPPER_HALF`.

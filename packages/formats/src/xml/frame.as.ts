@@ -1,10 +1,9 @@
 // Finds where a record ends (AssemblyScript). `plainRecordEnd` in tokens.ts is the reference.
-import { byteAt, firstHighLane, INPUT, vectorAt } from "../shared/strings.as";
+import { byteAt, equal, firstHighLane, INPUT, vectorAt } from "../shared/strings.as";
 import {
   BANG,
   DECLINED,
   endsName,
-  equal,
   GREATER,
   LESS,
   QUESTION,

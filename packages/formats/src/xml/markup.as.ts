@@ -14,11 +14,6 @@ export const QUESTION: u32 = 0x3f;
 export const BRACKET: u32 = 0x5d;
 
 // @inline
-export function equal(bytes: v128, byte: u32): v128 {
-  return i8x16.eq(bytes, i8x16.splat(<i8>byte));
-}
-
-// @inline
 export function isSpace(byte: u32): bool {
   return byte === 0x20 || byte === LF || byte === TAB || byte === CR;
 }
