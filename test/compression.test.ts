@@ -2,6 +2,7 @@ import assert from "node:assert";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import zlib from "node:zlib";
 import { CsvInputFormat, defineFormat, JsonInputFormat, readRecords, TextInputFormat } from "inputformat";
 import { expect, test } from "vitest";
@@ -39,7 +40,9 @@ test("every member is read, and a file that is cut short or changed is an error"
     const [extension, compress] = pick(CODECS);
     const parts = [...list(3, () => words(20, ["ab", "\n", "x".repeat(pick([1, 30_000]))])), "end"];
     const members = parts.map((part) => compress(Buffer.from(part)));
-    const bytes = Buffer.concat(members.flatMap((member) => [member, Buffer.alloc(pick([0, 0, 3]))]));
+    const bytes = Buffer.concat(
+      members.flatMap((member) => [member, Buffer.from(pick(["", "", "\0\0\0", "\n", " \r\n"]))]),
+    );
     const most = pick([1, 7, members[0].length, 1e6]);
     assert.deepStrictEqual(await linesOf(bytes, extension, most), parts.join("").split("\n"));
 
@@ -53,6 +56,25 @@ test("every member is read, and a file that is cut short or changed is an error"
     whole[whole.length - 1] ^= 1;
     await assert.rejects(linesOf(whole, extension, most), { code: "COMPRESSION" });
   }));
+
+test("gzip headers with names, extra fields and checksums are read, as are thousands of short members", async () => {
+  const header = Buffer.from("\x1f\x8b\x08\x1e\0\0\0\0\0\x03\x02\0hiname\0comment\0", "latin1");
+  const checksum = Buffer.alloc(2);
+  checksum.writeUInt16LE(zlib.crc32(header) & 0xffff);
+  const member = Buffer.concat([header, checksum, zlib.gzipSync("a\n").subarray(10)]);
+  expect(await linesOf(member, "gz", 3)).toEqual(["a"]);
+  expect(await linesOf(Buffer.concat(Array(5000).fill(member)), "gz", 1e6)).toHaveLength(5000);
+  member[header.length] ^= 1;
+  await expect(linesOf(member, "gz", 3)).rejects.toThrow("header crc");
+});
+
+test.runIf(zstd)("zstd with the largest window is read", async () => {
+  const engine = zlib.createZstdCompress({ params: { [zlib.constants.ZSTD_c_windowLog]: 31 } });
+  // Written in two steps, the frame does not know its size, and so keeps the window.
+  engine.write("a\n");
+  engine.flush();
+  expect(await linesOf(await buffer(engine.end("b\n")), "zst", 1e6)).toEqual(["a", "b"]);
+});
 
 test("bzip2 gives the right lines or an error, whatever is changed", async () => {
   const bytes = readFileSync(join(HADOOP, "files/streams-of-several-blocks.bz2"));

@@ -131,3 +131,9 @@ test("what cannot be right is refused", async () => {
     "`encoding`",
   );
 });
+
+test.each(["ascii", "US-ASCII"])("%s refuses a byte above 127", async (encoding) => {
+  const format = new TextInputFormat({ encoding });
+  expect(await valuesOf(format, "cafe")).toEqual(["cafe"]);
+  await expect(valuesOf(format, "café")).rejects.toMatchObject({ code: "ENCODING" });
+});

@@ -1,28 +1,15 @@
-import {
-  appendFileSync,
-  chmodSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { runJob } from "inputformat";
 import { describe, expect, test } from "vitest";
-import { BIN, cli, jsonLines, run, shell, start } from "./support/cli.ts";
+import { cli, jsonLines, run, shell } from "./support/cli.ts";
 import { file, folder, jobFile, ROOT } from "./support/files.ts";
-import { random } from "./support/random.ts";
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 /** Every hundredth row is short. */
 const ROWS = `n,m\n${range(3000)
   .map((n) => (n % 100 === 50 ? `${n}\n` : `${n},"x\ny"\n`))
   .join("")}`;
-const contentOf = (out) =>
-  Object.fromEntries(readdirSync(out).map((name) => [name, readFileSync(join(out, name), "utf8")]));
 
 test("bad records are set aside once each and in order, on any plan", async () => {
   const [input, bad] = [file(ROWS, "a.csv"), join(folder(), "bad.jsonl")];
@@ -44,102 +31,6 @@ test("bad records are set aside once each and in order, on any plan", async () =
   expect(await cli(["count", input, "--bad-records", "/dev/full"])).toMatchObject({ status: 1, stdout: "" });
   expect(await cli(["count", input, "--bad-records", file(ROWS, "b.csv")])).toMatchObject({ status: 2 });
   expect(readFileSync(input, "utf8")).toBe(ROWS);
-});
-
-describe("resume", () => {
-  const SLOW = "format: new lib.CsvInputFormat(), setup: () => new Promise((go) => setTimeout(go, 15))";
-
-  test.each([
-    ["parts", "map({ value }, emit) { emit(value); }", 20],
-    [
-      "a fold",
-      "map({ value }, emit) { emit(value.n % 7, [1 / (value.n + 1)]); }, reduce(a, b) { a[0] += b[0]; return a; }",
-      6,
-    ],
-  ])("%s killed at random moments come out as from an undisturbed run", async (_, steps, kills) => {
-    const args = [
-      BIN,
-      "run",
-      jobFile(`${SLOW}, ${steps}`),
-      file(ROWS, "a.csv"),
-      "--max-size",
-      "150",
-      "--workers",
-      "2",
-      "--out",
-      "out",
-      "--bad-records",
-      "bad",
-    ];
-    const [calm, cwd] = [folder(), folder()];
-    await run("node", args, { cwd: calm });
-    const { below } = random(1);
-    const notes = () =>
-      existsSync(join(cwd, "out/_progress")) ? readdirSync(join(cwd, "out/_progress")).length : 0;
-    for (let kill = 0; kill < kills; kill++) {
-      const before = notes();
-      const { child, done } = start("node", [...args, "--resume"], { cwd });
-      // Some die while they start, and the others once they have got further.
-      if (below(4) === 0) await sleep(below(250));
-      else while (notes() === before && child.exitCode === null) await sleep(5);
-      await sleep(below(20));
-      child.kill("SIGKILL");
-      expect((await done).status).toBe(null);
-    }
-    expect(await run("node", [...args, "--resume"], { cwd })).toMatchObject({
-      status: 0,
-      stderr: expect.stringContaining("30 bad"),
-    });
-    expect(await run("node", [...args, "--resume"], { cwd })).toMatchObject({ status: 0 });
-    expect(contentOf(join(cwd, "out"))).toEqual(contentOf(join(calm, "out")));
-    expect(readFileSync(join(cwd, "bad"), "utf8")).toBe(readFileSync(join(calm, "bad"), "utf8"));
-  });
-
-  /** A job that fails at line 3 until it is let through. */
-  async function stopped(options = {}) {
-    const root = folder({
-      "job.mjs": `import { appendFileSync, existsSync } from "node:fs"; import { tag } from "./tag.mjs";
-        export default ({ root }) => ({ map({ value }, emit) {
-          if (value === "3" && !existsSync(root + "/go")) throw new Error("not yet");
-          appendFileSync(root + "/log", value); emit(tag + value);
-        } });`,
-      "tag.mjs": "export const tag = 't';",
-      input: "1\n2\n3\n",
-    });
-    const base = { out: join(root, "out"), params: { root }, maxSize: 2, workers: 1, ...options };
-    const resume = (more) =>
-      runJob(join(root, "job.mjs"), join(root, "input"), { ...base, resume: true, ...more });
-    await expect(resume()).rejects.toThrow("not yet");
-    writeFileSync(join(root, "go"), "");
-    return { root, resume };
-  }
-
-  test("runs only what is left, and counts all", async () => {
-    const { root, resume } = await stopped();
-    await expect(resume({ resume: false })).rejects.toThrow("`resume: true`");
-    expect(await resume()).toMatchObject({ records: 3, splits: 3 });
-    for (const name of ["_SUCCESS", "part-00001.jsonl"]) rmSync(join(root, "out", name));
-    await resume();
-    expect(readFileSync(join(root, "log"), "utf8")).toBe("1232");
-  });
-
-  test("reads a growing file as far as it was first planned", async () => {
-    const { root, resume } = await stopped({ growing: true });
-    appendFileSync(join(root, "input"), "4\n");
-    expect((await resume()).records).toBe(3);
-  });
-
-  test.each([
-    ["the job", (root) => appendFileSync(join(root, "tag.mjs"), "// edited")],
-    ["the input", (root) => appendFileSync(join(root, "input"), "4\n")],
-    ["split sizes", () => ({ maxSize: 4 })],
-    ["the params", (root) => ({ params: { root, more: 1 } })],
-    ["version 2", (root) => writeFileSync(join(root, "out/_plan.json"), '{"formatVersion":2}')],
-  ])("refuses a change: %s", async (what, change) => {
-    const { root, resume } = await stopped();
-    await expect(resume(change(root))).rejects.toThrow(what);
-    expect(existsSync(join(root, "out/_SUCCESS"))).toBe(false);
-  });
 });
 
 describe("failures leave nothing that looks complete", () => {
@@ -173,6 +64,18 @@ describe("failures leave nothing that looks complete", () => {
     expect([status, stderr]).toEqual([1, expect.stringContaining("Cannot write the output")]);
     expect(readdirSync(join(cwd, "out"))).toEqual(["_plan.json", "_progress"]);
   });
+
+  test.each(["read INPUT --text", "run JOB INPUT", "run LOGS INPUT", "plan INPUT --max-size 50 --json"])(
+    "a last write to standard output that is cut short: %s",
+    async (line) => {
+      const command = line
+        .replace("INPUT", input)
+        .replace("JOB", jobFile("map({ value }, emit) { emit(value); }"))
+        .replace("LOGS", jobFile("map() {}, cleanup() { console.log('x'.repeat(9999)); }"));
+      const { status, stderr } = await shell(`ulimit -f 8; inputformat ${command} > out`, { cwd: folder() });
+      expect([status, stderr]).toEqual([1, expect.stringContaining("Cannot write to standard output")]);
+    },
+  );
 
   test("a job object that waits for ever rejects, and does not just let Node exit", async () => {
     const code = `require("inputformat").runJob({ map: () => new Promise(() => {}) }, process.argv[1]).catch((error) => console.log(error.code))`;

@@ -1,13 +1,16 @@
 import { once } from "node:events";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, request as send } from "node:http";
+import { createServer as createSecureServer } from "node:https";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { gzipSync } from "node:zlib";
 import * as lib from "inputformat";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { cli } from "./support/cli.ts";
+import { cli, jsonLines } from "./support/cli.ts";
 import { folder, jobFile, ROOT } from "./support/files.ts";
-import { findProgram, freePort, serve, until } from "./support/programs.ts";
+import { certificate, findProgram, freePort, serve, until } from "./support/programs.ts";
 import { collect, readSplits, readWhole } from "./support/reading.ts";
 
 const text = new lib.TextInputFormat();
@@ -95,10 +98,8 @@ describe("against a server that misbehaves", () => {
       };
       if (change(answer, requests.push(request), response) !== true)
         response.writeHead(answer.status, answer.headers).end(answer.body);
-    }).listen(0, "127.0.0.1");
-    await once(listener, "listening");
-    onTestFinished(() => listener.close().closeAllConnections());
-    const host = `127.0.0.1:${listener.address().port}`;
+    });
+    const host = `127.0.0.1:${await listening(listener)}`;
     return {
       url: `http://user:se%40cret@${host}/a.txt?signature=secret`,
       shown: `http://${host}/a.txt`,
@@ -114,6 +115,11 @@ describe("against a server that misbehaves", () => {
     response.write(answer.body.subarray(0, answer.body.length / 2), () => response.destroy());
     return true;
   };
+  const SIGN_IN = {
+    status: 200,
+    headers: { "content-type": "text/html" },
+    body: "<!DOCTYPE html>\n<p>Sign in",
+  };
   const whole = (answer) => Object.assign(answer, { status: 200, body: BODY, headers: { etag: '"1"' } });
 
   test.each([
@@ -124,6 +130,28 @@ describe("against a server that misbehaves", () => {
     ["connections that drop", (answer, count, response) => count % 2 === 0 && drop(answer, response)],
     ["a request that hangs", (_, count) => count === 4],
     ["no ranges", whole],
+    ["a cache that ignores the first range", (answer, count) => count === 1 && whole(answer)],
+    [
+      "an ETag that is weak now and then",
+      (answer, count) => count % 2 === 0 && Object.assign(answer.headers, { etag: 'W/"1"' }),
+    ],
+    [
+      "data that is labelled as HTML",
+      (answer) => Object.assign(answer.headers, { "content-type": "text/html" }),
+    ],
+    ...["", "aws-chunked", "UTF-8"].map((coding) => [
+      `a Content-Encoding of "${coding}"`,
+      (answer) => Object.assign(answer.headers, { "content-encoding": coding }),
+    ]),
+    [
+      "x-gzip",
+      (answer) =>
+        Object.assign(answer, {
+          status: 200,
+          body: gzipSync(BODY),
+          headers: { "content-encoding": "x-gzip" },
+        }),
+    ],
     [
       "416 for every range",
       (answer) =>
@@ -137,7 +165,7 @@ describe("against a server that misbehaves", () => {
     ],
     [
       "no ranges, and a drop",
-      (answer, count, response) => whole(answer) && count === 3 && drop(answer, response),
+      (answer, count, response) => whole(answer) && count === 2 && drop(answer, response),
     ],
     [
       "compression of everything",
@@ -173,6 +201,18 @@ describe("against a server that misbehaves", () => {
         }),
       "cut short",
     ],
+    ["a page in place of the file", (answer) => Object.assign(answer, SIGN_IN), "HTML page"],
+    [
+      "a redirect to a page",
+      (answer, count) =>
+        Object.assign(
+          answer,
+          count % 2
+            ? { status: 302, headers: { location: "/login?secret" } }
+            : { ...SIGN_IN, body: "Sign in" },
+        ),
+      "/login, in place of the file",
+    ],
     ["silence", () => true, "no answer"],
     [
       "a file that changes",
@@ -193,7 +233,7 @@ describe("against a server that misbehaves", () => {
     [
       "a drop that cannot be resumed",
       (answer, count, response) =>
-        Object.assign(whole(answer), { headers: {} }) && count === 3 && drop(answer, response),
+        Object.assign(whole(answer), { headers: {} }) && count === 2 && drop(answer, response),
       "dropped",
     ],
   ])("%s is an error without secrets", async (_, change, message) => {
@@ -203,9 +243,9 @@ describe("against a server that misbehaves", () => {
     expect(JSON.stringify([error, error.stack, error.cause])).not.toContain("cret");
   });
 
-  test("secrets reach the server and the splits, and nothing else", async () => {
+  test("a password reaches the server and nothing else, and a query also the splits", async () => {
     const { url, shown, requests } = await server();
-    expect((await text.getSplits(url))[0].path).toBe(url);
+    expect((await text.getSplits(url))[0].path).toBe(`${shown}?signature=secret`);
     expect({ url: requests[0].url, headers: requests[0].headers }).toMatchObject({
       url: "/a.txt?signature=secret",
       headers: { authorization: `Basic ${btoa("user:se@cret")}`, "accept-encoding": "identity" },
@@ -228,4 +268,156 @@ describe("against a server that misbehaves", () => {
       expect.stringContaining(`"${shown}"`),
     ]);
   });
+
+  test("a file without an ETag or a date is read in one request, so that it cannot mix", async () => {
+    const { url, requests } = await server((answer, count) => {
+      delete answer.headers.etag;
+      if (count > 2) answer.body = Buffer.alloc(answer.body.length, "x");
+    });
+    expect([(await read(url)) === String(BODY), requests.length]).toEqual([true, 2]);
+  });
+
+  test("a cache that says it has ranges is asked again, and its file is cut", async () => {
+    const { url } = await server(
+      (answer, count) => count === 1 && Object.assign(whole(answer).headers, { "accept-ranges": "bytes" }),
+    );
+    expect(await text.getSplits(url, { maxSize: 40_000 })).toHaveLength(3);
+  });
+
+  test.each([
+    ["with ranges", () => {}],
+    ["as a stream", whole],
+  ])("a .gz that the server has unzipped is read %s", async (_, change) => {
+    expect((await read((await server(change)).url.replace("a.txt", "a.txt.gz"))) === String(BODY)).toBe(true);
+  });
+
+  test("a redirect is not asked again for each range, unless its target has expired", async () => {
+    let ticket = 1;
+    const { url, requests } = await server((answer, count) => {
+      if (count === 8) ticket++;
+      const { url: asked } = requests.at(-1);
+      if (asked.startsWith("/a.txt"))
+        Object.assign(answer, { status: 302, headers: { location: `/b.txt?${ticket}` } });
+      else if (asked !== `/b.txt?${ticket}`) answer.status = 403;
+    });
+    expect((await readSplits(text, await text.getSplits(url, { maxSize: 10_000 }))).records).toHaveLength(
+      20_000,
+    );
+    expect(requests.filter((request) => request.url.startsWith("/a.txt"))).toHaveLength(3);
+  });
+
+  test("an abort ends the listing of a URL", async () => {
+    const { url, requests } = await server(() => true);
+    await expect(text.getSplits(url, { signal: AbortSignal.timeout(100) })).rejects.toMatchObject({
+      name: "TimeoutError",
+    });
+    expect(requests).toHaveLength(1);
+  });
+
+  test("resume tells URLs apart by their queries", async () => {
+    const [{ shown }, out] = [await server(), folder()];
+    const resume = (query) => lib.runJob({ map() {} }, `${shown}?${query}`, { out, resume: true });
+    await resume("day=mon&X-Amz-Signature=1");
+    await resume("day=mon&X-Amz-Signature=2");
+    await expect(resume("day=tue&X-Amz-Signature=2")).rejects.toThrow("query of an input URL");
+  });
+
+  test("another process gets a password from a flag or the environment, and a thread from its job", async () => {
+    const authorization = `Basic ${btoa("user:se@cret")}`;
+    const { url, shown, requests } = await server((answer) => {
+      const { headers } = requests.at(-1);
+      if (headers.authorization !== authorization || !/^inputformat\/\d/.test(headers["user-agent"]))
+        answer.status = 403;
+    });
+    const { stdout: input } = await cli(["plan", url.split("?")[0], "--json", "--max-size", "40000"]);
+    expect(jsonLines(input).map(({ path }) => path)).toEqual([shown, shown, shown]);
+    const count = (flags, env) =>
+      cli(["count", "--splits", "-", ...flags], { input, env: { ...process.env, ...env } });
+    const counts = await Promise.all([
+      cli(["count", url]),
+      count(["--http-header", `Authorization: ${authorization}`]),
+      count([], { INPUTFORMAT_HTTP_HEADERS: `X-Other: 1\nAuthorization: ${authorization}` }),
+      count([], { INPUTFORMAT_HTTP_LOGINS: `http://a:b@127.0.0.1:1 ${url}` }),
+    ]);
+    expect(counts.map(({ stdout }) => stdout)).toEqual(Array(4).fill("20000\n"));
+    expect(
+      (await count([], { INPUTFORMAT_HTTP_LOGINS: "http://user:se%40cret@127.0.0.1:1" })).stderr,
+    ).toContain("--http-header");
+    expect(await count(["--http-header", "secret"])).toMatchObject({
+      status: 2,
+      stderr: expect.not.stringContaining("secret"),
+    });
+    await text.getSplits(url.split("?")[0]);
+    await expect(text.getSplits(shown)).rejects.toThrow("status 403");
+  });
+
+  test("headers do not follow a redirect to another server", async () => {
+    const other = await server();
+    const { url } = await server((answer) =>
+      Object.assign(answer, { status: 302, headers: { location: other.shown } }),
+    );
+    expect((await cli(["count", url, "--http-header", "X-Token: 1"])).stdout).toBe("20000\n");
+    expect(
+      other.requests.flatMap(({ headers }) => headers["x-token"] ?? headers.authorization ?? []),
+    ).toEqual([]);
+  });
+
+  test.runIf(findProgram("openssl"))("the proxy variables are followed", async () => {
+    const { shown } = await server();
+    const { key, cert, path: NODE_EXTRA_CA_CERTS } = certificate();
+    const secure = await listening(
+      createSecureServer({ key, cert }, (_, response) => response.end("a\nb\n")),
+    );
+    const seen = new Set();
+    const proxy = await listening(
+      createServer((request, response) => {
+        seen.add(request.url);
+        send(request.url, { headers: request.headers }, (answer) =>
+          answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+        ).end();
+      }).on("connect", (request, socket) => {
+        seen.add(request.url);
+        socket.write("HTTP/1.1 200 OK\r\n\r\n");
+        pipeline(socket, connect(secure, "127.0.0.1"), socket, () => {});
+      }),
+    );
+    const via = `http://127.0.0.1:${proxy}`;
+    const count = async (url, no_proxy = "") => {
+      const env = {
+        PATH: process.env.PATH,
+        NODE_EXTRA_CA_CERTS,
+        http_proxy: via,
+        HTTPS_PROXY: via,
+        no_proxy,
+      };
+      return (await cli(["count", url], { env })).stdout;
+    };
+    expect([await count(shown, "127.0.0.1"), seen.size]).toEqual(["20000\n", 0]);
+    expect([await count(shown), await count(`https://localhost:${secure}/a`)]).toEqual(["20000\n", "2\n"]);
+    expect([...seen]).toEqual([shown, `localhost:${secure}`]);
+  });
+});
+
+/** Starts a server for one test, and gives its port. */
+async function listening(server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return server.address().port;
+}
+
+test("a handler can answer an upload that has a bad row", async () => {
+  const port = await listening(
+    createServer((request, response) =>
+      collect(lib.readRecords(new lib.CsvInputFormat(), request)).catch(({ code }) =>
+        response.writeHead(400).end(code),
+      ),
+    ),
+  );
+  for (const rows of [5000, 3_000_000]) {
+    const response = await fetch(`http://127.0.0.1:${port}`, {
+      method: "POST",
+      body: `a,b\n1,2\n3\n${"4,5\n".repeat(rows)}`,
+    });
+    expect([response.status, await response.text()]).toEqual([400, "FIELD_COUNT"]);
+  }
 });

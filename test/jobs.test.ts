@@ -229,7 +229,7 @@ describe("out", () => {
     expect(readdirSync(out)).toEqual(["_SUCCESS", "_plan.json", "part-00000.jsonl", "part-00001.jsonl"]);
     expect(linesOf(out)).toEqual(range(1000));
     expect(JSON.parse(readFileSync(join(out, "_plan.json"), "utf8"))).toMatchObject({
-      formatVersion: 1,
+      formatVersion: 2,
       splits: [{ start: 0 }, { start: 2000 }],
     });
   });

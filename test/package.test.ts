@@ -1,5 +1,5 @@
 /** The package as users get it: packed, or from git, and installed in another folder. */
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { run } from "./support/cli.ts";
@@ -60,8 +60,18 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
     "sales.job.ts": job("city"),
     "misspelt.job.ts": job("town"),
   });
+  let installed;
   beforeAll(async () => {
-    await succeed("npm", ["install", "--prefer-offline", await SOURCES[source](), "@types/node@20"], app);
+    installed = await run("npm", ["install", "--prefer-offline", await SOURCES[source](), "@types/node@20"], {
+      cwd: app,
+    });
+  });
+
+  test("it has no script for npm to run or to warn about", () => {
+    expect(installed).toMatchObject({ status: 0, stderr: expect.not.stringContaining("install-scripts") });
+    expect(
+      JSON.parse(readFileSync(join(app, "node_modules/inputformat/package.json"), "utf8")).scripts,
+    ).not.toHaveProperty("prepare");
   });
 
   test("the command runs a job", async () => {

@@ -1,16 +1,18 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { once } from "node:events";
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
 import { join } from "node:path";
+import { createServer } from "node:tls";
 import { runJob, startWorker } from "inputformat";
 import { Redis } from "ioredis";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { BIN, cli, start } from "./support/cli.ts";
-import { file, folder, jobFile } from "./support/files.ts";
-import { findProgram, freePort, serve, until } from "./support/programs.ts";
+import { contentOf, file, folder, jobFile } from "./support/files.ts";
+import { certificate, findProgram, freePort, serve, until } from "./support/programs.ts";
 
 const redisServer = findProgram("redis-server");
 const input = file(Array.from({ length: 2000 }, (_, n) => `${n}\n`).join(""));
 const SUM = "map({ value }, emit) { emit(value % 3, 1 / (Number(value) + 1)); }, reduce: (a, b) => a + b";
-const contentOf = (out) => readdirSync(out).map((name) => [name, readFileSync(join(out, name), "utf8")]);
 
 test("a Redis that cannot be reached is reported, without its password", async () => {
   const url = `redis://:secret@127.0.0.1:${await freePort()}`;
@@ -24,6 +26,17 @@ test("a Redis that cannot be reached is reported, without its password", async (
       stderr: expect.stringMatching(/^inputformat: Cannot use Redis at redis:\/\/127.*\n$/),
     });
   }
+});
+
+test.runIf(findProgram("openssl"))("rediss:// sends the server's name", async () => {
+  const { key, cert, path } = certificate();
+  const names = [];
+  const server = createServer({ key, cert }, (socket) => names.push(socket.servername) && socket.destroy());
+  await once(server.listen(0, "localhost"), "listening");
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: path };
+  await cli(["worker", jobFile(SUM), "--redis", `rediss://localhost:${server.address().port}`], { env });
+  server.close();
+  expect(names).toEqual(["localhost"]);
 });
 
 describe.skipIf(!redisServer)("with Redis", () => {
@@ -172,6 +185,52 @@ describe.skipIf(!redisServer)("with Redis", () => {
     await expect(startWorker(jobFile(SUM), { redis: `${redis}/99` })).rejects.toMatchObject({
       code: "REDIS",
     });
+  });
+
+  async function asUser(...denied) {
+    const name = `user${denied.length}`;
+    await client.acl("SETUSER", name, "on", ">pw", "~*", "&*", "+@all", ...denied);
+    return redis.replace("//", `//${name}:pw@`);
+  }
+
+  test("a user without INFO can run and serve jobs, and its worker ends at SIGTERM", async () => {
+    const [url, job] = [await asUser("-info"), jobFile(SUM)];
+    const { child, done } = start("node", [BIN, "worker", job, "--redis", url]);
+    onTestFinished(() => child.kill("SIGKILL"));
+    expect(await cli(["run", job, input, "--redis", url])).toEqual(await cli(["run", job, input]));
+    child.kill();
+    expect((await done).status).toBe(0);
+  });
+
+  test("a worker whose user may not run scripts fails the run", async () => {
+    const job = jobFile(SUM);
+    const worker = await startWorker(job, { redis: await asUser("-eval", "-evalsha") });
+    await expect(runJob(job, input, { redis })).rejects.toThrow("Redis refused the worker");
+    await worker.close();
+  });
+
+  test("a slow close is waited for, and its failure fails the run", async () => {
+    const job = jobFile(
+      `${SUM}, close: () => new Promise((_, fail) => setTimeout(fail, 3000, new Error("no")))`,
+    );
+    await serving(job);
+    await expect(runJob(job, input, { redis })).rejects.toThrow("close() threw");
+  });
+
+  test("a URL's password does not pass through Redis", async () => {
+    const web = createHttpServer(({ headers }, response) =>
+      response.writeHead(headers.authorization ? 200 : 401).end("1\n"),
+    );
+    await once(web.listen(0, "127.0.0.1"), "listening");
+    const [job, url] = [jobFile(SUM), `http://user:secret@127.0.0.1:${web.address().port}/a.txt`];
+    const { child, done } = start("node", [BIN, "worker", job, "--redis", redis], {
+      env: { ...process.env, INPUTFORMAT_HTTP_LOGINS: url },
+    });
+    const [monitor, commands] = [await client.monitor(), []];
+    onTestFinished(() => Promise.all([monitor.disconnect(), web.close(), child.kill() && done]));
+    monitor.on("monitor", (_, args) => commands.push(...args));
+    expect((await runJob(job, url, { redis })).records).toBe(1);
+    expect(["a.txt", "secret"].map((word) => commands.join().includes(word))).toEqual([true, false]);
   });
 
   test("output is not sent through Redis", async () => {

@@ -22,7 +22,7 @@ const ENTRIES = {
       FileStatus FileSystem FileVersion FixedLengthOptions FoldJob FoldKey FormatDefinition FormatSource Head
       HttpOptions Input InputErrorCode InputFormat InputRecord InputSplit Job JobInput JobOptions JobProgress
       JobResult JobSource JobWorker JsonOptions JsonValue KeyValueOptions ListOptions ListedFile Listing MapJob
-      Model NLineOptions OpenFile OpenOptions PlanOptions PlanSettings PutOptions ReadOptions Scanner Seam Sink
+      Model NLineOptions Notice NoticeCode OpenFile OpenOptions PlanOptions PlanSettings PutOptions ReadOptions Scanner Seam Sink
       Source Syntax TaskContext TextFormatOptions TextOptions ToObjectOptions UnfinishedPart WorkerOptions
       Writable XmlElement XmlObject XmlOptions`),
   },
@@ -57,9 +57,10 @@ const MAY_IMPORT = {
   formats: ["core"],
   hdfs: ["core"],
   runner: ["core"],
+  storage: ["core"],
   testkit: ["core"],
   tuning: ["core"],
-  inputformat: ["core", "formats", "hdfs", "runner", "testkit", "tuning"],
+  inputformat: ["core", "formats", "hdfs", "runner", "storage", "testkit", "tuning"],
   cli: ["inputformat"],
 };
 

@@ -19,6 +19,10 @@ export function start(program, args, { input = "", ...options } = {}) {
 export const run = (program, args, options) => start(program, args, options).done;
 export const cli = (args, options) => run(process.execPath, [BIN, ...args], options);
 
+/** Runs the text of an ES module in a new process. */
+export const script = (code, { flags = [], ...options } = {}) =>
+  run(process.execPath, [...flags, "--input-type=module", "-e", code], { cwd: ROOT, ...options });
+
 /** Runs a shell line in which `inputformat` is the built command. */
 export const shell = (line, options) =>
   run(

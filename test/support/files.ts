@@ -1,4 +1,16 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { localFileSystem } from "inputformat";
@@ -30,6 +42,25 @@ export function jobFile(steps, top = "") {
     "job.ts",
   );
 }
+
+/** A folder with these files, in which Node can find the built package. */
+export function project(files = {}) {
+  const path = folder({ "package.json": '{ "type": "module" }', "node_modules/": "", ...files });
+  symlinkSync(ROOT, join(path, "node_modules/inputformat"));
+  return path;
+}
+
+/** Puts other content in a file's place, as `rsync -t` does: by a rename, and with the same times. */
+export function replaceKeepingTimes(path, content) {
+  const { atime, mtime } = statSync(path);
+  writeFileSync(`${path}.new`, content);
+  utimesSync(`${path}.new`, atime, mtime);
+  renameSync(`${path}.new`, path);
+}
+
+/** The name and text of each file in a folder. */
+export const contentOf = (path) =>
+  Object.fromEntries(readdirSync(path).map((name) => [name, readFileSync(join(path, name), "utf8")]));
 
 /** A file system of one file, under any path. Thousands of reads of it take no time. */
 export function memoryFs(content) {

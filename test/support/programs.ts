@@ -1,9 +1,10 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { folder } from "./files.ts";
 
 /** The path of a program from outside npm. Tests skip without it, except in CI, where they must run. */
 export function findProgram(name) {
@@ -12,6 +13,22 @@ export function findProgram(name) {
   if (!path && process.env.CI) throw new Error(`${name} is not installed`);
   if (!path) console.warn(`Skipping the tests that need ${name}, which is not installed.`);
   return path;
+}
+
+/** A new key, and a certificate for localhost that is signed with it. */
+export function certificate() {
+  const cwd = folder();
+  const args =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=localhost";
+  execFileSync("openssl", [...args.split(" "), "-addext", "subjectAltName=DNS:localhost"], {
+    cwd,
+    stdio: "ignore",
+  });
+  return {
+    key: readFileSync(join(cwd, "key")),
+    cert: readFileSync(join(cwd, "cert")),
+    path: join(cwd, "cert"),
+  };
 }
 
 export async function freePort() {

@@ -49,9 +49,8 @@ export function addClusterFlags(command: Command): Command {
 export function clusterOf(flags: ClusterFlags): FileSystem | undefined {
   if (flags.hdfs !== undefined) return new MiniHdfs(flags.hdfs);
   const fs = flags.listing === undefined ? undefined : readListing(flags.listing);
-  return OVERLAY_FLAGS.some((name) => flags[name] !== undefined)
-    ? new OverlayFileSystem({ ...flags, fs })
-    : fs;
+  const given = OVERLAY_FLAGS.filter((name) => flags[name] !== undefined).map((name) => [name, flags[name]]);
+  return given.length > 0 ? new OverlayFileSystem({ ...Object.fromEntries(given), fs }) : fs;
 }
 
 function readListing(path: string): FileSystem {

@@ -4,7 +4,7 @@ import {
   InputError,
   type JobOptions,
 } from "@inputformat/inputformat";
-import { host, JobRun, type JobSummary } from "@inputformat/inputformat/tooling";
+import { host, JobRun, type JobSummary, uncaught, untilIdle } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { BadRecordFile } from "./bad-records.ts";
 import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
@@ -56,18 +56,23 @@ export async function execute(
     workers: flags.workers,
     onProgress: bar?.update,
     onBadRecord: badRecords?.add,
-    onUnfinished: ({ path, offset, length }) =>
-      notify(
-        `${path}, byte ${offset}: The last ${length} bytes are one unfinished record, and were left out. If it is not being written, read without --growing to see why.`,
-      ),
     signal,
   });
+  run.linger = () => {
+    bar?.stop();
+    return untilIdle();
+  };
+  const onUncaught: NodeJS.UncaughtExceptionListener = (error, origin) =>
+    interrupt.abort(uncaught(error, origin));
+  process.on("uncaughtException", onUncaught);
   try {
-    for await (const lines of run.output(flags.text ? "text" : "json")) {
+    for await (const lines of run.output(flags.text ? "text" : "jsonl")) {
       if (process.stdout.isTTY) bar?.stop();
       await print(lines, signal);
     }
+    signal.throwIfAborted();
   } finally {
+    process.off("uncaughtException", onUncaught);
     bar?.stop();
   }
   // A job that was complete already has run nothing, and its bad records stand.

@@ -1,4 +1,5 @@
 import { createReadStream, existsSync, fstatSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import {
   type CombineOptions,
@@ -9,9 +10,17 @@ import {
   OptionError,
   type PlanOptions,
 } from "@inputformat/inputformat";
-import { listFiles, partsOf, withStream } from "@inputformat/inputformat/tooling";
+import {
+  followLinks,
+  listFiles,
+  partsOf,
+  setCommandHeaders,
+  withHints,
+  withStream,
+} from "@inputformat/inputformat/tooling";
 import { type Command, Option } from "commander";
 import { addClusterFlags, type ClusterFlags, clusterOf } from "./cluster-flags.ts";
+import { addNotice } from "./notices.ts";
 import { parseCount, parseSize } from "./values.ts";
 
 export interface InputFlags extends ClusterFlags, Record<string, unknown> {
@@ -24,6 +33,7 @@ export interface InputFlags extends ClusterFlags, Record<string, unknown> {
   recursive?: boolean;
   growing?: boolean;
   splits?: string;
+  out?: string;
 }
 
 /** What a command is to read. */
@@ -52,7 +62,18 @@ export function addPlanFlags(command: Command): Command {
     .addOption(
       forCombine("--min-size-per-rack <size>", "combine, and keep a rack's leftover of this size as a split"),
     );
-  return addClusterFlags(command);
+  return addClusterFlags(addHttpFlags(command));
+}
+
+export function addHttpFlags(command: Command): Command {
+  const add = (line: string, lines: string[] = []): string[] => [...lines, line];
+  return command
+    .optionsGroup("HTTP:")
+    .option("--http-header <header>", 'send "Name: value" to the input\'s server (repeatable)', add);
+}
+
+export function applyHttpFlags({ httpHeader }: { httpHeader?: string[] }): void {
+  if (httpHeader) setCommandHeaders(httpHeader);
 }
 
 export async function resolveInput(given: string[], flags: InputFlags): Promise<CommandInput> {
@@ -62,14 +83,28 @@ export async function resolveInput(given: string[], flags: InputFlags): Promise<
   if (paths.includes("-") && fstatSync(0).isDirectory())
     throw new OptionError("Standard input is a folder. Give its path in place of -.");
   const fs = paths.includes("-") ? withStream(process.stdin) : clusterOf(flags);
-  const planOptions: PlanOptions = { minSize, maxSize, numSplits, recursive, growing, fs };
+  const planOptions: PlanOptions = {
+    minSize,
+    maxSize,
+    numSplits,
+    recursive,
+    growing,
+    fs,
+    onNotice: addNotice,
+  };
   if ((flags.splits === undefined) === (paths.length === 0)) {
     throw new OptionError("Give either the input (files, folders or globs) or --splits.");
   }
   if (flags.splits === undefined) {
+    let listing: Promise<FileStatus[]> | undefined;
     const files = async (): Promise<FileStatus[]> => {
-      planOptions.listed = { input: paths, files: await listFiles(paths, planOptions) };
-      return planOptions.listed.files;
+      listing ??= listFiles(
+        paths,
+        withHints(planOptions, { outputFolder: flags.out && followLinks(resolve(flags.out)) }),
+      );
+      // The command's plan then needs no listing of its own.
+      Object.assign(planOptions, withHints({}, { listed: { input: paths, files: await listing } }));
+      return listing;
     };
     return { input: paths, planOptions, combine, files };
   }

@@ -1,5 +1,5 @@
-import { describeThrown, unlessStuck } from "@inputformat/inputformat/tooling";
-import { Command } from "commander";
+import { muteModuleTypeWarning, uncaught, unlessStuck } from "@inputformat/inputformat/tooling";
+import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addCheck } from "./commands/check.ts";
 import { addCompare } from "./commands/compare.ts";
@@ -8,7 +8,10 @@ import { addPlan } from "./commands/plan.ts";
 import { addCount, addRead } from "./commands/records.ts";
 import { addRun } from "./commands/run.ts";
 import { addWorker } from "./commands/worker.ts";
+import { applyHttpFlags } from "./input-flags.ts";
+import { printNotices } from "./notices.ts";
 import { notify, report, speakFor } from "./report.ts";
+import { print } from "./stdout.ts";
 
 const EXAMPLES = `
 Examples:
@@ -25,19 +28,27 @@ const program = new Command("inputformat")
   .addHelpText("after", EXAMPLES)
   .showHelpAfterError("Add --help to see the options and an example.")
   .exitOverride()
-  .hook("preAction", (_, command) => speakFor(command));
+  .hook("preAction", (_, command) => {
+    speakFor(command);
+    applyHttpFlags(command.opts());
+  });
 for (const add of [addRead, addCount, addRun, addPlan, addCompare, addCheck, addHdfs, addWorker])
   add(program);
 
 /** Exits outright, since a job's module may have left a timer or a socket open in this thread. */
 function exit({ message, status }: { message?: string; status: number }): void {
   process.off("exit", refuseEarlyExit);
+  printNotices();
   if (message !== undefined) notify(message);
-  process.stderr.write("", () => {
-    // After a failure, nobody may be reading what is still queued.
-    if (status === 0) process.stdout.write("", () => process.exit(status));
-    else process.exit(status);
+  process.stderr.write("", () => process.exit(status));
+}
+
+async function main(): Promise<void> {
+  await unlessStuck(program.parseAsync()).catch((error) => {
+    if (!(error instanceof CommanderError && error.exitCode === 0)) throw error;
   });
+  // This waits for all that was printed, and fails if any of it was lost.
+  await print("");
 }
 
 function refuseEarlyExit(): void {
@@ -45,14 +56,13 @@ function refuseEarlyExit(): void {
   process.exitCode = 1;
 }
 
+muteModuleTypeWarning();
 process.on("exit", refuseEarlyExit);
-process.on("uncaughtException", (error) => {
-  exit({
-    message: `The job threw ${describeThrown(error)} outside its steps. Return or await every promise that it starts.`,
-    status: 1,
-  });
+// While a job runs, `execute` has a listener that ends it in good order.
+process.on("uncaughtException", (error, origin) => {
+  if (process.listenerCount("uncaughtException") === 1) exit(report(uncaught(error, origin)));
 });
-unlessStuck(program.parseAsync()).then(
+main().then(
   () => exit({ status: 0 }),
   (error) => exit(report(error)),
 );

@@ -33,7 +33,7 @@ export function notify(message: string): void {
 
 /** The message, if any, and the exit status for what ended a command. */
 export function report(error: unknown): { message?: string; status: number } {
-  if (error instanceof CommanderError) return { status: error.exitCode === 0 ? 0 : WRONG_USAGE };
+  if (error instanceof CommanderError) return { status: WRONG_USAGE };
   if (error instanceof PipeClosed) return { status: 0 };
   if (error instanceof Interrupted)
     return { message: "Interrupted, so the output is incomplete.", status: error.status };

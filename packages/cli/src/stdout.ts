@@ -1,18 +1,37 @@
+/** Standard output, with every write checked. */
+import { writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { JobError } from "@inputformat/inputformat";
 
 /** Whoever reads standard output has had enough, as `head` does. That is no failure. */
 export class PipeClosed extends Error {}
 
-// Each write's callback gets the error too.
-process.stdout.on("error", () => {});
+/** Node ignores a short write to a file, which is how a full disk first shows. `writeFileSync` goes on until it fails. */
+if (!((process.stdout as unknown) instanceof Socket)) {
+  process.stdout._write = (bytes: Buffer, _encoding, done) => {
+    try {
+      writeFileSync(process.stdout.fd, bytes);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  };
+}
+
+/** The first write that failed, which may be one of a job's own `console.log`. */
+let failure: NodeJS.ErrnoException | undefined;
+process.stdout.on("error", (error) => {
+  failure ??= error;
+});
 
 /** Writes to standard output, and waits until that has succeeded. */
 export function print(data: string | Uint8Array, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal?.reason);
     signal?.addEventListener("abort", abort);
-    process.stdout.write(data, (error?: NodeJS.ErrnoException | null) => {
+    process.stdout.write(data, (own?: NodeJS.ErrnoException | null) => {
       signal?.removeEventListener("abort", abort);
+      const error = failure ?? own;
       if (!error) return resolve();
       if (error.code === "EPIPE") return reject(new PipeClosed());
       reject(

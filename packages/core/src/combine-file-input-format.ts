@@ -1,5 +1,5 @@
 import { OptionError } from "./errors.ts";
-import { FileInputFormat, plansByFile } from "./file-input-format.ts";
+import { FileInputFormat, hasOwnPlan } from "./file-input-format.ts";
 import { type BlockLocation, DEFAULT_BLOCK_SIZE, type FileStatus } from "./fs/file-system.ts";
 import { fileSystemOf } from "./fs/registry.ts";
 import type {
@@ -10,7 +10,7 @@ import type {
   PlanOptions,
   ReadOptions,
 } from "./interfaces.ts";
-import { checkInteger, checkNames, checkOption } from "./options.ts";
+import { checkInteger, checkNames, checkOption, checkSpelling, INPUT_OPTIONS } from "./options.ts";
 import { blockIndexAt, withoutPort } from "./plan/hosts.ts";
 import { Packer, type PackingSizes } from "./plan/packing.ts";
 import { checkSizes, checkSplitCount, type Range, splitOf } from "./plan/sizes.ts";
@@ -63,14 +63,18 @@ export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFo
   }
 
   async getSplits(input: Input, options: PlanOptions = {}): Promise<CombineFileSplit[]> {
+    (this.getSplits === CombineFileInputFormat.prototype.getSplits ? checkNames : checkSpelling)(
+      options,
+      INPUT_OPTIONS,
+    );
     const files = await this.inner.listFiles(input, options);
     const sizes = this.#sizes(files, options);
     const { maxSize } = sizes;
     const { pools = [] } = this.combineOptions;
     // A format that plans for itself may leave files out, or cut them in places of its own.
-    const ownPlan = plansByFile(this.inner as InputFormat)
-      ? undefined
-      : byPath(await this.inner.getSplits(input, { ...options, maxSize }));
+    const ownPlan = hasOwnPlan(this.inner)
+      ? byPath(await this.inner.getSplits(input, { ...options, maxSize, onNotice() {} }))
+      : undefined;
     const rackByHost = new Map<string, string>();
     const piecesByPool: FileSplit[][] = [...pools, undefined].map(() => []);
     for (const file of files) {

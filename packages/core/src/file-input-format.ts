@@ -3,11 +3,20 @@ import { InputError, OptionError } from "./errors.ts";
 import type { FileStatus } from "./fs/file-system.ts";
 import { listFiles } from "./fs/listing.ts";
 import { fileSystemOf } from "./fs/registry.ts";
+import { hintsOf } from "./hints.ts";
 import type { FileSplit, Input, InputFormat, ListOptions, PlanOptions, ReadOptions } from "./interfaces.ts";
-import { checkInteger, checkOption } from "./options.ts";
+import { checkInteger, checkNames, checkOption, checkSpelling, INPUT_OPTIONS } from "./options.ts";
 import { type PlannedRange, withCheckpoints } from "./plan/checkpoints.ts";
 import { hostsOf } from "./plan/hosts.ts";
-import { checkSizes, checkSplitCount, cutBySize, isOneSplit, type Range, splitOf } from "./plan/sizes.ts";
+import {
+  checkSizes,
+  checkSplitCount,
+  cutBySize,
+  hadoopSplitSize,
+  isOneSplit,
+  type Range,
+  splitOf,
+} from "./plan/sizes.ts";
 import { isEncoding } from "./read/encodings.ts";
 import type { Reading } from "./read/opened-file.ts";
 import { FeedReader, type RecordReader } from "./read/record-reader.ts";
@@ -43,6 +52,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   constructor(options: TextFormatOptions & { syntax?: Syntax<K, V> } = {}) {
     const { syntax, ...rest } = options;
     const { encoding, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+    checkSpelling(options, ["syntax", "encoding", "maxRecordBytes", "minSize", "maxSize"]);
     checkOption(
       "encoding",
       encoding,
@@ -52,6 +62,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     checkSizes(options);
     checkInteger("maxRecordBytes", maxRecordBytes, 1);
     this.formatOptions = rest;
+    syntaxes.set(this, syntax);
     this.#reading = syntax && { syntax, maxRecordBytes, encoding };
   }
 
@@ -62,15 +73,17 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
 
   /** The size to cut a file by. `maxSize` is already no more than `total / numSplits`. */
   computeSplitSize(blockSize: number, minSize: number, maxSize: number): number {
-    return Math.max(minSize, Math.min(maxSize, blockSize));
+    return hadoopSplitSize(blockSize, minSize, maxSize);
   }
 
   /** The files of an input, in reading order. */
   listFiles(input: Input, options?: ListOptions): Promise<FileStatus[]> {
+    checkSpelling(options ?? {}, INPUT_OPTIONS);
     return listFiles(input, options);
   }
 
   async getSplits(input: Input, options: PlanOptions = {}): Promise<FileSplit[]> {
+    (hasOwnPlan(this) ? checkSpelling : checkNames)(options, INPUT_OPTIONS);
     const splits: FileSplit[] = [];
     const files = await this.listFiles(input, options);
     for await (const split of this.splitFiles(files, options)) splits.push(split);
@@ -119,6 +132,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
         "A subclass of FileInputFormat needs a `syntax`, or its own createRecordReader().",
       );
     checkSplit(split);
+    checkSpelling(options, INPUT_OPTIONS);
     checkInteger("chunkSize", options.chunkSize, 1);
     const feed = new SplitFeed(this.#reading, split, this.isSplittable(split.path), options);
     return new FeedReader(feed, options.signal);
@@ -131,38 +145,40 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
 
   #splitSizes(files: FileStatus[], options: PlanOptions): number[] {
     checkSizes(options);
-    const {
-      minSize = this.formatOptions.minSize ?? 1,
-      maxSize = this.formatOptions.maxSize ?? Infinity,
-      numSplits,
-    } = options;
-    const total = totalLength(files);
-    const largest = Math.min(maxSize, Math.floor(total / (numSplits || 1)));
-    const sizes = files.map(({ path, blockSize }) =>
-      this.isSplittable(path)
-        ? Math.max(1, Math.floor(this.computeSplitSize(blockSize, minSize, largest)))
-        : Infinity,
+    const { minSize = this.formatOptions.minSize, maxSize = this.formatOptions.maxSize, numSplits } = options;
+    const smallest = minSize ?? 1;
+    const largest = Math.min(maxSize ?? Infinity, Math.floor(totalLength(files) / (numSplits || 1)));
+    let sizes = files.map(({ path, blockSize }) =>
+      this.isSplittable(path) ? this.computeSplitSize(blockSize, smallest, largest) : Infinity,
+    );
+    // The hint gives way to sizes that were asked for, and to a subclass that computes other ones.
+    const isUsual = (size: number, index: number): boolean =>
+      size === Infinity || size === hadoopSplitSize(files[index].blockSize, smallest, largest);
+    const hinted =
+      (minSize ?? maxSize ?? numSplits) === undefined &&
+      sizes.every(isUsual) &&
+      hintsOf(options).splitSize?.(files);
+    sizes = sizes.map((size) =>
+      Math.max(1, Math.floor(hinted && size < Infinity ? Math.min(size, hinted) : size)),
     );
     checkSplitCount(files.reduce((sum, file, i) => sum + (Math.ceil(file.length / sizes[i]) || 1), 0));
     return sizes;
   }
 }
 
-/** Whether a format's plan is `splitFiles` over `listFiles`, and not a `getSplits` of its own. */
-export function plansByFile<K, V>(
-  format: Pick<InputFormat<K, V>, "getSplits">,
-): format is FileInputFormat<K, V> {
-  return format instanceof FileInputFormat && format.getSplits === FileInputFormat.prototype.getSplits;
+const syntaxes = new WeakMap<object, object | undefined>();
+
+/** The syntax that a format was made with, if any. */
+export function syntaxOf(format: object): object | undefined {
+  return syntaxes.get(format);
 }
 
-/** Whether a format has been given sizes, or cuts files in a way of its own. */
-export function choosesSizes(format: FileInputFormat): boolean {
-  const { computeSplitSize, splitFiles } = FileInputFormat.prototype;
-  return (
-    (format.formatOptions.minSize ?? format.formatOptions.maxSize) !== undefined ||
-    format.computeSplitSize !== computeSplitSize ||
-    format.splitFiles !== splitFiles
-  );
+/**
+ * Whether only a format's `getSplits` can give its plan. Otherwise the plan is `splitFiles` over
+ * `listFiles`, which a caller may take split by split.
+ */
+export function hasOwnPlan({ getSplits }: Pick<InputFormat, "getSplits">): boolean {
+  return getSplits !== FileInputFormat.prototype.getSplits;
 }
 
 function checkSplit(split: FileSplit): void {

@@ -1,5 +1,6 @@
 import type { InputError } from "./errors.ts";
-import type { FileStatus, FileSystem, FileVersion } from "./fs/file-system.ts";
+import type { FileSystem, FileVersion } from "./fs/file-system.ts";
+import type { NoticeHandler, UnfinishedPart } from "./notices.ts";
 import type { RecordReader } from "./read/record-reader.ts";
 
 /** One file, folder, glob or URL, or several, which are read in the order given. */
@@ -27,6 +28,8 @@ export interface FileSplit extends InputSplit {
   start: number;
   /** The file as it was planned. Reading a file that has changed since is an error. */
   version?: FileVersion;
+  /** Marks input of unknown length, such as a pipe. The split holds all of it. */
+  isStream?: true;
   /** Saves the reader from finding its first record. Splits read the same without it. */
   checkpoint?: PlannedCheckpoint;
 }
@@ -65,8 +68,8 @@ export interface ListOptions {
   recursive?: boolean;
   /** Allows files to be appended to. They are read up to their planned size, without an unfinished last record. */
   growing?: boolean;
-  /** The files of this very `input`, if the caller has listed it already. */
-  listed?: { input: Input; files: FileStatus[] };
+  /** Takes each notice. Default: the first of each code is a process warning. */
+  onNotice?: NoticeHandler;
   /** Use this file system, in place of the one that each path's scheme names. */
   fs?: FileSystem;
   signal?: AbortSignal;
@@ -88,19 +91,14 @@ export interface ReadOptions {
   signal?: AbortSignal;
   /** Takes each bad record, in order, so that the read goes on. Throw to end it. */
   onBadRecord?(error: InputError): unknown;
+  /** Takes each notice. Default: the first of each code is a process warning. */
+  onNotice?: NoticeHandler;
   /** How many bytes are scanned at once. It never changes the records. Default: 120 KiB. */
   chunkSize?: number;
-  /** Told when a growing file ends in an unfinished record of several lines, which may be damage such as an unclosed quote. */
+  /** Takes the place of the notice `UNFINISHED_RECORD`, and is told how many bytes were left out. */
   onUnfinished?(part: UnfinishedPart): unknown;
   /** Told where reading starts and stops at each cut, so that a runner can check that splits meet. */
   onSeam?(seam: Seam): unknown;
-}
-
-/** Bytes that were left out at the end of a growing file. */
-export interface UnfinishedPart {
-  path: string;
-  offset: number;
-  length: number;
 }
 
 /** One side of a cut inside a file. */

@@ -1,11 +1,14 @@
+import type { OutputFormat } from "@inputformat/core";
 import { csvEntry } from "./csv/index.ts";
 import { fixedLengthEntry } from "./fixed-length/index.ts";
 import { jsonEntry } from "./json/index.ts";
+import { jsonLinesOutput } from "./json/writer.ts";
 import { keyValueEntry } from "./key-value/index.ts";
 import { nlineEntry } from "./nline/index.ts";
 import { sequenceFileEntry } from "./sequence-file/index.ts";
 import type { FormatEntry } from "./shared/entry.ts";
 import { textEntry } from "./text/index.ts";
+import { textOutput } from "./text/writer.ts";
 import { wholeFileEntry } from "./whole-file/index.ts";
 import { xmlEntry } from "./xml/index.ts";
 
@@ -23,3 +26,9 @@ export const FORMATS: readonly FormatEntry[] = [
   wholeFileEntry,
   sequenceFileEntry,
 ];
+
+/** The formats that a job can write, by name. */
+export const OUTPUT_FORMATS: Readonly<Record<string, OutputFormat>> = {
+  jsonl: jsonLinesOutput,
+  text: textOutput,
+};

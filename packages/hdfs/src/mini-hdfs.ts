@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import {
   type BlockLocation,
+  checkNames,
   type FileStatus,
   type FileSystem,
   InputError,
@@ -10,7 +11,7 @@ import {
   Pacer,
 } from "@inputformat/core";
 import { clusterPath } from "./paths.ts";
-import { blocksOf, type ClusterOptions, Placement, topologyOf } from "./placement.ts";
+import { blocksOf, CLUSTER_OPTIONS, type ClusterOptions, Placement, topologyOf } from "./placement.ts";
 import { BlockReader, type ReplicaState, stateOf } from "./replicas.ts";
 import { type Entry, Store } from "./store.ts";
 import { type PutOptions, Upload } from "./upload.ts";
@@ -39,6 +40,7 @@ export class MiniHdfs implements FileSystem {
 
   /** Makes a cluster in a new or empty folder. */
   static async init(folder: string, options: ClusterOptions = {}): Promise<MiniHdfs> {
+    checkNames(options, CLUSTER_OPTIONS);
     await onDisk(folder, async () => Store.create(resolve(folder), topologyOf(options)));
     return new MiniHdfs(folder);
   }
@@ -130,6 +132,7 @@ export class MiniHdfs implements FileSystem {
    */
   put(source: string | AsyncIterable<Uint8Array>, path: string, options: PutOptions = {}): Promise<void> {
     return onDisk(this.#store.folder, async () => {
+      checkNames(options, ["writer", "signal"]);
       const upload = new Upload(this.#store, this.#placement, options);
       const target = this.pathOf(path);
       this.#store.sweep();

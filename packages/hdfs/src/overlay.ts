@@ -1,5 +1,6 @@
 import {
   type BlockLocation,
+  checkNames,
   checkSplitCount,
   type FileStatus,
   type FileSystem,
@@ -7,7 +8,7 @@ import {
   type OpenFile,
   type OpenOptions,
 } from "@inputformat/core";
-import { blocksOf, type ClusterOptions, Placement, topologyOf } from "./placement.ts";
+import { blocksOf, CLUSTER_OPTIONS, type ClusterOptions, Placement, topologyOf } from "./placement.ts";
 
 /** Files where they are, planned as if their blocks lay on a cluster. Nothing is copied. */
 export class OverlayFileSystem implements FileSystem {
@@ -22,6 +23,7 @@ export class OverlayFileSystem implements FileSystem {
 
   /** `writer` gets the first replica of every block. `fs` holds the files, unless their paths say where. */
   constructor(options: ClusterOptions & { writer?: string; fs?: FileSystem } = {}) {
+    checkNames(options, [...CLUSTER_OPTIONS, "writer", "fs"]);
     const { writer, fs } = options;
     this.#placement = new Placement(topologyOf(options));
     this.#placement.checkWriter(writer);
@@ -33,8 +35,8 @@ export class OverlayFileSystem implements FileSystem {
     this.racks = this.#placement.topology.nodes;
   }
 
-  async stat(path: string): Promise<FileStatus | undefined> {
-    const status = await this.#under(path).stat(path);
+  async stat(path: string, options?: OpenOptions): Promise<FileStatus | undefined> {
+    const status = await this.#under(path).stat(path, options);
     return status && this.#inBlocks(status);
   }
 

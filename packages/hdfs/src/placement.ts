@@ -23,6 +23,7 @@ export interface Topology {
   seed: number;
 }
 
+export const CLUSTER_OPTIONS: readonly string[] = ["nodes", "racks", "replication", "blockSize", "seed"];
 const MOST_NODES = 10_000;
 
 export function topologyOf(options: ClusterOptions): Topology {

@@ -52,7 +52,7 @@ export interface Comparison {
 
 const OPTION_NAMES = [
   "combine minSize maxSize numSplits minSizePerNode minSizePerRack",
-  "fs recursive growing listed signal",
+  "fs recursive growing onNotice signal",
   "model measure workers params format html flags",
 ]
   .join(" ")
@@ -118,11 +118,12 @@ export async function comparePlans(
     // One run first, so that the first plan does not pay for filling the page cache.
     for (const plan of [...plans.filter(({ recommended }) => recommended), ...plans]) {
       const startedAt = performance.now();
-      const splits = await planWith(format, input, plan.settings, { fs, recursive, signal });
+      const splits = await planWith(format, input, plan.settings, { fs, recursive, signal, onNotice() {} });
       plan.records = (
         await runJob(job, splits, {
           fs,
           signal,
+          onNotice() {},
           workers: options.workers,
           params: options.params,
           format: options.format,

@@ -1,7 +1,9 @@
-import { HttpFileSystem, registerFileSystem } from "@inputformat/core";
+import { registerFileSystem } from "@inputformat/core";
 import { TextInputFormat } from "@inputformat/formats";
+import { OUTPUT_FORMATS } from "@inputformat/formats/list";
 import { HDFS_SCHEME, MiniHdfs } from "@inputformat/hdfs";
 import type { Host } from "@inputformat/runner";
+import { exportSecrets, HttpFileSystem, importSecrets } from "@inputformat/storage";
 
 // Every entry imports this module, so every thread can open these URLs.
 registerFileSystem(HDFS_SCHEME, MiniHdfs.at);
@@ -16,4 +18,7 @@ export const host: Host = {
     "inputformat/testkit": await import("./testkit.ts"),
   }),
   defaultFormat: () => new TextInputFormat(),
+  outputFormats: OUTPUT_FORMATS,
+  exportSecrets,
+  importSecrets,
 };

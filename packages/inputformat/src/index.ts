@@ -15,8 +15,6 @@ export {
   type FileSystem,
   type FileVersion,
   type Head,
-  HttpFileSystem,
-  type HttpOptions,
   type Input,
   InputError,
   type InputErrorCode,
@@ -25,6 +23,8 @@ export {
   type InputSplit,
   type ListOptions,
   localFileSystem,
+  type Notice,
+  type NoticeCode,
   type OpenFile,
   type OpenOptions,
   OptionError,
@@ -69,6 +69,7 @@ export {
   type TaskContext,
   type WorkerOptions,
 } from "@inputformat/runner";
+export { HttpFileSystem, type HttpOptions } from "@inputformat/storage";
 export type { ComparedPlan, Model, PlanSettings } from "@inputformat/tuning";
 export { type CompareOptions, type Comparison, comparePlans } from "./compare.ts";
 export { type JobResult, runJob, startWorker, streamJob } from "./jobs.ts";

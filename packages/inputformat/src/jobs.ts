@@ -30,11 +30,8 @@ export async function runJob<Results = any>(
   options?: JobOptions,
 ): Promise<JobResult<Results>> {
   const run = new JobRun(host, job, input, options);
-  const values: unknown[] = [];
-  for await (const batch of run.output("values")) {
-    if (!run.folded) values.push(...batch);
-  }
-  return { results: (run.folded ?? values) as Results, ...run.summary };
+  const results = (await run.results()) as Results;
+  return { results, ...run.summary };
 }
 
 /**
@@ -46,7 +43,7 @@ export async function* streamJob<Output = unknown>(
   input: JobInput,
   options?: JobOptions,
 ): AsyncGenerator<Output, void> {
-  for await (const batch of new JobRun(host, job, input, options).output("values")) {
+  for await (const batch of new JobRun(host, job, input, options).output()) {
     for (const value of batch) {
       options?.signal?.throwIfAborted();
       yield value as Output;

@@ -4,6 +4,7 @@ export {
   contentExtensionOf,
   countOf,
   describeThrown,
+  followLinks,
   formatSize,
   listFiles,
   overlaps,
@@ -14,6 +15,8 @@ export {
   rankHosts,
   sortByPath,
   totalLength,
+  withHints,
+  withoutUndefined,
   withStream,
 } from "@inputformat/core";
 export { COMMON_FLAGS, type Flag, FORMATS, type FormatEntry } from "@inputformat/formats/list";
@@ -22,7 +25,11 @@ export {
   JobRun,
   type JobSummary,
   loadFormat,
+  muteModuleTypeWarning,
+  uncaught,
   unlessStuck,
+  untilIdle,
 } from "@inputformat/runner";
+export { setCommandHeaders } from "@inputformat/storage";
 export { COLUMN_NOTE, columnsFor, DEFAULT_MODEL } from "@inputformat/tuning";
 export { host } from "./host.ts";

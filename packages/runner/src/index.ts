@@ -1,9 +1,17 @@
-export { isReported, JobError } from "./errors.ts";
-export { detach } from "./fold.ts";
-export { defineJob, type FoldJob, type FoldKey, type Job, type MapJob, type TaskContext } from "./job.ts";
-export { type FormatSource, type Host, type JobSource, loadFormat } from "./load.ts";
-export type * from "./options.ts";
-export { type JobWorker, serveRuns, type WorkerOptions } from "./redis/worker.ts";
+export { type JobWorker, serveRuns, type WorkerOptions } from "./execute/redis/worker.ts";
+export { serveTasks } from "./execute/worker.ts";
+export { detach } from "./job/copy.ts";
+export {
+  defineJob,
+  type FoldJob,
+  type FoldKey,
+  type Job,
+  type MapJob,
+  type TaskContext,
+} from "./job/define.ts";
+export { isReported, JobError, uncaught } from "./job/errors.ts";
+export { unlessStuck, untilIdle } from "./job/event-loop.ts";
+export type { Host } from "./job/host.ts";
+export { type FormatSource, type JobSource, loadFormat, muteModuleTypeWarning } from "./job/load.ts";
+export type { JobInput, JobOptions, JobProgress, JobSummary } from "./options.ts";
 export { JobRun } from "./run.ts";
-export { unlessStuck } from "./stuck.ts";
-export { serveTasks } from "./worker.ts";

@@ -1,3 +1,5 @@
+/** The options of a run, and their check. */
+
 import type {
   CombineOptions,
   Input,
@@ -6,8 +8,10 @@ import type {
   PlanOptions,
   ReadOptions,
 } from "@inputformat/core";
-import type { Counts } from "./executor.ts";
-import type { FormatSource, JobParams } from "./load.ts";
+import { checkInteger, checkNames, checkOption, checkText, PLAN_OPTIONS } from "@inputformat/core";
+import type { Counts } from "./execute/executor.ts";
+import { checkRedisUrl } from "./execute/redis/link.ts";
+import type { FormatSource, JobParams } from "./job/load.ts";
 
 /** Files, folders and globs, a stream of bytes, or the splits of a plan. */
 export type JobInput = Input | AsyncIterable<Uint8Array> | readonly InputSplit[];
@@ -42,4 +46,23 @@ export interface JobOptions extends PlanOptions, Pick<ReadOptions, "onUnfinished
 export interface JobSummary extends Counts {
   /** How many splits it ran. */
   splits: number;
+}
+
+const JOB_OPTIONS =
+  "workers params out resume redis combine format onBadRecord onProgress onUnfinished".split(" ");
+
+export function checkJobOptions(options: JobOptions): void {
+  checkNames(options, [...JOB_OPTIONS, ...PLAN_OPTIONS]);
+  const { workers, out, resume, redis, format } = options;
+  checkInteger("workers", workers, 1);
+  checkText("out", out);
+  checkOption("resume", resume, !resume || out !== undefined, "left out unless `out` is set");
+  checkOption(
+    "format",
+    format,
+    Boolean(format?.module),
+    "{ module, params? }. A format object belongs in the job",
+  );
+  if (format) checkNames(format, ["module", "params"]);
+  if (redis !== undefined) checkRedisUrl(redis);
 }

@@ -1,19 +1,24 @@
-import { resolve, sep } from "node:path";
+/** Plans the splits of a job. */
+import { resolve } from "node:path";
 import {
   CombineFileInputFormat,
   type CombineFileSplit,
-  type CombineOptions,
-  choosesSizes,
-  type FileInputFormat,
+  FileInputFormat,
   type FileSplit,
+  type FileStatus,
+  followLinks,
+  hasOwnPlan,
   type Input,
   type InputFormat,
   type InputSplit,
+  PLAN_OPTIONS,
   type PlanOptions,
+  partsOf,
   planOf,
-  plansByFile,
   totalLength,
+  withHints,
 } from "@inputformat/core";
+import type { JobOptions } from "./options.ts";
 
 /** Opening a file costs about as much as reading this many bytes. */
 const OPEN_COST = 2 ** 12;
@@ -36,47 +41,73 @@ export interface JobPlan {
  * of floating-point numbers gives the same bits on any machine.
  */
 export async function planJob(
-  format: InputFormat,
+  given: InputFormat,
   input: Input | readonly InputSplit[],
-  options: PlanOptions & { combine?: boolean | CombineOptions; out?: string },
+  jobOptions: JobOptions,
   isStreaming: boolean,
 ): Promise<JobPlan> {
-  if (isSplits(input)) return { length: totalLength(input), splits: input };
-  if (options.combine && !(format instanceof CombineFileInputFormat)) {
-    const combined = new CombineFileInputFormat(
-      format as FileInputFormat,
-      options.combine === true ? {} : options.combine,
-    );
-    return planJob(combined, input, options, isStreaming);
-  }
-  if (!plansByFile(format)) {
+  if (isSplits(input)) return planOfSplits(input);
+  const { combine, out } = jobOptions;
+  const format =
+    combine && !(given instanceof CombineFileInputFormat)
+      ? new CombineFileInputFormat(given as FileInputFormat, combine === true ? {} : combine)
+      : given;
+  /** Stays unset if the format or the options choose the sizes. */
+  let chosenSize: number | undefined;
+  const options = withHints(planOptionsOf(jobOptions), {
+    // A job that is resumed inside its input folder must not read its own parts.
+    outputFolder: out && followLinks(resolve(out)),
+    splitSize: (files) => (chosenSize = balancedSize(files, isStreaming)),
+  });
+  if (!(format instanceof FileInputFormat) || hasOwnPlan(format)) {
     const splits = await planOf(format, input, options);
-    return { length: totalLength(splits), splits };
+    return {
+      ...planOfSplits(splits),
+      splits:
+        format instanceof FileInputFormat ? joinNeighbours(splits as FileSplit[], () => chosenSize) : splits,
+    };
   }
-  // A job that is resumed inside its input folder must not read its own parts.
-  const own = options.out === undefined ? "\0" : resolve(options.out) + sep;
-  const files = (await format.listFiles(input, options)).filter(({ path }) => !path.startsWith(own));
-  const listed = {
+  const files = await format.listFiles(input, options);
+  return {
     length: totalLength(files),
-    hasStream: files.some(({ type, path }) => type === "stream" && !path.includes("://")),
+    hasStream: files.some(({ type, path }) => type === "stream" && isLocal(path)),
+    splits: joinNeighbours(format.splitFiles(files, options), () => chosenSize),
   };
-  if ((options.minSize ?? options.maxSize ?? options.numSplits) !== undefined || choosesSizes(format))
-    return { ...listed, splits: format.splitFiles(files, options) };
+}
 
-  // From 32 splits of 8 MiB on, both their number and their size grow with the input.
-  const cost = listed.length + files.length * OPEN_COST;
+function planOfSplits(splits: readonly InputSplit[]): JobPlan {
+  const hasStream = splits.some((split) =>
+    partsOf(split).some(({ isStream, path }) => isStream && isLocal(path)),
+  );
+  return { length: totalLength(splits), hasStream, splits };
+}
+
+function isLocal(path: string): boolean {
+  return !path.includes("://");
+}
+
+/** Leaves out the options that are the job's own, and keeps any hints. */
+function planOptionsOf(options: JobOptions): PlanOptions {
+  const kept: Record<string, unknown> = { ...options };
+  for (const name of Object.keys(kept)) if (!PLAN_OPTIONS.includes(name)) delete kept[name];
+  return kept;
+}
+
+/** From 32 splits of 8 MiB on, both their number and their size grow with the input. */
+function balancedSize(files: FileStatus[], isStreaming: boolean): number {
+  const cost = totalLength(files) + files.length * OPEN_COST;
   const balanced = Math.ceil(Math.min(cost / 32, 512 * Math.sqrt(cost)));
-  const maxSize = Math.min(Math.max(balanced, SMALLEST), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
-  return { ...listed, splits: joinNeighbours(format.splitFiles(files, { ...options, maxSize }), maxSize) };
+  return Math.min(Math.max(balanced, SMALLEST), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
 }
 
 function isSplits(input: Input | readonly InputSplit[]): input is readonly InputSplit[] {
   return Array.isArray(input) && typeof input[0] === "object" && !(input[0] instanceof URL);
 }
 
+/** Joins the splits of small files. The size is known once the format has started to plan, and without one none are joined. */
 async function* joinNeighbours(
-  splits: AsyncIterable<FileSplit>,
-  size: number,
+  splits: Iterable<FileSplit> | AsyncIterable<FileSplit>,
+  sizeOf: () => number | undefined,
 ): AsyncGenerator<FileSplit | CombineFileSplit> {
   let parts: FileSplit[] = [];
   let cost = 0;
@@ -87,6 +118,7 @@ async function* joinNeighbours(
     return joined;
   };
   for await (const split of splits) {
+    const size = sizeOf() ?? 0;
     if (parts.length > 0 && (split.start > 0 || cost + split.length > size)) yield take();
     parts.push(split);
     cost += split.length + OPEN_COST;

@@ -1,203 +1,298 @@
+/** One run of a job: load it, plan it, run its tasks in order, and hand over or commit their output. */
 import { availableParallelism } from "node:os";
 import {
-  checkInteger,
-  checkOption,
-  checkText,
   type Input,
   InputError,
   type InputFormat,
   type InputSplit,
   isStream,
+  type NoticeHandler,
   OptionError,
   STREAM_PATH,
+  unfinishedNotice,
+  warnOnce,
   withStream,
 } from "@inputformat/core";
-import { runStep } from "./errors.ts";
-import type { Counts, Executor, Output, Task } from "./executor.ts";
-import { Fold } from "./fold.ts";
-import { jobIdentity, paramsIdentity } from "./identity.ts";
-import { InlineExecutor } from "./inline.ts";
-import type { FoldKey, LoadedJob } from "./job.ts";
-import { Journal } from "./journal.ts";
-import type { LineStyle } from "./json-lines.ts";
-import { type Host, isModule, type JobSource, type JobSpec, loadJob, moduleSpec } from "./load.ts";
-import type { JobInput, JobOptions, JobSummary } from "./options.ts";
-import { OutputFolder, type SavedPlan } from "./output.ts";
+import type { Counts, Executor, Task, TaskLink } from "./execute/executor.ts";
+import { InlineExecutor } from "./execute/inline.ts";
+import { RedisExecutor } from "./execute/redis/executor.ts";
+import { runInOrder } from "./execute/schedule.ts";
+import { Seams } from "./execute/seams.ts";
+import { TaskRunner } from "./execute/task.ts";
+import { surveyOnThread, ThreadExecutor } from "./execute/threads.ts";
+import type { FoldKey, Job } from "./job/define.ts";
+import { JobError, runStep } from "./job/errors.ts";
+import { unlessStuck } from "./job/event-loop.ts";
+import { Fold } from "./job/fold.ts";
+import { HeapGuard, outOfMemory } from "./job/heap.ts";
+import type { Host } from "./job/host.ts";
+import { codeIdentity, hashOf, objectIdentity } from "./job/identity.ts";
+import {
+  checkSameSources,
+  isModule,
+  type JobSource,
+  type JobSpec,
+  type LoadedJob,
+  loadJob,
+  modulePath,
+  moduleSpec,
+} from "./job/load.ts";
+import type { Report, TaskResult } from "./job/outcome.ts";
+import type { Survey } from "./job/survey.ts";
+import { checkJobOptions, type JobInput, type JobOptions, type JobSummary } from "./options.ts";
+import type { Output } from "./output/buffer.ts";
+import { Committer } from "./output/committer.ts";
+import { foldOutput } from "./output/fold-output.ts";
 import { type JobPlan, planJob } from "./plan.ts";
-import { RedisExecutor } from "./redis/executor.ts";
-import { checkRedisUrl } from "./redis/link.ts";
-import { foldOutput } from "./results.ts";
-import { runInOrder } from "./schedule.ts";
-import { Seams } from "./seams.ts";
-import { unlessStuck } from "./stuck.ts";
-import { ThreadExecutor } from "./threads.ts";
 
 const NOT_SHARED =
   "With `redis`, the job must be a module, and the input files or URLs that every machine can open.";
+const PART_FORMAT = "jsonl";
 
-/** One run of a job, from loading it to its last output. */
 export class JobRun {
   readonly summary: JobSummary = { records: 0, bytes: 0, splits: 0 };
-  /** The results of a job that has `reduce` and no `finish`, once it has ended. */
-  folded: Map<FoldKey, unknown> | undefined;
   /** Known once the job has loaded. */
   format: InputFormat | undefined;
+  /** For a caller that owns the process: waits for stray work after a job that ran in this thread. */
+  linger: (() => Promise<void>) | undefined;
   readonly #host: Host;
   readonly #spec: JobSpec;
   readonly #input: Input | readonly InputSplit[];
-  readonly #options: JobOptions;
-  readonly #folder: OutputFolder | undefined;
+  readonly #options: JobOptions & { onNotice: NoticeHandler };
   /** Stops the planner too, however the run ends. */
   readonly #ended = new AbortController();
   #executor: Executor | undefined;
-  #journal: Journal | undefined;
+  #committer: Committer | undefined;
+  /** The files that the job loads, where its identity is needed. */
+  #survey: Promise<Survey> | undefined;
 
   constructor(host: Host, job: JobSource, input: JobInput, options: JobOptions = {}) {
-    const { workers, out, resume, params = {}, format } = options;
-    checkInteger("workers", workers, 1);
-    checkText("out", out);
-    checkOption("resume", resume, !resume || out !== undefined, "left out unless `out` is set");
-    if (options.redis !== undefined) checkRedisUrl(options.redis);
+    checkJobOptions(options);
+    const { params = {}, format, onNotice = warnOnce() } = options;
     this.#host = host;
     this.#spec = { job, params: JSON.parse(JSON.stringify(params)), format };
     this.#input = isStream(input) ? STREAM_PATH : input;
-    this.#options = isStream(input) ? { ...options, fs: withStream(input) } : options;
-    this.#folder = out === undefined ? undefined : new OutputFolder(out);
+    this.#options = { ...options, onNotice, fs: isStream(input) ? withStream(input) : options.fs };
+  }
+
+  /** Runs the job, and gives its output whole: the Map of a fold without `finish`, and otherwise a list. */
+  async results(): Promise<Map<FoldKey, unknown> | unknown[]> {
+    const values: unknown[] = [];
+    let folded: Map<FoldKey, unknown> | undefined;
+    const heap = new HeapGuard();
+    for await (const batch of this.#output(undefined, (results) => (folded = results))) {
+      for (const value of batch) values.push(value);
+      if (heap.isFull())
+        throw outOfMemory("The job's output does not fit in memory", "Use streamJob or `out`");
+    }
+    return folded ?? values;
   }
 
   /** Runs the job, and yields its output in plan order, unless that goes to `out`. */
-  output(form: "values"): AsyncGenerator<unknown[]>;
-  output(form: LineStyle): AsyncGenerator<Uint8Array>;
-  async *output(form: Task["form"]): AsyncGenerator<Output> {
+  output(): AsyncGenerator<unknown[]>;
+  output(outputFormat: string): AsyncGenerator<Uint8Array>;
+  output(outputFormat?: string): AsyncGenerator<Output> {
+    return this.#output(outputFormat);
+  }
+
+  /** With `takeFolded`, the Map of a fold without `finish` goes there, and is not yielded. */
+  async *#output(
+    outputFormat?: string,
+    takeFolded?: (results: Map<FoldKey, unknown>) => void,
+  ): AsyncGenerator<Output> {
     const { signal } = this.#options;
     signal?.throwIfAborted();
     const cancel = (): void => this.#ended.abort(signal?.reason);
     signal?.addEventListener("abort", cancel);
     try {
-      yield* this.#run(form);
+      yield* this.#run(this.#options.out === undefined ? outputFormat : PART_FORMAT, takeFolded);
       this.#ended.signal.throwIfAborted();
-      await this.#folder?.succeed();
-    } catch (error) {
-      throw signal?.aborted ? signal.reason : error;
+      await this.#committer?.succeed();
+      this.#ended.signal.throwIfAborted();
+    } catch (thrown) {
+      const error = this.#ended.signal.aborted ? this.#ended.signal.reason : thrown;
+      // Work that was not awaited may belong to any split so far, so a resumed job must trust none.
+      if (error instanceof JobError && error.code === "NOT_AWAITED") this.#committer?.discard();
+      throw error;
     } finally {
       signal?.removeEventListener("abort", cancel);
       this.#ended.abort();
       await this.#executor?.close();
-      await this.#journal?.close().catch(() => {});
-      await this.#folder?.tidy().catch(() => {});
+      await this.#committer?.close().catch(() => {});
     }
   }
 
-  async *#run(form: Task["form"]): AsyncGenerator<Output> {
-    const folder = this.#folder;
-    const earlier = await folder?.earlierPlan(this.#options.resume === true);
+  async *#run(
+    outputFormat?: string,
+    takeFolded?: (results: Map<FoldKey, unknown>) => void,
+  ): AsyncGenerator<Output> {
+    const { out, resume, redis } = this.#options;
+    const format = outputFormat === undefined ? undefined : this.#host.outputFormats[outputFormat];
+    const committer =
+      out !== undefined && format ? await Committer.open(out, format.extension, resume === true) : undefined;
+    this.#committer = committer;
     this.#executor = this.#startExecutor();
-    const job = await unlessStuck(loadJob(this.#host, this.#spec));
+    const job = await this.#wait(loadJob(this.#host, this.#spec));
     this.format = job.format;
-    const fold = job.reduce && new Fold(job.reduce);
-    if (this.#options.redis !== undefined && !fold && !folder) {
+    if (this.#executor instanceof ThreadExecutor) this.#executor.sources = job.sources;
+    const fold = job.steps.reduce && new Fold(job.steps);
+    if (redis !== undefined && !fold && !committer) {
       throw new OptionError(
         "Redis carries no bulk output, so a job without reduce() needs `out`, on storage that every machine can reach.",
       );
     }
     const options = { ...this.#options, signal: this.#ended.signal };
-    const plan = await unlessStuck(
-      runStep("format", () => planJob(job.format, this.#input, options, !fold && !folder)),
+    const plan = await this.#wait(
+      runStep("format", () => planJob(job.format, this.#input, options, !fold && !committer)),
     );
-    if (plan.hasStream && options.redis !== undefined) throw new OptionError(NOT_SHARED);
+    if (plan.hasStream && redis !== undefined) throw new OptionError(NOT_SHARED);
+    if (this.#survey) checkSameSources(job.sources, (await this.#wait(this.#survey)).sources);
+    if (committer) plan.splits = await this.#begin(committer, job, plan);
+    if (committer?.isComplete) return;
     if (!this.#executor || plan.hasStream) {
       await this.#executor?.close();
-      this.#executor = new InlineExecutor(job, options.fs);
+      this.#executor = this.#inlineExecutor(job);
     }
-    if (folder) plan.splits = await this.#beginFolder(folder, plan, earlier);
-    if (folder?.isComplete) return;
 
-    yield* this.#runTasks(job, plan, this.#journal?.around(this.#executor) ?? this.#executor, fold, form);
-    await this.#executor.finish?.();
+    yield* this.#runTasks(job.steps, plan, this.#executor, fold, outputFormat);
+    await this.#wait(this.#executor.finish());
     if (!fold) return;
     const results = fold.takeResults();
-    if (!job.finish) this.folded = results;
-    yield* foldOutput(job, results, form, folder);
+    const isTaken = takeFolded && !job.steps.finish;
+    if (isTaken) takeFolded(results);
+    if (committer || !isTaken) yield* foldOutput(job.steps, results, format, committer);
   }
 
-  /** A job that is an object, or that reads a file system that is one, cannot leave this thread. */
-  #startExecutor(): Executor | undefined {
-    const { job, params, format } = this.#spec;
-    const { workers = availableParallelism(), fs, redis } = this.#options;
-    if (!isModule(job) || (fs && !fs.portable)) {
-      if (redis === undefined) return undefined;
-      throw new OptionError(NOT_SHARED);
-    }
-    if (redis !== undefined)
-      return new RedisExecutor(redis, jobIdentity(this.#spec), params, (error) => this.#ended.abort(error));
-    return new ThreadExecutor(this.#host, moduleSpec({ job, params, format }), workers, {
-      stopsAtFailure: true,
+  /** Waits for a step that may take any time, unless the run ends or gets stuck first. */
+  #wait<T>(work: Promise<T>): Promise<T> {
+    const { signal } = this.#ended;
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(signal.reason);
+      signal.addEventListener("abort", abort);
+      if (signal.aborted) abort();
+      unlessStuck(work)
+        .then(resolve, reject)
+        .finally(() => signal.removeEventListener("abort", abort));
     });
   }
 
-  async #beginFolder(
-    folder: OutputFolder,
-    plan: JobPlan,
-    earlier: SavedPlan | undefined,
-  ): Promise<InputSplit[]> {
-    if (earlier && plan.hasStream)
+  /** Starts early what takes time to start. A job that is an object, or reads a file system that is one, needs nothing. */
+  #startExecutor(): Executor | undefined {
+    const { job, params, format } = this.#spec;
+    const { workers: threads = availableParallelism(), fs, redis, out } = this.#options;
+    const spec = isModule(job) ? moduleSpec({ job, params, format }) : undefined;
+    const canLeave = spec && (!fs || fs.portable);
+    if (canLeave && redis === undefined) {
+      const executor = new ThreadExecutor(this.#host, spec, {
+        threads,
+        stopsAtFailure: true,
+        surveys: out !== undefined,
+      });
+      if (out !== undefined) this.#survey = executor.survey;
+      return executor;
+    }
+    if (!canLeave && redis !== undefined) throw new OptionError(NOT_SHARED);
+    const modules = spec ?? (format && { format: { ...format, module: modulePath(format.module) } });
+    if (!modules || (out ?? redis) === undefined) return undefined;
+    this.#survey = surveyOnThread(this.#host, modules);
+    const identity = this.#survey.then(({ sources, imported }) => codeIdentity(sources, imported, format));
+    identity.catch(() => {});
+    return redis === undefined
+      ? undefined
+      : new RedisExecutor(redis, identity, params, (error) => this.#ended.abort(error));
+  }
+
+  #inlineExecutor(job: LoadedJob): Executor {
+    const onLateEmit = (error: JobError): void => {
+      // The run may have ended by now, and then only this can take back its _SUCCESS.
+      if (this.#ended.signal.aborted) this.#committer?.discard();
+      this.#ended.abort(error);
+    };
+    return new InlineExecutor(
+      new TaskRunner(this.#host, job, { fs: this.#options.fs, onLateEmit }),
+      this.linger,
+    );
+  }
+
+  async #begin(committer: Committer, { steps }: LoadedJob, plan: JobPlan): Promise<InputSplit[]> {
+    if (committer.isResuming && plan.hasStream)
       throw new InputError(
         "NOT_A_FILE",
         "A job that reads a stream cannot be resumed. Save the stream to a file.",
       );
-    const planned: InputSplit[] = [];
-    for await (const split of plan.splits) planned.push(split);
-    const saved = {
-      job: jobIdentity(this.#spec),
-      params: paramsIdentity(this.#spec.params),
-      splits: planned,
-    };
-    const { journal, splits } = await Journal.begin(folder, saved, earlier);
-    this.#journal = journal;
-    return splits;
+    const splits: InputSplit[] = [];
+    for await (const split of plan.splits) splits.push(split);
+    const { job, format } = this.#spec;
+    const survey = await this.#survey;
+    const identity = hashOf([
+      survey && codeIdentity(survey.sources, survey.made, format),
+      !isModule(job) && (await objectIdentity(this.#host, [job, steps])),
+    ]);
+    return committer.begin(identity, this.#spec, splits, steps.reduce !== undefined);
   }
 
   async *#runTasks(
-    job: LoadedJob,
+    job: Job,
     plan: JobPlan,
     executor: Executor,
     fold: Fold | undefined,
-    form: Task["form"],
+    outputFormat?: string,
   ): AsyncGenerator<Output> {
-    const { onProgress, onBadRecord, onUnfinished } = this.#options;
-    const parts = fold ? undefined : this.#folder;
+    const { onProgress, onBadRecord } = this.#options;
+    const committer = this.#committer;
     const takesBadRecords = Boolean(job.onBadRecord ?? onBadRecord);
     async function* tasks(): AsyncGenerator<Task> {
       let index = 0;
       for await (const split of plan.splits) {
-        yield { index, split, takesBadRecords, form: parts ? "json" : form, file: parts?.temporary(index) };
+        yield {
+          index,
+          split,
+          takesBadRecords,
+          outputFormat,
+          file: fold ? undefined : committer?.temporary(index),
+        };
         index++;
       }
     }
+    const replaying = {
+      get capacity() {
+        return executor.capacity;
+      },
+      run: (task: Task, link: TaskLink): Promise<TaskResult> =>
+        committer?.isFinished(task.index)
+          ? committer.replay(task.index, link.send)
+          : executor.run(task, link),
+    };
     const onCounts = (counts: Counts): void => onProgress?.({ ...counts, totalBytes: plan.length });
     const seams = new Seams();
-    for await (const step of runInOrder(executor, tasks(), this.#ended.signal, onCounts)) {
+    for await (const step of runInOrder(replaying, tasks(), this.#ended.signal, onCounts)) {
       if ("seam" in step) {
         seams.add(step.seam);
-      } else if ("unfinished" in step) {
-        await onUnfinished?.(step.unfinished);
-      } else if ("badRecord" in step) {
-        const { badRecord } = step;
-        // One that an earlier run set aside is an error to a run that takes none.
-        if (!takesBadRecords) throw badRecord;
-        await runStep("onBadRecord()", () => job.onBadRecord?.(badRecord), badRecord);
-        await onBadRecord?.(badRecord);
-        await this.#journal?.addBadRecord(this.summary.splits, badRecord);
       } else if ("output" in step) {
         if (step.output.length > 0) yield step.output;
-      } else {
+      } else if ("result" in step) {
         // The note is written first, since `reduce` may change what it is given.
-        await this.#journal?.commit(step.task, step.result);
+        await committer?.commitSplit(step.task.index, step.result);
         await runStep("reduce()", () => fold?.addFlat(step.result.folded ?? []));
         this.summary.records += step.result.records;
         this.summary.bytes += step.task.split.length;
         this.summary.splits++;
+      } else {
+        await this.#deliver(job, step);
+        await committer?.addReport(this.summary.splits, step);
       }
     }
+  }
+
+  async #deliver(job: Job, report: Report): Promise<unknown> {
+    const { onBadRecord, onUnfinished, onNotice } = this.#options;
+    if ("notice" in report) return onNotice(report.notice);
+    if ("unfinished" in report)
+      return onUnfinished ? onUnfinished(report.unfinished) : onNotice(unfinishedNotice(report.unfinished));
+    const { badRecord } = report;
+    // One that an earlier run set aside is an error to a run that takes none.
+    if (!job.onBadRecord && !onBadRecord) throw badRecord;
+    await runStep("onBadRecord()", () => job.onBadRecord?.(badRecord), badRecord);
+    return onBadRecord?.(badRecord);
   }
 }

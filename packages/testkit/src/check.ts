@@ -3,22 +3,26 @@ import {
   bytesOf,
   checkFormatOption,
   checkInteger,
+  checkNames,
   countOf,
+  FileInputFormat,
   type FileSplit,
   type FileStatus,
   type FileSystem,
   fileSystemOf,
+  hasOwnPlan,
   type Input,
   InputError,
   type InputFormat,
   type InputSplit,
+  LIST_OPTIONS,
   type ListOptions,
   Pacer,
-  plansByFile,
   publicPath,
   readInTurn,
   readRecords,
   totalLength,
+  warnOnce,
 } from "@inputformat/core";
 import { type AnyRecord, type Difference, firstDifference } from "./difference.ts";
 import { chunkSizes, cutLists, EVERY_CUT_UP_TO, planOptions } from "./trials.ts";
@@ -51,8 +55,11 @@ export async function checkFormat<K, V, S extends InputSplit>(
   options: CheckOptions = {},
 ): Promise<CheckReport> {
   checkFormatOption(format);
-  checkInteger("seed", options.seed, 0);
-  return new Check(format, options).run(input);
+  checkNames(options, ["seed", ...LIST_OPTIONS]);
+  const { seed = 1, onNotice = warnOnce(), ...rest } = options;
+  checkInteger("seed", seed, 0);
+  if (plansByFile(format)) await format.listFiles(input, { ...rest, onNotice });
+  return new Check(format, { ...rest, onNotice() {} }, seed).run(input);
 }
 
 /** A sequential read, to hold others to. */
@@ -65,11 +72,13 @@ interface Baseline {
 
 class Check {
   readonly #format: InputFormat;
-  readonly #options: CheckOptions;
+  readonly #options: ListOptions;
+  readonly #seed: number;
   readonly #pacer = new Pacer();
   readonly #report: CheckReport = { records: 0, reads: 0, cuts: 0 };
 
-  constructor(format: InputFormat, options: CheckOptions) {
+  constructor(format: InputFormat, options: ListOptions, seed: number) {
+    this.#seed = seed;
     this.#format = format;
     this.#options = options;
   }
@@ -113,7 +122,7 @@ class Check {
     const whole = await this.#baseline(path);
     const fs =
       size <= EVERY_CUT_UP_TO ? await inMemory(this.#options.fs ?? fileSystemOf(path), path) : undefined;
-    for (const cuts of cutLists(size, whole.edges, this.#options.seed ?? 1)) {
+    for (const cuts of cutLists(size, whole.edges, this.#seed)) {
       const edges = [0, ...cuts, size];
       const splits = edges
         .slice(1)
@@ -164,7 +173,10 @@ class Check {
       },
     };
     const compare = (plan: () => InputSplit[]): Promise<Difference | undefined> =>
-      firstDifference(baseline.records(), readInTurn(tracking, plan, { fs, signal, chunkSize }).batches());
+      firstDifference(
+        baseline.records(),
+        readInTurn(tracking, plan, { fs, signal, chunkSize, onNotice() {} }).batches(),
+      );
 
     this.#report.reads++;
     if (this.#pacer.isDue()) await this.#pacer.pause();
@@ -177,7 +189,7 @@ class Check {
       `${survivesJson ? trial : "A split does not survive JSON. After a trip through it"}, ${countOf(difference.matched, "record")} of the sequential read ${difference.matched === 1 ? "comes" : "come"}, and then ${difference.what}`,
       await this.#bytesAround(split as Partial<FileSplit>),
       `The split being read was ${inspect(split, { breakLength: Infinity, depth: 3, compact: true }).replace(/https?:[^']+/g, publicPath)}.`,
-      `To repeat it, give that to createRecordReader${chunkSize ? ` with { chunkSize: ${chunkSize} }` : ""}, or run this check again with \`seed: ${this.#options.seed ?? 1}\`.`,
+      `To repeat it, give that to createRecordReader${chunkSize ? ` with { chunkSize: ${chunkSize} }` : ""}, or run this check again with \`seed: ${this.#seed}\`.`,
     ];
     throw new InputError("CHECK_FAILED", lines.filter(Boolean).join("\n"), {
       path: (split as Partial<FileSplit>).path,
@@ -194,6 +206,11 @@ class Check {
       inspect(bytes.toString("latin1", a, b), { breakLength: Infinity });
     return `Around its start, at byte ${start}: ${show(0, start - from)} | ${show(start - from, end)}`;
   }
+}
+
+/** Whether any range of a file is a split that the format can read. */
+function plansByFile(format: InputFormat): format is FileInputFormat {
+  return format instanceof FileInputFormat && !hasOwnPlan(format);
 }
 
 function tooSmall(why: string, remedy = "Give a larger one, with the awkward cases in it"): InputError {

@@ -6,6 +6,7 @@ import {
   type Input,
   type PlanOptions,
   partsOf,
+  withHints,
   withoutUndefined,
 } from "@inputformat/core";
 import { advise, recommend } from "./advice.ts";
@@ -58,13 +59,10 @@ export async function study(
     open: (path, how) => fs.open(path, how),
     getBlockLocations: async (file) => survey.blocks.get(file.path) ?? fs.getBlockLocations(file),
   };
-  const planOptions = {
-    fs: surveyed,
-    listed: { input, files: survey.files },
-    checkpoints: false,
-    recursive,
-    signal,
-  };
+  const planOptions = withHints(
+    { fs: surveyed, checkpoints: false, recursive, signal },
+    { listed: { input, files: survey.files } },
+  );
   const slots = survey.nodes.size * model.slots;
   const trials: Trial[] = [];
   for (const candidate of candidatesFor(survey, slots, yours)) {

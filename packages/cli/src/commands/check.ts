@@ -1,8 +1,8 @@
 import { checkFormat } from "@inputformat/inputformat/testkit";
-import { countOf } from "@inputformat/inputformat/tooling";
+import { countOf, withoutUndefined } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
-import { type InputFlags, resolveInput } from "../input-flags.ts";
+import { addHttpFlags, type InputFlags, resolveInput } from "../input-flags.ts";
 import { print } from "../stdout.ts";
 import { parseCount } from "../values.ts";
 
@@ -18,10 +18,13 @@ export function addCheck(program: Command): void {
     .action(async (paths: string[], { seed, ...flags }: InputFlags) => {
       const { files, planOptions } = await resolveInput(paths, flags);
       const format = await createFormat(await chooseFormat(flags, files));
-      const { records, reads, cuts } = await checkFormat(format, paths, { fs: planOptions.fs, seed });
+      const { records, reads, cuts } = await checkFormat(format, paths, {
+        ...withoutUndefined(planOptions),
+        seed,
+      });
       await print(
         `ok: the same ${records} records in ${countOf(reads, "read")}, with ${countOf(cuts, "hand-built cut")}\n`,
       );
     });
-  addFormatFlags(command);
+  addFormatFlags(addHttpFlags(command));
 }

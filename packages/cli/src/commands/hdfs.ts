@@ -26,14 +26,14 @@ export function addHdfs(program: Command): void {
       .addHelpText("after", `\nExample:\n  inputformat hdfs ${example} --hdfs cluster`);
 
   addTopologyFlags(add("init", "make a cluster in a new or empty folder", "init --nodes 8")).action(
-    async (flags: HdfsFlags) => {
-      await MiniHdfs.init(flags.hdfs, flags);
+    async ({ hdfs: folder, ...options }: HdfsFlags) => {
+      await MiniHdfs.init(folder, options);
     },
   );
   addWriterFlag(
     add("put <local> <path>", "copy in a file or folder (- for standard input)", "put orders.csv /data/"),
   ).action((local: string, path: string, flags: HdfsFlags) =>
-    new MiniHdfs(flags.hdfs).put(local === "-" ? process.stdin : local, path, flags),
+    new MiniHdfs(flags.hdfs).put(local === "-" ? process.stdin : local, path, { writer: flags.writer }),
   );
   add("ls [path]", "list the sizes and paths in a folder", "ls /data")
     .option("-r, --recursive", "list the folders inside it too")

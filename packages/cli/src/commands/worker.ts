@@ -1,13 +1,14 @@
 import { startWorker } from "@inputformat/inputformat";
 import type { Command } from "commander";
 import { chooseFormat } from "../format-flags.ts";
+import { addHttpFlags } from "../input-flags.ts";
 import { notify } from "../report.ts";
 import { parseCount } from "../values.ts";
 
 type WorkerFlags = { redis: string; workers?: number; format?: string };
 
 export function addWorker(program: Command): void {
-  program
+  const command = program
     .command("worker")
     .summary("run a job's splits from a Redis queue")
     .description("Serve every `run --redis` of this very job source, until interrupted.")
@@ -28,4 +29,5 @@ export function addWorker(program: Command): void {
       notify("Ready, and waiting for runs.");
       await worker.closed;
     });
+  addHttpFlags(command);
 }

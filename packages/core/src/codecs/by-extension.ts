@@ -2,7 +2,8 @@ import { InputError } from "../errors.ts";
 import { extensionOf, nameOf } from "../fs/paths.ts";
 import { bzip2 } from "./bzip2.ts";
 import type { Codec } from "./codec.ts";
-import { deflate, gzip, zstd } from "./zlib.ts";
+import { gzip } from "./gzip.ts";
+import { deflate, zstd } from "./zlib.ts";
 
 const CODECS = new Map<string, Pick<Codec, "stream">>([
   [".gz", gzip],

@@ -3,7 +3,7 @@
  * to bytes, so that memory stays flat, and checks each stream's own CRC.
  */
 import { createRequire } from "node:module";
-import { afterZeros, type Codec, damaged, expandsTooFar } from "./codec.ts";
+import { afterPadding, type Codec, damaged, expandsTooFar } from "./codec.ts";
 
 const BLOCK_MARK = 0x314159265359;
 const END_MARK = 0x177245385090;
@@ -58,7 +58,7 @@ class BlockWalker {
   }
 
   #startStream(atEnd: boolean): void {
-    if (this.#hasHadStream) this.#bytes = afterZeros(this.#bytes);
+    if (this.#hasHadStream) this.#bytes = afterPadding(this.#bytes);
     if (this.#bytes.length < (atEnd ? 1 : 4)) return;
     this.#header = Buffer.from(this.#bytes.subarray(0, 4));
     if (!/^BZh[1-9]$/.test(this.#header.toString("latin1")))

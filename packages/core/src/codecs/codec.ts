@@ -25,8 +25,10 @@ export function expandsTooFar(limit: number): InputError {
   );
 }
 
-/** Drops the zeros that tapes and some writers pad a member with. */
-export function afterZeros(bytes: Uint8Array): Uint8Array {
-  const first = bytes.findIndex((byte) => byte !== 0);
+/** Drops what may pad a member: the zeros that tapes add, and the white space that scripts and editors do. */
+export function afterPadding(bytes: Uint8Array): Uint8Array {
+  const first = bytes.findIndex((byte) => !PADDING.includes(byte));
   return bytes.subarray(first < 0 ? bytes.length : first);
 }
+
+const PADDING = [0x00, 0x09, 0x0a, 0x0d, 0x20];

@@ -1,76 +1,54 @@
-import type { Transform } from "node:stream";
+/** The codecs whose members Node's zlib module decodes by itself: deflate and zstd. */
 import zlib from "node:zlib";
 import { InputError } from "../errors.ts";
-import { afterZeros, type Codec, damaged, expandsTooFar } from "./codec.ts";
+import { type Codec, damaged, expandsTooFar } from "./codec.ts";
+import { decodeMembers } from "./members.ts";
 
-type Engine = Transform & zlib.Zlib;
+export const OUTPUT_SIZE: number = 2 ** 18;
+/** `zstd --long=31` writes the largest window, and the decoder refuses one above 2^27 unless it is told. */
+const LARGEST_WINDOW_LOG = 31;
 
-const OUTPUT_SIZE = 2 ** 18;
-
-export const gzip: Codec = zlibCodec("gzip", zlib.createGunzip, zlib.gunzipSync);
-export const deflate: Codec = zlibCodec("deflate", zlib.createInflate, zlib.inflateSync);
+export const deflate: Codec = {
+  stream: (pieces) =>
+    decodeMembers("deflate", pieces, (rest) => rest.through(zlib.createInflate({ chunkSize: OUTPUT_SIZE }))),
+  whole: (bytes, limit) => inflateWhole("deflate", zlib.inflateSync, bytes, limit),
+};
 
 export const zstd: Pick<Codec, "stream"> = {
   stream(pieces) {
-    const create = (zlib as { createZstdDecompress?: typeof zlib.createGunzip }).createZstdDecompress;
-    // Some versions of Node end quietly on a truncated frame. A whole one leaves an added zero unread.
-    if (create) return inflateMembers("zstd", create, withFinalZero(pieces), true);
-    throw new InputError(
-      "COMPRESSION",
-      "Reading .zst needs Node 22.15 or later. Upgrade Node, or decompress the file with zstd -d.",
-    );
+    const { createZstdDecompress: create, constants } = zlib as unknown as {
+      createZstdDecompress?(options: object): zlib.Gunzip;
+      constants: { ZSTD_d_windowLogMax: number };
+    };
+    if (!create) {
+      const reason =
+        "Reading .zst needs Node 22.15 or later. Upgrade Node, or decompress the file with zstd -d.";
+      throw new InputError("COMPRESSION", reason);
+    }
+    const options = {
+      chunkSize: OUTPUT_SIZE,
+      params: { [constants.ZSTD_d_windowLogMax]: LARGEST_WINDOW_LOG },
+    };
+    return decodeMembers("zstd", withFinalZero(pieces), async function* (rest) {
+      yield* rest.through(create(options));
+      // Some versions of Node end quietly on a truncated frame. A whole one leaves the added zero unread.
+      if (!(await rest.fill())) throw new Error("unexpected end of file");
+    });
   },
 };
 
-function zlibCodec(name: string, create: typeof zlib.createGunzip, inflate: typeof zlib.gunzipSync): Codec {
-  return {
-    stream: (pieces) => inflateMembers(name, create, pieces, false),
-    whole(bytes, maxOutputLength) {
-      try {
-        return inflate(bytes, { maxOutputLength });
-      } catch (error) {
-        throw (error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE"
-          ? expandsTooFar(maxOutputLength)
-          : damaged(name, error);
-      }
-    },
-  };
-}
-
-/** zlib stops without a word at zeros or at a second stream, so each time it ends, a new one starts on what it left. */
-async function* inflateMembers(
+export function inflateWhole(
   name: string,
-  create: typeof zlib.createGunzip,
-  input: AsyncIterable<Uint8Array>,
-  mustLeaveBytes: boolean,
-): AsyncGenerator<Uint8Array> {
-  const pieces = input[Symbol.asyncIterator]();
-  const next = async (): Promise<Uint8Array | undefined> => (await pieces.next()).value;
-  let piece = await next();
-  let fed = 0;
-
-  async function feed(engine: Engine): Promise<void> {
-    for (fed = 0; piece && !engine.destroyed; piece = await next()) {
-      fed += piece.length;
-      await new Promise((written) => engine.write(piece, written));
-      if (engine.bytesWritten < fed || engine.destroyed) return;
-    }
-    engine.end();
-  }
-
+  inflate: typeof zlib.gunzipSync,
+  bytes: Buffer,
+  limit: number,
+): Buffer {
   try {
-    while (piece) {
-      const engine = create({ chunkSize: OUTPUT_SIZE });
-      feed(engine).catch((error) => engine.destroy(error));
-      yield* engine;
-      if (!piece && mustLeaveBytes) throw new Error("unexpected end of file");
-      piece &&= afterZeros(piece.subarray(piece.length - (fed - engine.bytesWritten)));
-      while (piece?.length === 0) piece = await next().then((bytes) => bytes && afterZeros(bytes));
-    }
+    return inflate(bytes, { maxOutputLength: limit });
   } catch (error) {
-    throw damaged(name, error);
-  } finally {
-    await pieces.return?.();
+    throw (error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE"
+      ? expandsTooFar(limit)
+      : damaged(name, error);
   }
 }
 

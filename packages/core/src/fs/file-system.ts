@@ -1,7 +1,7 @@
 /** Where files are kept. Paths use `/` between names, or the local separator on a local disk. */
 export interface FileSystem {
   /** Resolves to `undefined` when nothing has this path. */
-  stat(path: string): Promise<FileStatus | undefined>;
+  stat(path: string, options?: Pick<OpenOptions, "signal">): Promise<FileStatus | undefined>;
   /** The entries of a folder, in any order. */
   list(path: string): Promise<FileStatus[]>;
   open(path: string, options?: OpenOptions): Promise<OpenFile>;
@@ -29,6 +29,10 @@ export interface FileStatus {
   version?: FileVersion;
   /** Stays the same until the file is replaced, as an inode does. */
   id?: number | string;
+  /** Its path with all links followed, where that differs. A listing takes each real path once. */
+  realPath?: string;
+  /** With `true`, a file whose name says that it is compressed may arrive decompressed, as from some web servers. */
+  mayBeDecompressed?: boolean;
   /** Why a `broken` entry cannot be read. It is an error only if the input takes it in. */
   problem?: string;
 }
@@ -38,6 +42,8 @@ export interface FileVersion {
   size: number;
   /** Changes whenever the content does: a modification time, or an ETag. */
   tag: string;
+  /** Tells a local file from another of the same size and time. It counts only on the machine that took it. */
+  stamp?: string;
   /** With `true`, the file may be appended to, and `tag` describes its first `size` bytes. */
   growing?: true;
 }
@@ -48,6 +54,8 @@ export interface OpenOptions {
   signal?: AbortSignal;
   /** The version that the caller expects. */
   version?: FileVersion;
+  /** With `true`, the path was listed as a stream, and the caller reads it once from its start. */
+  isStream?: boolean;
 }
 
 /** A file that is open for reading. */

@@ -7,8 +7,8 @@ import { isHidden, nameOf, sortByPath } from "./paths.ts";
 /** fast-glob sees the folder that the pattern starts in as the root of a disk. */
 const ROOT = resolve("/");
 
-/** The files and folders that a pattern matches in any file system, sorted. */
-export async function glob(fs: FileSystem, input: string): Promise<FileStatus[]> {
+/** The files and folders that a pattern matches in any file system, sorted. Those left out for a hidden name go to `skipped`. */
+export async function glob(fs: FileSystem, input: string, skipped: FileStatus[]): Promise<FileStatus[]> {
   const { default: fastGlob } = await import("fast-glob");
   const { base, pattern } = await splitPattern(fs, input.replaceAll(sep, "/"));
   if (!base || !pattern) return [];
@@ -19,6 +19,11 @@ export async function glob(fs: FileSystem, input: string): Promise<FileStatus[]>
   const isWanted = (name: string): boolean =>
     !isHidden(name) ||
     spelledOut.some((part) => part === name || (part[0] === name[0] && /[*?[]/.test(part)));
+  const isKept = (status: FileStatus): boolean => {
+    if (isWanted(nameOf(status.path))) return true;
+    skipped.push(status);
+    return false;
+  };
 
   const seen = new Map<string, FileStatus>();
   const entryAt = (path: string, status: FileStatus): object => {
@@ -42,10 +47,10 @@ export async function glob(fs: FileSystem, input: string): Promise<FileStatus[]>
     return entryAt(path, status);
   });
   const readdir = callbackify(async (path: string, _options: unknown) => {
-    if ((await fs.stat(pathOf(path)))?.type !== "folder") throw missing();
-    return (await fs.list(pathOf(path)))
-      .filter((status) => isWanted(nameOf(status.path)))
-      .map((status) => entryAt(resolve(path, nameOf(status.path)), status));
+    const folder = await fs.stat(pathOf(path));
+    if (folder?.type !== "folder") throw missing();
+    if (path !== ROOT && !isKept(folder)) return [];
+    return (await fs.list(pathOf(path))).map((status) => entryAt(resolve(path, nameOf(status.path)), status));
   });
 
   const matches = await fastGlob(pattern, {
@@ -54,7 +59,7 @@ export async function glob(fs: FileSystem, input: string): Promise<FileStatus[]>
     onlyFiles: false,
     fs: { lstat, stat: lstat, readdir } as unknown as FileSystemAdapter,
   });
-  return sortByPath(matches.flatMap((match) => seen.get(resolve(ROOT, match)) ?? []));
+  return sortByPath(matches.flatMap((match) => seen.get(resolve(ROOT, match)) ?? []).filter(isKept));
 }
 
 /** Takes the longest leading folder that exists literally, so `d (1)/*.csv` needs no escapes. */

@@ -6,9 +6,13 @@ import { readFully } from "./stream.ts";
 const MARKED = 2 ** 10;
 
 /** A file's status with a version that still holds after more has been appended. */
-export async function asGrowing(fs: FileSystem, status: FileStatus): Promise<FileStatus> {
+export async function asGrowing(
+  fs: FileSystem,
+  status: FileStatus,
+  signal?: AbortSignal,
+): Promise<FileStatus> {
   if (!status.version) return status;
-  const file = await fs.open(status.path, { version: { ...status.version, growing: true } });
+  const file = await fs.open(status.path, { signal, version: { ...status.version, growing: true } });
   try {
     return {
       ...status,

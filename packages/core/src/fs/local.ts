@@ -1,12 +1,13 @@
 import * as fs from "node:fs";
 import { Socket } from "node:net";
-import { dirname, isAbsolute, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getSystemErrorMap, promisify } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { InputError } from "../errors.ts";
 import { Pacer } from "../pacer.ts";
 import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem } from "./file-system.ts";
+import { stampOf } from "./stamp.ts";
 import { openStream } from "./stream.ts";
 
 /** A trip through the thread pool costs more than reading a small file, and a worker may block. */
@@ -31,12 +32,13 @@ export const localFileSystem: FileSystem = {
   portable: true,
 
   async stat(path) {
-    return statusAt(absolute(path));
+    const full = absolute(path);
+    return statusAt(full, followLinks(full));
   },
 
   async list(path) {
     const folder = absolute(path);
-    const prefix = folder.endsWith(sep) ? folder : folder + sep;
+    const [prefix, realPrefix] = [folder, followLinks(folder)].map((name) => join(name, sep));
     const entries = await fs.promises
       .readdir(folder, { withFileTypes: true })
       .catch((error) => Promise.reject(unreadable(folder, error)));
@@ -44,7 +46,12 @@ export const localFileSystem: FileSystem = {
     const pacer = new Pacer();
     for (const entry of entries) {
       const child = prefix + entry.name;
-      const status = statusAt(child) ?? broken(child, VANISHED);
+      const realPath = entry.isSymbolicLink()
+        ? followLinks(child)
+        : prefix === realPrefix
+          ? child
+          : realPrefix + entry.name;
+      const status = statusAt(child, realPath) ?? broken(child, VANISHED);
       const loops = status.type === "folder" && entry.isSymbolicLink() && leadsUp(child);
       statuses.push(loops ? broken(child, LOOP) : status);
       if (pacer.isDue()) await pacer.pause();
@@ -52,7 +59,7 @@ export const localFileSystem: FileSystem = {
     return statuses;
   },
 
-  async open(given, { signal } = {}) {
+  async open(given, { signal, version } = {}) {
     const path = isAbsolute(given) ? given : absolute(given);
     let fd: number;
     try {
@@ -65,8 +72,22 @@ export const localFileSystem: FileSystem = {
     }
     let next = 0;
     let hasSeeked = false;
+    // What has a planned version is no link into /proc, so most files are spared the look-up.
+    const realPath = version ? path : followLinks(path);
+    let opened: FileStatus | undefined;
     return {
-      stat: async () => statusOf(path, await io.fstat(fd)),
+      async stat() {
+        const now = statusOf(path, realPath, await io.fstat(fd));
+        opened ??= now;
+        // Moving an open file changes its stamp, and not the bytes that are being read.
+        if (
+          now.version &&
+          now.version.stamp !== opened.version?.stamp &&
+          statusAt(path, realPath)?.id !== now.id
+        )
+          now.version.stamp = opened.version?.stamp;
+        return now;
+      },
       async read(into, position) {
         // Pipes refuse any position, so give one only once the reader has jumped.
         hasSeeked ||= position !== next;
@@ -87,6 +108,8 @@ export const localFileSystem: FileSystem = {
   },
 };
 
+/** The kernel makes up the files under /proc and /sys as they are read, and their sizes too. */
+const MADE_UP = /^\/(proc|sys)\//;
 const VANISHED = "It was listed but cannot be found: it was just removed, or its name is not UTF-8.";
 const LOOP = "This link leads back to a folder that holds it. Remove it, or use a glob that skips it.";
 const DANGLING = "This link points to nothing. Remove it, or restore its target.";
@@ -100,10 +123,19 @@ function absolute(path: string): string {
   }
 }
 
-function statusAt(path: string): FileStatus | undefined {
+/** A path that cannot be resolved, such as that of a pipe, stands for itself. */
+export function followLinks(path: string): string {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+function statusAt(path: string, realPath: string): FileStatus | undefined {
   try {
     const stats = fs.statSync(path, { throwIfNoEntry: false });
-    if (stats) return statusOf(path, stats);
+    if (stats) return statusOf(path, realPath, stats);
     return fs.lstatSync(path, { throwIfNoEntry: false }) && broken(path, DANGLING);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
@@ -112,15 +144,19 @@ function statusAt(path: string): FileStatus | undefined {
   }
 }
 
-function statusOf(path: string, stats: fs.Stats): FileStatus {
+function statusOf(path: string, realPath: string, stats: fs.Stats): FileStatus {
   const blockSize = DEFAULT_BLOCK_SIZE;
-  if (stats.isDirectory()) return { path, type: "folder", length: 0, blockSize };
-  // The kernel makes up the files under /proc and /sys as they are read, and their sizes too.
-  if (!stats.isFile() || /^\/(proc|sys)\//.test(path)) {
-    return { path, type: "stream", length: 0, blockSize };
+  let status: FileStatus;
+  if (stats.isDirectory()) {
+    status = { path, type: "folder", length: 0, blockSize };
+  } else if (!stats.isFile() || MADE_UP.test(path) || MADE_UP.test(realPath)) {
+    status = { path, type: "stream", length: 0, blockSize };
+  } else {
+    const version = { size: stats.size, tag: String(stats.mtimeMs), stamp: stampOf(stats) };
+    status = { path, type: "file", length: stats.size, blockSize, version, id: stats.ino };
   }
-  const version = { size: stats.size, tag: String(stats.mtimeMs) };
-  return { path, type: "file", length: stats.size, blockSize, version, id: stats.ino };
+  if (realPath !== path) status.realPath = realPath;
+  return status;
 }
 
 function broken(path: string, problem: string): FileStatus {

@@ -27,3 +27,8 @@ export function sortByPath<T extends { path: string }>(entries: T[]): T[] {
     .sort((a, b) => (a.rank < b.rank ? -1 : 1))
     .map(({ entry }) => entry);
 }
+
+/** The path of an entry with all links followed. */
+export function realPathOf({ path, realPath }: { path: string; realPath?: string }): string {
+  return realPath ?? path;
+}

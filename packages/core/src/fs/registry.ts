@@ -29,7 +29,8 @@ export const STREAM_PATH = "-";
 /** The usual file systems, in which the path `-` is this stream. */
 export function withStream(stream: AsyncIterable<Uint8Array>): FileSystem {
   return {
-    stat: async (path) => (path === STREAM_PATH ? streamStatus(path) : fileSystemOf(path).stat(path)),
+    stat: async (path, options) =>
+      path === STREAM_PATH ? streamStatus(path) : fileSystemOf(path).stat(path, options),
     list: (path) => fileSystemOf(path).list(path),
     open: async (path, options) =>
       path === STREAM_PATH

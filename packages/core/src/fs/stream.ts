@@ -1,10 +1,12 @@
+import { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { OptionError } from "../errors.ts";
 import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem, type OpenFile } from "./file-system.ts";
 
 /** Presents bytes that can be read once as an open file. */
 export function openStream(path: string, stream: AsyncIterable<Uint8Array>, signal?: AbortSignal): OpenFile {
-  const pieces = stream[Symbol.asyncIterator]();
+  const staysOpen = stream instanceof Readable && awaitsAnswer(stream);
+  const pieces = staysOpen ? stream.iterator({ destroyOnReturn: false }) : stream[Symbol.asyncIterator]();
   let rest: Uint8Array = new Uint8Array();
   let interrupt: ((reason: unknown) => void) | undefined;
   const onAbort = (): void => interrupt?.(signal?.reason);
@@ -34,12 +36,22 @@ export function openStream(path: string, stream: AsyncIterable<Uint8Array>, sign
     },
     async close() {
       signal?.removeEventListener("abort", onAbort);
-      if (stream instanceof Readable) stream.destroy();
-      const returned = pieces.return?.().catch(() => {});
+      if (stream instanceof Readable && !staysOpen) stream.destroy();
+      // A client may not read its answer until it has sent everything, so the rest is thrown away.
+      const returned = pieces.return?.().then(
+        () => staysOpen && stream.resume(),
+        () => {},
+      );
       // A generator that was interrupted while it waits returns only when that wait ends.
       if (!signal?.aborted) await returned;
     },
   };
+}
+
+/** Whether a stream is a server's request or a connection, whose answer would be lost if it were destroyed. */
+function awaitsAnswer(stream: Readable & { method?: unknown; writable?: boolean }): boolean {
+  if (typeof stream.method === "string") return true;
+  return stream.writable === true && (stream instanceof Socket || "respond" in stream);
 }
 
 export function streamStatus(path: string): FileStatus {

@@ -13,6 +13,10 @@ export interface Range {
   length: number;
 }
 
+export function hadoopSplitSize(blockSize: number, minSize: number, maxSize: number): number {
+  return Math.max(minSize, Math.min(maxSize, blockSize));
+}
+
 export function isOneSplit(length: number, size: number): boolean {
   return length / size <= SLOP;
 }
@@ -34,6 +38,7 @@ export function checkSplitCount(count: number, toRaise = "`maxSize` or `minSize`
 
 export function splitOf(file: FileStatus, start: number, length: number, hosts: string[]): FileSplit {
   const { path, version } = file;
+  if (file.type === "stream") return { path, start, length, hosts, isStream: true };
   return version ? { path, start, length, hosts, version } : { path, start, length, hosts };
 }
 

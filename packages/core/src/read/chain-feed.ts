@@ -1,5 +1,6 @@
 import { readerOf } from "../any-format.ts";
 import type { InputFormat, InputRecord, InputSplit, ReadOptions } from "../interfaces.ts";
+import { warnOnce } from "../notices.ts";
 import { totalLength } from "../splits.ts";
 import { type Feed, FeedReader, type RecordReader } from "./record-reader.ts";
 
@@ -9,7 +10,8 @@ export function readInTurn<K, V, S extends InputSplit>(
   plan: () => S[] | Promise<S[]>,
   options: ReadOptions = {},
 ): RecordReader<K, V> {
-  return new FeedReader(new ChainFeed(format, plan, options), options.signal);
+  const shared = options.onNotice ? options : { ...options, onNotice: warnOnce() };
+  return new FeedReader(new ChainFeed(format, plan, shared), options.signal);
 }
 
 class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {

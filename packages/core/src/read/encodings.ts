@@ -89,6 +89,11 @@ export function mayHaveBom(firstByte: number): boolean {
   return firstByte === 0 || firstByte >= 0xef;
 }
 
+/** iconv-lite follows browsers, which read ASCII as windows-1252. Under its IBM name it is strict. */
+function strictName(name: string): string {
+  return /^(usascii|ascii|us|iso646us|ansix34.*)$/.test(plainName(name)) ? "cp367" : name;
+}
+
 const known = new Map<string, Encoding>();
 
 export function encodingNamed(name: string): Encoding {
@@ -98,7 +103,8 @@ export function encodingNamed(name: string): Encoding {
 }
 
 /** Lists what is safe to split, so that an encoding which is not thought of here is transcoded. */
-function describe(name: string): Encoding {
+function describe(given: string): Encoding {
+  const name = strictName(given);
   const lenient = (bytes: Uint8Array): string => iconv().decode(bytes, name, { stripBOM: false });
   const encode = (text: string): Buffer => Buffer.from(iconv().encode(text, name));
   const decode = (bytes: Buffer): string | undefined => {
@@ -112,7 +118,13 @@ function describe(name: string): Encoding {
     const characters = lenient(all);
     const strictly = (bytes: Buffer): string | undefined =>
       [lenient(bytes)].find((text) => !text.includes("\ufffd"));
-    const charset = { name, isUtf8: false, upperHalf: characters.slice(128), decode: strictly, encode };
+    const charset = {
+      name: given,
+      isUtf8: false,
+      upperHalf: characters.slice(128),
+      decode: strictly,
+      encode,
+    };
     return {
       charset,
       keepsMarkers: (markers) => [...markers].every((marker) => characters.includes(marker)),
@@ -127,7 +139,7 @@ function describe(name: string): Encoding {
         ? /[\d@-\uffff]/
         : /^/;
   return {
-    charset: { name, isUtf8: false, decode, encode },
+    charset: { name: given, isUtf8: false, decode, encode },
     keepsMarkers: (markers) => !unsafe.test(markers),
   };
 }
@@ -137,7 +149,7 @@ export async function* transcode(
   pieces: AsyncIterable<Uint8Array>,
   name: string,
 ): AsyncGenerator<Uint8Array> {
-  const decoder = iconv().getDecoder(name, { stripBOM: false });
+  const decoder = iconv().getDecoder(strictName(name), { stripBOM: false });
   const strictly = (text: string): Buffer[] =>
     text
       .split("\ufffd")

@@ -1,14 +1,15 @@
 import { codecOf, isCompressed, isTar, mayBePacked, refusePacked } from "../codecs/by-extension.ts";
 import { InputError } from "../errors.ts";
 import type { FileSystem, FileVersion } from "../fs/file-system.ts";
+import { extensionOf } from "../fs/paths.ts";
 import { fileSystemOf } from "../fs/registry.ts";
 import { openStream, streamStatus } from "../fs/stream.ts";
+import { isSameVersion } from "../fs/versions.ts";
 import type { Checkpoint, ReadOptions } from "../interfaces.ts";
 import { type Charset, UTF8 } from "./charset.ts";
 import { Cursor, type CursorLimits } from "./cursor.ts";
 import { chooseEncoding, encodingNamed, isUtf8Name, mayHaveBom, transcode } from "./encodings.ts";
 import type { Aligned, Head, Source, Syntax } from "./syntax.ts";
-import { isSameVersion } from "./versions.ts";
 import { Window } from "./window.ts";
 
 /** A file this small is read whole at once, and its head is not worth remembering. */
@@ -52,14 +53,14 @@ export class OpenedFile<K, V> implements Source {
   /** Opens a file, which must still be at `version` if that is given. */
   static async open<K, V>(
     reading: Reading<K, V>,
-    { path, version }: { path: string; version?: FileVersion },
+    { path, version, isStream }: { path: string; version?: FileVersion; isStream?: boolean },
     { fs = fileSystemOf(path), signal }: Pick<ReadOptions, "fs" | "signal">,
   ): Promise<OpenedFile<K, V>> {
     return new OpenedFile(
       reading,
       path,
       fs,
-      await Window.open(await fs.open(path, { signal, version }), version),
+      await Window.open(await fs.open(path, { signal, version, isStream }), version),
     );
   }
 
@@ -101,7 +102,8 @@ export class OpenedFile<K, V> implements Source {
       return;
     }
     const codec = codecOf(this.path);
-    if (codec) this.#readThrough(codec.stream(this.window.pieces(0)));
+    if (codec && !(this.stored.mayBeDecompressed && (await this.#lostItsGzip())))
+      this.#readThrough(codec.stream(this.window.pieces(0)));
     this.#head = await this.#decodeHead();
     if (size <= SMALL_FILE || !version || this.window !== this.stored) return;
     const { path, start, charset } = this;
@@ -146,6 +148,10 @@ export class OpenedFile<K, V> implements Source {
     return this.#windows.length > 0 && window
       ? window.close().then(() => this.close())
       : (window?.close() ?? Promise.resolve());
+  }
+
+  async #lostItsGzip(): Promise<boolean> {
+    return extensionOf(this.path) === ".gz" && (await this.read(0, 2)).toString("hex") !== "1f8b";
   }
 
   async #decodeHead(): Promise<Head<unknown, unknown>> {

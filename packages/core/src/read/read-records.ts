@@ -1,8 +1,9 @@
 import { planOf } from "../any-format.ts";
-import { plansByFile } from "../file-input-format.ts";
+import { FileInputFormat, hasOwnPlan } from "../file-input-format.ts";
 import { isStream, STREAM_PATH, withStream } from "../fs/registry.ts";
 import type { Input, InputFormat, InputSplit, ListOptions, ReadOptions } from "../interfaces.ts";
-import { checkFormatOption } from "../options.ts";
+import { warnOnce } from "../notices.ts";
+import { checkFormatOption, checkNames, checkSpelling, INPUT_OPTIONS } from "../options.ts";
 import { splitOf } from "../plan/sizes.ts";
 import { readInTurn } from "./chain-feed.ts";
 import type { RecordReader } from "./record-reader.ts";
@@ -11,14 +12,17 @@ import type { RecordReader } from "./record-reader.ts";
 export function readRecords<K, V, S extends InputSplit>(
   format: InputFormat<K, V, S>,
   input: Input | AsyncIterable<Uint8Array>,
-  options: ListOptions & ReadOptions = {},
+  given: ListOptions & ReadOptions = {},
 ): RecordReader<K, V> {
   checkFormatOption(format);
+  // A format with a plan of its own may take options of its own.
+  (hasOwnPlan(format) ? checkSpelling : checkNames)(given, INPUT_OPTIONS);
+  const options = { ...given, onNotice: given.onNotice ?? warnOnce() };
   if (isStream(input)) {
     return readRecords(format, STREAM_PATH, { ...options, fs: withStream(input) });
   }
   const plan = async (): Promise<InputSplit[]> => {
-    if (!plansByFile(format)) return planOf(format, input, options);
+    if (!(format instanceof FileInputFormat) || hasOwnPlan(format)) return planOf(format, input, options);
     const files = await format.listFiles(input, options);
     return files.map((file) => splitOf(file, 0, file.length, []));
   };

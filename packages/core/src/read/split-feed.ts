@@ -1,5 +1,6 @@
 import { InputError, publicPath } from "../errors.ts";
 import type { Checkpoint, FileSplit, InputRecord, ReadOptions, Seam } from "../interfaces.ts";
+import { unfinishedNotice, warnOnce } from "../notices.ts";
 import type { Cursor } from "./cursor.ts";
 import { OpenedFile, type Reading } from "./opened-file.ts";
 import type { Feed } from "./record-reader.ts";
@@ -100,7 +101,9 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
 
   /** Gives a cursor at the split's first record, or nothing if the split can own none. */
   async #open(): Promise<Cursor<K, V, unknown> | undefined> {
-    const { start, length } = this.#split;
+    // A stream's split holds all of it, even if it now proves to be a file of known size.
+    const { start, isStream } = this.#split;
+    const length = isStream ? Infinity : this.#split.length;
     const { signal, chunkSize } = this.#options;
     signal?.throwIfAborted();
     const file = await OpenedFile.open(this.#reading, this.#split, this.#options);
@@ -139,7 +142,11 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
 
   async #finish(cursor: Cursor<K, V, unknown>): Promise<InputRecord<K, V>[] | undefined> {
     this.#isFinished = true;
-    if (cursor.unfinished) await this.#options.onUnfinished?.({ path: this.#path, ...cursor.unfinished });
+    if (cursor.unfinished) {
+      const { onUnfinished, onNotice = warnOnce() } = this.#options;
+      const part = { path: this.#path, ...cursor.unfinished };
+      await (onUnfinished ? onUnfinished(part) : onNotice(unfinishedNotice(part)));
+    }
     this.#batch = [];
     if (this.#stop === Infinity) {
       if (!this.#file?.isGrowing) cursor.scanner.finish?.(cursor.position, this);

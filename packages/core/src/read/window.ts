@@ -1,8 +1,8 @@
 import { InputError } from "../errors.ts";
 import type { FileStatus, FileVersion, OpenFile } from "../fs/file-system.ts";
 import { hasOnlyGrown } from "../fs/growing.ts";
+import { fileChanged, isSameVersion } from "../fs/versions.ts";
 import { LineCounter } from "./lines.ts";
-import { fileChanged, isSameVersion } from "./versions.ts";
 
 /** The most that is read beyond what was asked for. */
 const READ_SIZE = 2 ** 20;
@@ -24,6 +24,7 @@ export class Window {
   readonly version: FileVersion | undefined;
   readonly #path: string;
   readonly isSeekable: boolean;
+  readonly mayBeDecompressed: boolean;
   readonly #file: OpenFile;
   /** A stream cannot be read again to find an error's line, so it counts what it drops. */
   readonly #dropped = new LineCounter();
@@ -59,6 +60,7 @@ export class Window {
     this.#file = file;
     this.#path = status.path;
     this.version = status.version;
+    this.mayBeDecompressed = status.mayBeDecompressed === true;
     this.isSeekable = status.type === "file";
     this.size = this.isSeekable ? status.length : Infinity;
     this.#buffer = spare ?? Buffer.allocUnsafeSlow(SPARE_SIZE);

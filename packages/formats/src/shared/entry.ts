@@ -1,4 +1,4 @@
-import { checkNames, type FileInputFormat } from "@inputformat/core";
+import { checkNames, checkSpelling, type FileInputFormat } from "@inputformat/core";
 
 /** How the command line offers a format. */
 export interface FormatEntry {
@@ -21,6 +21,8 @@ export interface Flag {
   help: string;
   /** If the option can be `false`, what that means. It adds a `--no-` flag. */
   helpIfFalse?: string;
+  /** With `true`, the flag goes to `presenter`, and is no option of the constructor. */
+  isForPrinting?: boolean;
 }
 
 /** For the flags of each text format. */
@@ -33,8 +35,8 @@ export const COMMON_FLAGS: Record<string, Flag> = {
   maxRecordBytes: { type: "size", help: "refuse longer records (default: 16M for CSV, else 256M)" },
 };
 
-/** Refuses options that a format does not have. A subclass may add its own, so it is not checked. */
+/** Refuses options that a format does not have. A subclass may add its own, so only near misses count there. */
 export function checkEntryOptions(entry: FormatEntry, options: object, isSubclass: boolean): void {
-  if (!isSubclass)
-    checkNames(options, [...Object.keys({ ...entry.flags, ...COMMON_FLAGS }), "minSize", "maxSize"]);
+  const flags = Object.entries({ ...entry.flags, ...COMMON_FLAGS }).filter(([, flag]) => !flag.isForPrinting);
+  (isSubclass ? checkSpelling : checkNames)(options, [...flags.map(([name]) => name), "minSize", "maxSize"]);
 }

@@ -1,3 +1,5 @@
+import { checkNames } from "@inputformat/core";
+
 /** An XML element. Names keep their prefixes, and adjacent text is one string. */
 export interface XmlElement {
   name: string;
@@ -20,7 +22,11 @@ export interface ToObjectOptions {
  * attributes or children is `#text`.
  */
 export function toObject(element: XmlElement, options: ToObjectOptions = {}): XmlObject {
-  const { arrays = false } = options;
+  checkNames(options, ["arrays"]);
+  return objectOf(element, options.arrays ?? false);
+}
+
+function objectOf(element: XmlElement, arrays: boolean | readonly string[]): XmlObject {
   const members = new Map<string, XmlObject | XmlObject[]>();
   let text = "";
   for (const [name, value] of Object.entries(element.attributes)) members.set(`@${name}`, value);
@@ -29,7 +35,7 @@ export function toObject(element: XmlElement, options: ToObjectOptions = {}): Xm
       text += child;
       continue;
     }
-    const [value, earlier] = [toObject(child, options), members.get(child.name)];
+    const [value, earlier] = [objectOf(child, arrays), members.get(child.name)];
     const isForced = typeof arrays === "boolean" ? arrays : [arrays].flat().includes(child.name);
     if (Array.isArray(earlier)) earlier.push(value);
     else if (earlier !== undefined) members.set(child.name, [earlier, value]);

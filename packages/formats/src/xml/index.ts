@@ -73,10 +73,15 @@ export const xmlEntry: FormatEntry = {
     ...TEXT_FLAGS,
     tag: { type: "text", help: "the name of the records (default: the root's children)" },
     entities: { type: "json", help: 'the text of undeclared entities, such as {"nbsp":" "}' },
-    objects: { type: "switch", help: "print attributes as @name, and children by name" },
-    arrays: { type: "list", help: "like --objects, and these children are always arrays (* for all)" },
+    objects: { type: "switch", help: "print attributes as @name, and children by name", isForPrinting: true },
+    arrays: {
+      type: "list",
+      help: "like --objects, and these children are always arrays (* for all)",
+      isForPrinting: true,
+    },
   },
-  create: (options) => new XmlInputFormat(options),
+  create: ({ objects: _objects, arrays: _arrays, ...options }: Record<string, unknown>) =>
+    new XmlInputFormat(options),
   presenter: ({ objects, arrays }: { objects?: boolean; arrays?: string[] }) =>
     objects || arrays
       ? (element) => toObject(element as XmlElement, { arrays: arrays?.includes("*") || arrays })

@@ -1,0 +1,79 @@
+/** Reads compressed input that is a series of members, each of which one of Node's zlib engines can decode. */
+import type { Transform } from "node:stream";
+import type { Zlib } from "node:zlib";
+import { afterPadding, damaged } from "./codec.ts";
+
+export type Engine = Transform & Zlib;
+
+/** The compressed bytes that have not been decoded yet. */
+export class Remainder {
+  /** The part of them that is in memory. It is valid until the next `fill`. */
+  bytes: Uint8Array = new Uint8Array();
+  readonly #pieces: AsyncIterator<Uint8Array>;
+
+  constructor(pieces: AsyncIterator<Uint8Array>) {
+    this.#pieces = pieces;
+  }
+
+  /** Makes `bytes` hold at least one byte. Gives `false` at the end of the input. */
+  async fill(): Promise<boolean> {
+    while (this.bytes.length === 0) {
+      const { done, value } = await this.#pieces.next();
+      if (done) return false;
+      this.bytes = value;
+    }
+    return true;
+  }
+
+  /** Consumes `count` bytes, and gives a copy of them. */
+  async take(count: number): Promise<Buffer> {
+    const taken = Buffer.alloc(count);
+    for (let filled = 0; filled < count; ) {
+      if (!(await this.fill())) throw new Error("unexpected end of file");
+      const part = this.bytes.subarray(0, count - filled);
+      taken.set(part, filled);
+      filled += part.length;
+      this.bytes = this.bytes.subarray(part.length);
+    }
+    return taken;
+  }
+
+  /** Decodes until the engine's stream ends, and leaves the bytes after that. */
+  async *through(engine: Engine): AsyncGenerator<Buffer> {
+    const feed = async (): Promise<void> => {
+      while ((await this.fill()) && !engine.destroyed) {
+        const before = engine.bytesWritten;
+        fed = { bytes: this.bytes, before };
+        await new Promise((written) => engine.write(this.bytes, written));
+        if (engine.bytesWritten - before < fed.bytes.length || engine.destroyed) return;
+        this.bytes = new Uint8Array();
+      }
+      engine.end();
+    };
+    let fed = { bytes: this.bytes, before: 0 };
+    feed().catch((error) => engine.destroy(error));
+    yield* engine;
+    this.bytes = fed.bytes.subarray(engine.bytesWritten - fed.before);
+  }
+}
+
+/** Decodes member after member. zlib itself would stop without a word at zeros or at a second stream. */
+export async function* decodeMembers(
+  name: string,
+  input: AsyncIterable<Uint8Array>,
+  decodeMember: (rest: Remainder) => AsyncIterable<Uint8Array>,
+): AsyncGenerator<Uint8Array> {
+  const pieces = input[Symbol.asyncIterator]();
+  const rest = new Remainder(pieces);
+  try {
+    while (await rest.fill()) {
+      yield* decodeMember(rest);
+      do rest.bytes = afterPadding(rest.bytes);
+      while (rest.bytes.length === 0 && (await rest.fill()));
+    }
+  } catch (error) {
+    throw damaged(name, error);
+  } finally {
+    await pieces.return?.();
+  }
+}

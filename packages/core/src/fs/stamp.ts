@@ -1,0 +1,35 @@
+/**
+ * Tools such as `rsync -t` and `cp -p` replace a file and keep its size and modification time.
+ * They cannot keep its inode and its change time, so a stamp holds those. A copy on another
+ * machine has its own, so a stamp also names the machine, and counts only there.
+ */
+import { readFileSync, readlinkSync, type Stats } from "node:fs";
+import { hostname } from "node:os";
+import { crc32 } from "node:zlib";
+
+let machine: string | undefined;
+
+export function stampOf({ ino, ctimeMs, mode, uid, gid, nlink }: Stats): string {
+  machine ??= crc32(describeMachine()).toString(36);
+  const attributes = (((mode * 31 + uid) * 31 + gid) * 31 + nlink) % 2 ** 30;
+  // Joining makes one flat string, which takes less memory in a long listing than a template would.
+  return [machine, ino, Math.round(ctimeMs * 1000), attributes].join(":");
+}
+
+/** Whether two stamps may be of the same content. */
+export function isSameStamp(a: string | undefined, b: string | undefined): boolean {
+  if (a === b || a === undefined || b === undefined) return true;
+  const [first, second] = [a.split(":"), b.split(":")];
+  const [sameMachine, sameInode, , sameAttributes] = first.map((field, index) => field === second[index]);
+  // A new mode, owner or hard link also moves the change time, and leaves the content alone.
+  return !sameMachine || (sameInode && !sameAttributes);
+}
+
+/** Cloned machines may share a name, and containers a kernel, so on Linux the boot and the mounts count too. */
+function describeMachine(): string {
+  try {
+    return hostname() + readFileSync("/proc/sys/kernel/random/boot_id") + readlinkSync("/proc/self/ns/mnt");
+  } catch {
+    return hostname();
+  }
+}

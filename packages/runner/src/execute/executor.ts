@@ -1,0 +1,57 @@
+/** The contract between a run and whatever runs its tasks: this thread, worker threads, or workers over Redis. */
+import type { InputSplit, Seam } from "@inputformat/core";
+import type { Report, TaskResult } from "../job/outcome.ts";
+import type { Output } from "../output/buffer.ts";
+
+/** One split of a job. It is plain JSON. */
+export interface Task {
+  index: number;
+  split: InputSplit;
+  /** Whether bad records are sent, and not thrown. */
+  takesBadRecords: boolean;
+  /** The name of the output format. Without one, emitted values are sent as they are. */
+  outputFormat?: string;
+  /** If given, the output is written to this new file and not sent. */
+  file?: string;
+}
+
+/** What a task sends while it runs. The calling thread takes these in plan order. */
+export type TaskEvent = { output: Output } | { seam: Seam } | Report;
+
+/** How much has been read. */
+export interface Counts {
+  records: number;
+  bytes: number;
+}
+
+/** A running task's link to the calling thread. */
+export interface TaskLink {
+  /** Resolves when the task may send more. */
+  send(event: TaskEvent): Promise<void>;
+  progress(counts: Counts): void;
+}
+
+/** Runs tasks somewhere. It must start them in the order in which it is given them. */
+export interface Executor {
+  /** How many tasks are worth having started but not yet delivered. */
+  readonly capacity: number;
+  run(task: Task, link: TaskLink): Promise<TaskResult>;
+  /** Called when every task has succeeded. It closes the job, and rejects with a failure that no task reported. */
+  finish(): Promise<void>;
+  /** Cancels what still runs, and frees everything. */
+  close(): Promise<void>;
+}
+
+/** A task that an executor has accepted and not finished. */
+export interface Assignment {
+  task: Task;
+  link: TaskLink;
+  resolve(result: TaskResult): void;
+  reject(error: unknown): void;
+}
+
+/** How far, in tasks for each thread, a job may run ahead of a slow split. */
+export const LOOK_AHEAD = 16;
+/** After a failure, how long a cancelled task gets for its `cleanup`, and then the job for its `close`. */
+export const CLEANUP_GRACE_MS = 1000;
+export const CLOSE_GRACE_MS = 5000;

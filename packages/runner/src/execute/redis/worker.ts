@@ -1,0 +1,132 @@
+/** A long-lived worker process: it listens for the runs of one job, and joins each. */
+import { randomUUID } from "node:crypto";
+import { availableParallelism } from "node:os";
+import { checkInteger, checkNames } from "@inputformat/core";
+import { JobError } from "../../job/errors.ts";
+import { atMost } from "../../job/event-loop.ts";
+import type { Host } from "../../job/host.ts";
+import { codeIdentity } from "../../job/identity.ts";
+import { type FormatSource, moduleSpec } from "../../job/load.ts";
+import { CLEANUP_GRACE_MS } from "../executor.ts";
+import { surveyOnThread, ThreadExecutor } from "../threads.ts";
+import {
+  checkRedisUrl,
+  connect,
+  type Ending,
+  type Heartbeat,
+  jobChannel,
+  peer,
+  runChannel,
+  unreachable,
+} from "./link.ts";
+import { Membership } from "./membership.ts";
+
+const CHECK_EVERY_MS = 2000;
+/** A run whose process is gone for this many checks is cleared away. */
+const MOST_ABSENCES = 2;
+
+/** The options of `startWorker`. */
+export interface WorkerOptions {
+  /** A `redis:` or `rediss:` URL. */
+  redis: string;
+  /** How many threads to give each run. Default: one for each core. */
+  workers?: number;
+  /** As for the runs that it is to serve. */
+  format?: FormatSource;
+  /** Told when it joins and leaves a run. */
+  onStatus?(message: string): void;
+}
+
+/** A worker that is serving runs. */
+export interface JobWorker {
+  /** Resolves after `close`, and rejects if the worker has to stop by itself. */
+  readonly closed: Promise<void>;
+  /** Splits that are under way go back to the queue. */
+  close(): Promise<void>;
+}
+
+/** Serves every run of this very job source, until it is closed. No code comes through Redis. */
+export async function serveRuns(host: Host, job: string | URL, options: WorkerOptions): Promise<JobWorker> {
+  checkNames(options, ["redis", "workers", "format", "onStatus"]);
+  const { redis: url, workers: threads = availableParallelism(), format, onStatus } = options;
+  checkRedisUrl(url);
+  checkInteger("workers", threads, 1);
+  const spec = moduleSpec({ job, params: {}, format });
+  peer("bullmq");
+  // This also refuses a job that does not load, which would fail every run that it joined.
+  const { sources, imported } = await surveyOnThread(host, { ...spec, params: undefined });
+  const identity = codeIdentity(sources, imported, format);
+  const commands = await connect(url, true);
+  const heartbeats = await connect(url, true).catch((error) => {
+    commands.disconnect();
+    throw error;
+  });
+  const worker = randomUUID();
+  const memberships = new Map<string, Membership>();
+  let stop: (failure?: unknown) => void = () => {};
+  const stopped = new Promise((resolve) => {
+    stop = resolve;
+  });
+
+  async function leave(run: string, ending?: Ending): Promise<void> {
+    const membership = memberships.get(run);
+    await membership?.leave(ending);
+    if (!membership || !memberships.delete(run)) return;
+    await atMost(CLEANUP_GRACE_MS, membership.answer({ worker, hasLeft: true }));
+    onStatus?.(`Left run ${run}.`);
+  }
+
+  function receive(heartbeat: Heartbeat): void {
+    const { run } = heartbeat;
+    if ("ending" in heartbeat) {
+      leave(run, heartbeat.ending);
+    } else if (!memberships.has(run)) {
+      if (codeIdentity(sources, imported, format) !== identity)
+        throw new JobError(
+          "JOB_LOAD",
+          `${spec.job}: The job has changed since this worker started. Start it again.`,
+        );
+      const executor = new ThreadExecutor(host, { ...spec, params: heartbeat.params }, { threads });
+      executor.sources = sources;
+      memberships.set(run, new Membership(commands, run, executor, threads));
+      onStatus?.(`Joined run ${run}.`);
+    }
+    memberships.get(run)?.answer({ worker, threads });
+  }
+
+  async function checkRuns(): Promise<void> {
+    for (const [run, membership] of memberships) {
+      const [, listeners] = await commands.pubsub("NUMSUB", runChannel(run));
+      membership.absences = listeners ? 0 : membership.absences + 1;
+      if (membership.absences >= MOST_ABSENCES) await leave(run, "cancel");
+    }
+  }
+
+  heartbeats.on("message", (_, text) => {
+    try {
+      receive(JSON.parse(text));
+    } catch (error) {
+      stop(error);
+    }
+  });
+  await heartbeats.subscribe(jobChannel(commands, identity)).catch((error) => {
+    for (const connection of [commands, heartbeats]) connection.disconnect();
+    throw unreachable(url, error);
+  });
+  const timer = setInterval(() => checkRuns().catch(() => {}), CHECK_EVERY_MS);
+
+  const closed = stopped.then(async (failure) => {
+    clearInterval(timer);
+    heartbeats.disconnect();
+    await Promise.all([...memberships.keys()].map((run) => leave(run)));
+    commands.disconnect();
+    if (failure) throw failure;
+  });
+  return {
+    closed,
+    close() {
+      stop();
+      return closed;
+    },
+  };
+}

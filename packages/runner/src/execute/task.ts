@@ -1,0 +1,197 @@
+/** Runs a job's steps in one thread: `setup`, `map` and `cleanup` for each split, and `close` at the end. */
+import {
+  type CombineFileSplit,
+  FileInputFormat,
+  type FileSystem,
+  type InputFormat,
+  type InputRecord,
+  type InputSplit,
+  Pacer,
+  type Place,
+  partsOf,
+  type ReadOptions,
+  type RecordReader,
+  readerOf,
+  readInTurn,
+} from "@inputformat/core";
+import type { Job } from "../job/define.ts";
+import { type JobError, jobThrew, lateEmit, runStep } from "../job/errors.ts";
+import { atMost, unlessStuck } from "../job/event-loop.ts";
+import type { Host } from "../job/host.ts";
+import type { LoadedJob } from "../job/load.ts";
+import type { TaskResult } from "../job/outcome.ts";
+import { type Collector, foldCollector, outputCollector } from "./collector.ts";
+import { CLEANUP_GRACE_MS, CLOSE_GRACE_MS, type Task, type TaskLink } from "./executor.ts";
+
+const PROGRESS_EVERY_MS = 100;
+
+/** If no reader were alive between tasks, a collection there would drop its shapes, and the code optimised for them. */
+const latest: { reader?: unknown } = {};
+
+type AnyRecord = InputRecord<unknown, unknown>;
+
+export interface TaskRunnerOptions {
+  fs?: FileSystem;
+  /** Told of an emit that came too late, since the job may catch the error that it throws. */
+  onLateEmit(error: JobError): void;
+}
+
+/** Runs the tasks of one thread, one at a time. */
+export class TaskRunner {
+  readonly #host: Host;
+  readonly #job: LoadedJob;
+  readonly #options: TaskRunnerOptions;
+  readonly #cancel = new AbortController();
+  #running: Promise<TaskResult> | undefined;
+  #closing: Promise<unknown> | undefined;
+
+  constructor(host: Host, job: LoadedJob, options: TaskRunnerOptions) {
+    this.#host = host;
+    this.#job = job;
+    this.#options = options;
+  }
+
+  run(task: Task, link: TaskLink): Promise<TaskResult> {
+    this.#cancel.signal.throwIfAborted();
+    this.#running = unlessStuck(this.#run(task, link), placeOf(task.split));
+    return this.#running;
+  }
+
+  /** Calls the job's `close`, once, if this thread has run a task. */
+  async close(): Promise<void> {
+    if (this.#running) this.#closing ??= unlessStuck(runStep("close()", () => this.#job.steps.close?.()));
+    await this.#closing;
+  }
+
+  /** Stops the running task and closes the job, each within its time. `onClose` is called between the two. */
+  async cancel(onClose?: () => void): Promise<void> {
+    this.#cancel.abort();
+    await atMost(CLEANUP_GRACE_MS, Promise.resolve(this.#running));
+    onClose?.();
+    await atMost(CLOSE_GRACE_MS, this.close());
+  }
+
+  async #run(task: Task, link: TaskLink): Promise<TaskResult> {
+    const { steps } = this.#job;
+    const { split, index } = task;
+    const { signal } = this.#cancel;
+    const place = placeOf(split);
+    const state = await runStep("setup()", () => steps.setup?.({ split, index, signal }), place);
+    const collector = this.#collectorFor(task, link);
+    let records: number | undefined;
+    try {
+      const options = { fs: this.#options.fs, signal };
+      records = await runStep(
+        "format",
+        () => mapSplit(this.#job, task, state, collector, link, options),
+        place,
+      );
+      await runStep("cleanup()", () => steps.cleanup?.(state, collector.emit), place);
+      return { records, ...(await collector.finish()) };
+    } catch (error) {
+      // The first error is the one to report, whatever else fails after it.
+      await collector.abandon();
+      if (records === undefined)
+        await runStep("cleanup()", () => steps.cleanup?.(state, () => {}, error)).catch(() => {});
+      throw error;
+    }
+  }
+
+  #collectorFor(task: Task, link: TaskLink): Collector {
+    const { steps } = this.#job;
+    const onLateEmit = (): never => {
+      const error = lateEmit(placeOf(task.split));
+      this.#options.onLateEmit(error);
+      throw error;
+    };
+    const format = task.outputFormat === undefined ? undefined : this.#host.outputFormats[task.outputFormat];
+    return steps.reduce ? foldCollector(steps, onLateEmit) : outputCollector(task, format, link, onLateEmit);
+  }
+}
+
+/** Where a split starts, for a message about it. */
+export function placeOf(split: InputSplit): Place {
+  const [first] = partsOf(split);
+  return { path: first?.path, offset: first?.start || undefined };
+}
+
+async function mapSplit(
+  { steps, format }: LoadedJob,
+  { split, takesBadRecords }: Task,
+  state: unknown,
+  collector: Collector,
+  link: TaskLink,
+  options: ReadOptions,
+): Promise<number> {
+  const onBadRecord: ReadOptions["onBadRecord"] = takesBadRecords
+    ? (badRecord) => link.send({ badRecord })
+    : undefined;
+  // A spread would give each task's options a new shape, and V8 would compile the reader again.
+  const reader = openReader(format, split, {
+    fs: options.fs,
+    signal: options.signal,
+    onBadRecord,
+    onSeam: (seam) => link.send({ seam }),
+    onNotice: (notice) => link.send({ notice }),
+    onUnfinished: (unfinished) => link.send({ unfinished }),
+  });
+  latest.reader = reader;
+  const pacer = new Pacer();
+  const at = { index: 0 };
+  let records = 0;
+  let reportedAt = Date.now();
+  for await (const batch of reader.batches()) {
+    for (at.index = 0; at.index < batch.length; at.index++) {
+      try {
+        const pending = mapUntilPause(steps, batch, at, collector, state);
+        if (pending) await pending;
+      } catch (thrown) {
+        options.signal?.throwIfAborted();
+        const record = batch[at.index];
+        throw jobThrew("map()", thrown, { path: record.path, line: await reader.lineOf?.(record) });
+      }
+      options.signal?.throwIfAborted();
+      if (collector.isFull) await collector.flush();
+      if (pacer.isDue()) await pacer.pause();
+      if (Date.now() - reportedAt >= PROGRESS_EVERY_MS) {
+        reportedAt = Date.now();
+        link.progress({ records: records + at.index, bytes: Math.round(reader.progress * split.length) });
+        await collector.flush();
+      }
+    }
+    records += batch.length;
+    // A stream has no length, and its next batch may be a long time coming.
+    if (split.length === 0) await collector.flush();
+  }
+  return records;
+}
+
+/**
+ * The hot loop, kept free of `await`. It stops with `at.index` on the record whose `map` threw,
+ * returned a promise, or filled the collector.
+ */
+function mapUntilPause(
+  job: Job,
+  batch: AnyRecord[],
+  at: { index: number },
+  collector: Collector,
+  state: unknown,
+): PromiseLike<unknown> | undefined {
+  const { emit } = collector;
+  for (; at.index < batch.length; at.index++) {
+    const returned = job.map(batch[at.index], emit, state) as PromiseLike<unknown> | undefined;
+    if (typeof returned?.then === "function") return returned;
+    if (collector.isFull) break;
+  }
+  return undefined;
+}
+
+function openReader(
+  format: InputFormat,
+  split: InputSplit,
+  options: ReadOptions,
+): RecordReader<unknown, unknown> {
+  const { parts } = split as Partial<CombineFileSplit>;
+  if (parts && format instanceof FileInputFormat) return readInTurn(format, () => parts, options);
+  return readerOf(format, split, options);
+}

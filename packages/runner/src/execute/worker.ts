@@ -1,0 +1,137 @@
+/** The program of a worker thread: it loads the job, and runs the tasks that it is sent. */
+import { type MessagePort, parentPort } from "node:worker_threads";
+import { errorToData, uncaught } from "../job/errors.ts";
+import { unlessStuck, untilIdle } from "../job/event-loop.ts";
+import type { Host } from "../job/host.ts";
+import {
+  checkSameSources,
+  type JobSpec,
+  type LoadedJob,
+  loadJob,
+  muteModuleTypeWarning,
+  type Sources,
+} from "../job/load.ts";
+import { toBytes } from "../job/outcome.ts";
+import type { Task, TaskLink } from "./executor.ts";
+import { encodeEvent, type FromWorker, type Setup, type ToWorker } from "./protocol.ts";
+import { TaskRunner } from "./task.ts";
+
+/** A worker pauses when this many bytes that it sent are still waiting for their turn. */
+const CREDIT = 12 * 2 ** 20;
+
+/** The main function of a worker thread. */
+export function serveTasks(host: Host): void {
+  muteModuleTypeWarning();
+  const port = parentPort as MessagePort;
+  port.once("message", (setup: Setup) => new TaskServer(host, port, setup));
+}
+
+class TaskServer {
+  readonly #host: Host;
+  readonly #port: MessagePort;
+  readonly #job: Promise<LoadedJob>;
+  #runner: TaskRunner | undefined;
+  #sources: Sources = {};
+  /** The bytes that were sent and have not been taken. */
+  #owed = 0;
+  #onMessage = (): void => {};
+  #isCancelled = false;
+
+  constructor(host: Host, port: MessagePort, setup: Setup) {
+    this.#host = host;
+    this.#port = port;
+    this.#job = this.#load(setup);
+    this.#job.catch((error) => setup.surveys && this.#die(error));
+    port.on("message", (message: ToWorker) => this.#receive(message));
+    // A job that has a handler of its own has chosen what to do.
+    process.on("uncaughtException", (error, origin) => {
+      if (process.listenerCount("uncaughtException") === 1) this.#die(uncaught(error, origin));
+    });
+  }
+
+  async #load({ spec, surveys }: Setup): Promise<LoadedJob> {
+    if (surveys) {
+      const { surveyJob } = await import("../job/survey.ts");
+      const { job, ...survey } = await surveyJob(this.#host, spec);
+      this.#post({ type: "survey", survey });
+      // A thread that is given no params is sent no tasks either.
+      return job as LoadedJob;
+    }
+    return loadJob(this.#host, spec as JobSpec);
+  }
+
+  #receive(message: ToWorker): void {
+    if (message.type === "context") {
+      this.#sources = message.sources;
+      this.#host.importSecrets(message.secrets);
+    }
+    if (message.type === "task") this.#run(JSON.parse(message.task));
+    if (message.type === "taken") this.#owed -= message.size;
+    if (message.type === "finish") this.#finish();
+    if (message.type === "cancel") this.#cancel();
+    this.#onMessage();
+  }
+
+  readonly #link: TaskLink = {
+    progress: (counts) => this.#post({ type: "progress", counts }),
+    send: async (event) => {
+      const encoded = encodeEvent(event);
+      this.#owed += encoded.bytes.length;
+      this.#post(encoded, encoded.type === "bytes" ? [encoded.bytes.buffer as ArrayBuffer] : []);
+      if (this.#owed > CREDIT) await this.#waitForCredit();
+    },
+  };
+
+  async #run(task: Task): Promise<void> {
+    try {
+      await this.#waitForCredit();
+      const job = await unlessStuck(this.#job);
+      if (this.#isCancelled) return;
+      if (!this.#runner) checkSameSources(job.sources, this.#sources);
+      this.#runner ??= new TaskRunner(this.#host, job, { onLateEmit: (error) => this.#die(error) });
+      const result = toBytes(await this.#runner.run(task, this.#link));
+      this.#owed += result.length;
+      this.#post({ type: "done", result });
+    } catch (error) {
+      this.#post({ type: "failed", error: errorToData(error), isFatal: false });
+    }
+    this.#port.ref();
+  }
+
+  /** While a task runs, only its own work keeps the thread alive, so that a stuck one shows. */
+  async #waitForCredit(): Promise<void> {
+    this.#port.ref();
+    while (this.#owed > CREDIT && !this.#isCancelled)
+      await new Promise<void>((resolve) => (this.#onMessage = resolve));
+    this.#port.unref();
+  }
+
+  async #finish(): Promise<void> {
+    this.#port.unref();
+    await this.#runner?.close().catch((error) => this.#die(error));
+    if (this.#runner) await untilIdle();
+    exit();
+  }
+
+  async #cancel(): Promise<void> {
+    if (this.#isCancelled) return;
+    this.#isCancelled = true;
+    this.#onMessage();
+    await this.#runner?.cancel(() => this.#post({ type: "closing" }));
+    process.exit();
+  }
+
+  #die(error: unknown): void {
+    if (!this.#isCancelled) this.#post({ type: "failed", error: errorToData(error), isFatal: true });
+    this.#cancel();
+  }
+
+  #post(message: FromWorker, transfer?: ArrayBuffer[]): void {
+    this.#port.postMessage(message, transfer);
+  }
+}
+
+/** Lets what the job has printed get out first. */
+function exit(): void {
+  process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+}

@@ -1,0 +1,127 @@
+/** What a job is: its types, and the check of its steps. */
+import { types } from "node:util";
+import {
+  type CombineFileSplit,
+  checkFormatOption,
+  checkOption,
+  type FileSplit,
+  type InputError,
+  type InputFormat,
+  type InputRecord,
+  type InputSplit,
+  nearMiss,
+  OptionError,
+} from "@inputformat/core";
+
+/** What a fold can group by. */
+export type FoldKey = string | number | bigint | boolean;
+
+/** What `setup` is told about the split that is about to be read. */
+export interface TaskContext<S extends InputSplit> {
+  /** A job over files may join small ones into one split of several parts. */
+  split: S extends FileSplit ? S | CombineFileSplit : S;
+  /** Its place in the plan, from 0. */
+  index: number;
+  /** Aborts when the job is cancelled, or has failed elsewhere. */
+  signal: AbortSignal;
+}
+
+/** What all jobs have. `T` is the state of one split. */
+export interface JobSteps<K, V, S extends InputSplit, T, Emit> {
+  /** Default: `TextInputFormat`. */
+  format?: InputFormat<K, V, S>;
+  /** Runs before each split, and makes its state. */
+  setup?(context: TaskContext<S>): T | Promise<T>;
+  /** Runs for each record. If it returns a promise, the next record waits for that. */
+  map(record: InputRecord<K, V>, emit: Emit, state: T): unknown;
+  /** Runs after each split whose `setup` succeeded. After an `error`, what it emits is dropped. */
+  cleanup?(state: T, emit: Emit, error?: unknown): unknown;
+  /** Runs once in each thread that ran a split, after its last, also after a failure. */
+  close?(): unknown;
+  /** Takes each bad record in the calling thread, once and in input order, so that the job goes on. */
+  onBadRecord?(error: InputError): unknown;
+}
+
+/** A job whose output is what it emits, in input order. */
+export interface MapJob<K, V, S extends InputSplit, T, Out>
+  extends JobSteps<K, V, S, T, (value: Out) => void> {
+  reduce?: undefined;
+  finish?: undefined;
+}
+
+/** A job that folds the values of each key into one. */
+export interface FoldJob<K, V, S extends InputSplit, T, R>
+  extends JobSteps<K, V, S, T, (key: FoldKey, value: R) => void> {
+  /** Must be associative. It may change and return `a`. */
+  reduce(a: R, b: R): R;
+  /** Runs once in the calling thread, and turns the folded values into the output. */
+  finish?(results: Map<FoldKey, R>): Iterable<unknown> | Promise<Iterable<unknown>>;
+}
+
+/** Any job, as the runner sees it. */
+export interface Job extends JobSteps<unknown, unknown, InputSplit, unknown, (...values: unknown[]) => void> {
+  reduce?(a: unknown, b: unknown): unknown;
+  finish?(results: Map<FoldKey, unknown>): Iterable<unknown> | Promise<Iterable<unknown>>;
+}
+
+const OPTIONAL_STEPS = ["setup", "cleanup", "close", "reduce", "finish", "onBadRecord"] as const;
+
+/** Checks a job, and gives its steps the types that follow from its format. */
+export function defineJob<
+  K = number,
+  V = string,
+  S extends InputSplit = FileSplit,
+  T = undefined,
+  R = number,
+>(job: FoldJob<K, V, S, T, R>): FoldJob<K, V, S, T, R>;
+export function defineJob<
+  K = number,
+  V = string,
+  S extends InputSplit = FileSplit,
+  T = undefined,
+  Out = unknown,
+>(job: MapJob<K, V, S, T, Out>): MapJob<K, V, S, T, Out>;
+export function defineJob(job: object): object {
+  checkJob(job);
+  return job;
+}
+
+export function checkJob(value: unknown): asserts value is Job {
+  const job = value as Job | undefined;
+  if (typeof job?.map !== "function") {
+    const remedy = "A job module has: export default defineJob({ map(record, emit) { … } })";
+    throw new OptionError(`A job needs a map() function. ${remedy}`);
+  }
+  for (const step of OPTIONAL_STEPS) {
+    checkOption(step, job[step], typeof job[step] === "function", "a function");
+  }
+  checkMemberNames(job);
+  if (job.format !== undefined) checkFormatOption(job.format);
+  if (types.isGeneratorFunction(job.map))
+    throw new OptionError("map() cannot be a generator. Call emit() in place of yield.");
+  if (types.isAsyncFunction(job.reduce))
+    throw new OptionError("reduce() cannot be async. Do the waiting in map() or finish().");
+  if (job.finish && !job.reduce) {
+    throw new OptionError("finish() takes the results of reduce(), so the job needs both.");
+  }
+}
+
+/** A job may have members of its own, so only what looks like a step that it lacks is refused. */
+function checkMemberNames(job: Job): void {
+  const lacking = ["format" as const, ...OPTIONAL_STEPS].filter((step) => job[step] === undefined);
+  for (const [name, member] of membersOf(job)) {
+    const meant = member === undefined ? undefined : nearMiss(name, lacking);
+    if (meant && typeof (meant === "format" ? Object(member).getSplits : member) === "function")
+      throw new OptionError(
+        `A job has no step named ${name}. Call it ${meant}, or give it a name that is less alike.`,
+      );
+  }
+}
+
+/** The members of an object and the methods of its classes. A getter is not called, and stands for itself. */
+function* membersOf(object: object): Generator<[name: string, member: unknown]> {
+  for (let owner = object; owner && owner !== Object.prototype; owner = Object.getPrototypeOf(owner)) {
+    for (const [name, { value, get }] of Object.entries(Object.getOwnPropertyDescriptors(owner)))
+      yield [name, value ?? get];
+  }
+}

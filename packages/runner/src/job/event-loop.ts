@@ -1,0 +1,61 @@
+/** Waits that depend on whether this thread's event loop has anything left to do. */
+import type { Place } from "@inputformat/core";
+import { JobError, withPlace } from "./errors.ts";
+
+/** How long a thread whose job has ended waits for the timers and sockets that the job left. */
+const LONGEST_LINGER_MS = 2000;
+
+/** The callbacks for an empty event loop: those that wait for it, and those that fail on it. */
+const lingering = new Set<() => void>();
+const working = new Set<() => void>();
+
+function onEmptyLoop(): void {
+  // Work that was only waiting for `untilIdle` is not stuck, so the loop gets another turn first.
+  if (lingering.size > 0) setImmediate(() => {});
+  for (const callback of lingering.size > 0 ? lingering : working) callback();
+}
+
+/** Adds a callback to one of the two sets, and gives the function that removes it. */
+function whenLoopEmpties(callbacks: Set<() => void>, callback: () => void): () => void {
+  if (lingering.size + working.size === 0) process.on("beforeExit", onEmptyLoop);
+  callbacks.add(callback);
+  return () => {
+    if (callbacks.delete(callback) && lingering.size + working.size === 0)
+      process.off("beforeExit", onEmptyLoop);
+  };
+}
+
+/** Rejects if the thread runs out of things to wait for first. Node would otherwise exit as if all were well. */
+export function unlessStuck<T>(work: Promise<T>, place: Place = {}): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const reason =
+      "The job waits on a promise that can never settle. Make sure that each one resolves or rejects.";
+    const forget = whenLoopEmpties(working, () => {
+      forget();
+      reject(new JobError("WORKER_DIED", withPlace(place, reason)));
+    });
+    work.then(resolve, reject).finally(forget);
+  });
+}
+
+/** Gives work that a job did not await the time to show itself. */
+export function untilIdle(): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      forget();
+      clearTimeout(timer);
+      resolve();
+    };
+    const forget = whenLoopEmpties(lingering, end);
+    const timer = setTimeout(end, LONGEST_LINGER_MS).unref();
+  });
+}
+
+/** Waits for some work, but no longer than `ms`, and ignores its failure. */
+export function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    const done = (): void => resolve(clearTimeout(timer));
+    work.then(done, done);
+  });
+}

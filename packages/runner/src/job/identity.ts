@@ -1,0 +1,70 @@
+/** Hashes that say whether two runs are of the same program. They are the same on any machine and in any folder. */
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { inspect, types } from "node:util";
+import { FileInputFormat, syntaxOf } from "@inputformat/core";
+import type { Host } from "./host.ts";
+import type { FormatSource, JobParams, Sources } from "./load.ts";
+
+/** A job object is described this deep, which takes in its format's options. */
+const DEEPEST = 8;
+
+export function hashOf(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
+}
+
+/** A hash of a job's `sources`, of the files that it has `loaded`, and of the params of its format module. */
+export function codeIdentity(sources: Sources, loaded: string[], format: FormatSource | undefined): string {
+  const hashFile = (path: string): string =>
+    existsSync(path) ? hashOf(readFileSync(path, "latin1").replaceAll("\r\n", "\n")) : "";
+  const others = loaded.filter((path) => !(path in sources) && !isForOnePlatform(path));
+  return hashOf([Object.keys(sources).map(hashFile), others.map(hashFile).sort(), format?.params ?? {}]);
+}
+
+/** Native code differs between the machines of one cluster, and the package that picks it has the same version. */
+function isForOnePlatform(path: string): boolean {
+  const manifest = `${/^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(path)?.[0]}/package.json`;
+  return (
+    path.endsWith(".node") ||
+    (existsSync(manifest) && /"(os|cpu)"\s*:\s*\[/.test(readFileSync(manifest, "utf8")))
+  );
+}
+
+/** A hash of the text of a job object: its functions, its classes, its data, and the same of its format. */
+export async function objectIdentity(host: Host, job: object): Promise<string> {
+  const entries = Object.values(await host.entries()).flatMap(Object.entries);
+  // The library's classes count by name, since their text changes from release to release.
+  const libraryNames = new Map<unknown, string>(entries.map(([name, value]) => [value, name]));
+  const seen = new Set<unknown>();
+
+  function describe(value: unknown, depth: number): unknown {
+    if (typeof value === "function") return libraryNames.get(value) ?? String(value);
+    if (typeof value !== "object" || value === null || types.isRegExp(value) || types.isDate(value))
+      return inspect(value, { maxStringLength: null });
+    if (depth > DEEPEST || seen.size === seen.add(value).size) return "";
+    if (ArrayBuffer.isView(value))
+      return Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString("hex");
+    const classes: unknown[] = [];
+    for (
+      let kind = value.constructor;
+      typeof kind === "function" && kind.prototype;
+      kind = Object.getPrototypeOf(kind)
+    ) {
+      if (libraryNames.has(classes.at(-1))) break;
+      classes.push(kind);
+    }
+    const members = types.isMap(value) || types.isSet(value) ? [...value] : Object.entries(value);
+    // A built-in format's syntax is the library's, and `defineFormat` keeps its functions among the options.
+    const hasOwnSyntax =
+      classes.at(-1) === FileInputFormat && !("decode" in (value as FileInputFormat).formatOptions);
+    return [...classes, ...members.flat(), hasOwnSyntax && syntaxOf(value)].map((part) =>
+      describe(part, depth + 1),
+    );
+  }
+  return hashOf(describe(job, 0));
+}
+
+/** A hash, since params may hold secrets. Their order does not count. */
+export function paramsIdentity(params: JobParams): string {
+  return hashOf(Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

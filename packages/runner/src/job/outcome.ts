@@ -1,0 +1,40 @@
+/** What a task gives back, in the form in which threads, Redis and the journal all carry it. */
+import { serialize } from "node:v8";
+import type { InputError, Notice, UnfinishedPart } from "@inputformat/core";
+import { type ErrorData, errorFromData, errorToData, JobError } from "./errors.ts";
+
+/** What a task has to say about its input. A resumed job says it again. */
+export type Report = { badRecord: InputError } | { notice: Notice } | { unfinished: UnfinishedPart };
+export type ReportData = { badRecord: ErrorData } | Exclude<Report, { badRecord: InputError }>;
+
+/** What tells a whole file from a damaged one. */
+export interface Checksum {
+  bytes: number;
+  crc32: number;
+}
+
+export interface TaskResult {
+  records: number;
+  /** From `Fold.toFlat`. */
+  folded?: unknown[];
+  /** The temporary file that holds its output, flushed to the disk. */
+  part?: Checksum & { file: string };
+}
+
+export function reportToData(report: Report): ReportData {
+  return "badRecord" in report ? { badRecord: errorToData(report.badRecord) } : report;
+}
+
+export function reportFromData(data: ReportData): Report {
+  return "badRecord" in data ? { badRecord: errorFromData(data.badRecord) as InputError } : data;
+}
+
+/** Unlike `postMessage`, this keeps a Buffer a Buffer, and copies only the bytes that it views. */
+export function toBytes(value: unknown): Uint8Array {
+  try {
+    return serialize(value);
+  } catch (error) {
+    const what = `The job emitted a value that cannot leave its thread (${(error as Error).message})`;
+    throw new JobError("JOB_THREW", `${what}. Emit plain data.`, error);
+  }
+}

@@ -1,0 +1,49 @@
+/** Finds out which files a job really loads. Only a new thread can, since it has loaded none of them yet. */
+import { checkJob } from "./define.ts";
+import type { Host } from "./host.ts";
+import {
+  type Exported,
+  type FormatSource,
+  importDefault,
+  type JobParams,
+  type LoadedJob,
+  loading,
+  loadJob,
+  type Sources,
+  sourcesOf,
+} from "./load.ts";
+import { LoadWatcher } from "./modules/inspect.ts";
+
+/** The modules to survey. Without `params`, a job that is a function is not called. */
+export interface SurveySpec {
+  job?: string;
+  params?: JobParams;
+  format?: FormatSource;
+}
+
+export interface Survey {
+  /** The job's own code, and the packages that it names, whether it has imported them yet or not. */
+  sources: Sources;
+  /** The files that importing it loads. */
+  imported: string[];
+  /** The files that it has loaded once it is made from its params. */
+  made: string[];
+}
+
+export async function surveyJob(
+  host: Host,
+  { job, params, format }: SurveySpec,
+): Promise<Survey & { job?: LoadedJob }> {
+  await host.entries();
+  const watcher = new LoadWatcher(host.folder);
+  try {
+    const modules: Exported[] = [];
+    for (const source of [job, format?.module]) if (source) modules.push(await importDefault(host, source));
+    const imported = watcher.files();
+    const loaded = job && params ? await loadJob(host, { job, params, format }) : undefined;
+    if (job && typeof modules[0].value !== "function") await loading(job, () => checkJob(modules[0].value));
+    return { sources: sourcesOf(modules), imported, made: watcher.files(), job: loaded };
+  } finally {
+    watcher.stop();
+  }
+}

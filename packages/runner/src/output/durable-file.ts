@@ -1,0 +1,81 @@
+/** Files that are on the disk, with a known checksum, before anything counts on them. */
+import { createReadStream } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
+import { crc32 } from "node:zlib";
+import { JobError } from "../job/errors.ts";
+import type { Checksum } from "../job/outcome.ts";
+
+/** A new file that is being written. */
+export class DurableFile {
+  readonly path: string;
+  /** Of what has been written so far. */
+  readonly checksum: Checksum = { bytes: 0, crc32: 0 };
+  #handle: FileHandle | undefined;
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  write(bytes: Uint8Array): Promise<void> {
+    return writing(this.path, async () => {
+      this.#handle ??= await open(this.path, "w");
+      await this.#handle.writeFile(bytes);
+      addTo(this.checksum, bytes);
+    });
+  }
+
+  /** Flushes the file to the disk, and closes it. It exists even if nothing was written. */
+  async finish(): Promise<Checksum & { file: string }> {
+    await writing(this.path, async () => {
+      this.#handle ??= await open(this.path, "w");
+      await this.#handle.sync();
+      await this.#handle.close();
+    });
+    return { ...this.checksum, file: this.path };
+  }
+
+  /** Closes the file, finished or not. */
+  async close(): Promise<void> {
+    await this.#handle?.close().catch(() => {});
+  }
+}
+
+/** Gives `undefined` for a file that cannot be read. */
+export async function checksumOf(path: string): Promise<Checksum | undefined> {
+  const checksum = { bytes: 0, crc32: 0 };
+  try {
+    for await (const bytes of createReadStream(path, { highWaterMark: 2 ** 20 })) addTo(checksum, bytes);
+    return checksum;
+  } catch {
+    return undefined;
+  }
+}
+
+function addTo(checksum: Checksum, bytes: Uint8Array): void {
+  checksum.bytes += bytes.length;
+  // Some versions of Node start a new checksum when they are given no bytes.
+  if (bytes.length > 0) checksum.crc32 = crc32(bytes, checksum.crc32);
+}
+
+/** Flushes the names in a folder to the disk, where the system can. Windows and some network file systems cannot. */
+export async function flushFolder(path: string): Promise<void> {
+  try {
+    const handle = await open(path);
+    await handle.sync().finally(() => handle.close());
+  } catch (error) {
+    if (!/^(EISDIR|EPERM|EACCES|EINVAL|ENOTSUP)$/.test((error as NodeJS.ErrnoException).code ?? ""))
+      throw error;
+  }
+}
+
+/** Makes a failure to write at `path` an `OUTPUT` error. */
+export async function writing<T>(path: string, write: () => Promise<T>): Promise<T> {
+  try {
+    return await write();
+  } catch (cause) {
+    if (cause instanceof JobError) throw cause;
+    const why = (cause as Error).message.split(",")[0];
+    const remedy = "Give `out` a folder that this user can write, on a disk with room.";
+    throw new JobError("OUTPUT", `${path}: Cannot write the output (${why}). ${remedy}`, cause);
+  }
+}

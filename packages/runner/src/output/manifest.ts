@@ -1,0 +1,88 @@
+/** `_plan.json`: what an output folder is the output of, and whether another run may go on from it. */
+import { type InputSplit, isSameVersion, partsOf, publicJson, publicPath } from "@inputformat/core";
+import { hashOf, paramsIdentity } from "../job/identity.ts";
+import type { JobSpec } from "../job/load.ts";
+import type { Checksum } from "../job/outcome.ts";
+import { coverSameFiles, version1Identity } from "./version-1.ts";
+
+/** The version of the folder's layout, of `_plan.json` and of the notes in `_progress`. */
+export const FORMAT_VERSION = 2;
+
+/** The parameters of a URL that sign it, and change each time that it is issued: AWS, Google, CloudFront and Azure. */
+const SIGNING =
+  /^(x-(amz|goog)-.*|signature|expires|awsaccesskeyid|googleaccessid|key-pair-id|policy|sig|s[etpvr]|spr|sk[a-z]+|(access_)?token)$/i;
+
+export interface PartRecord extends Checksum {
+  records: number;
+  /** Whether its split had bad records or notices, which only its note holds. */
+  hasReports: boolean;
+}
+
+export interface Manifest {
+  formatVersion: number;
+  /** Hashes of the job's code, of its params, and of the queries of its URLs, which the splits leave out. */
+  job: string;
+  params: string;
+  queries?: string;
+  splits: InputSplit[];
+  /** Added when the job has succeeded. */
+  parts?: PartRecord[];
+}
+
+export function manifestOf(job: string, { params }: JobSpec, splits: InputSplit[]): Manifest {
+  return {
+    formatVersion: FORMAT_VERSION,
+    job,
+    params: paramsIdentity(params),
+    queries: queriesIdentity(splits),
+    splits,
+  };
+}
+
+/** The splits to go on with from an earlier run, or else what has changed since. */
+export function splitsToResume(now: Manifest, earlier: Manifest, spec: JobSpec): InputSplit[] | string {
+  const isVersion1 = earlier.formatVersion === 1;
+  if (earlier.job !== (isVersion1 ? version1Identity(spec) : now.job)) return "the job has";
+  if (earlier.params !== now.params) return "the params have";
+  if (!isVersion1 && earlier.queries !== now.queries) return "the query of an input URL has";
+  if (areSame(now.splits, earlier.splits)) return now.splits;
+
+  const [parts, savedParts] = [now, earlier].map(({ splits }) => splits.flatMap(partsOf));
+  const fullPaths = new Map(parts.map(({ path }) => [publicPath(path), path]));
+  const savedPaths = new Set(savedParts.map(({ path }) => path));
+  // Files that have only grown are read as far as they were first planned.
+  const haveOnlyGrown =
+    [parts, savedParts].every((some) => some.length > 0 && some.every(({ version }) => version?.growing)) &&
+    savedPaths.size === fullPaths.size &&
+    [...savedPaths].every((path) => fullPaths.has(path));
+  const areDistinct = fullPaths.size === new Set(parts.map(({ path }) => path)).size;
+  if (!areDistinct || !(haveOnlyGrown || (isVersion1 && coverSameFiles(earlier.splits, now.splits))))
+    return "the input or its split sizes have";
+  for (const part of savedParts) part.path = fullPaths.get(part.path) ?? part.path;
+  return earlier.splits;
+}
+
+/** Stamps are not compared as text, since a copy of the input on another machine has its own. */
+function areSame(now: InputSplit[], saved: InputSplit[]): boolean {
+  const [a, b] = [now, saved].map((splits) =>
+    publicJson(splits).replace(/,"stamp":"[^"]*"|,"isStream":true/g, ""),
+  );
+  const savedParts = saved.flatMap(partsOf);
+  return (
+    a === b &&
+    now
+      .flatMap(partsOf)
+      .every(({ version }, index) => !version || isSameVersion(version, savedParts[index].version))
+  );
+}
+
+function queriesIdentity(splits: InputSplit[]): string {
+  const urls = new Set<string>();
+  JSON.stringify(splits, (_, item) => {
+    const url = typeof item === "string" && publicPath(item) !== item && URL.parse(item);
+    const query = url ? [...url.searchParams].filter(([name]) => !SIGNING.test(name)) : [];
+    if (query.length > 0) urls.add(JSON.stringify([publicPath(item), query]));
+    return item;
+  });
+  return hashOf([...urls]);
+}

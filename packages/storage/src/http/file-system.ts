@@ -1,0 +1,53 @@
+/** The file system for `http:` and `https:` URLs. */
+import {
+  type BlockLocation,
+  checkInteger,
+  checkNames,
+  type FileStatus,
+  type FileSystem,
+  type OpenFile,
+  type OpenOptions,
+  openStream,
+} from "@inputformat/core";
+import { download } from "./download.ts";
+import { RangedFile } from "./ranged-file.ts";
+import type { HttpOptions, Remote } from "./request.ts";
+import { loginIn, parseUrl, rememberedLogin, takeLogin } from "./secrets.ts";
+import { downloadStatus, probe } from "./status.ts";
+
+/** Files behind `http:` and `https:` URLs, read by range requests. A server without ranges or versions gives a stream. */
+export class HttpFileSystem implements FileSystem {
+  readonly #options: HttpOptions;
+
+  constructor(options: HttpOptions = {}) {
+    checkNames(options, ["timeout", "retries", "headers"]);
+    checkInteger("timeout", options.timeout, 1);
+    checkInteger("retries", options.retries, 0);
+    this.#options = { ...options };
+  }
+
+  /**
+   * A URL is never a glob, so one that is not found is an error at once. Only the URL's own login
+   * is sent, so that one caller's password does not open the file to the next.
+   */
+  async stat(path: string, { signal }: OpenOptions = {}): Promise<FileStatus> {
+    const status = await probe({ path, login: loginIn(parseUrl(path)), options: this.#options, signal });
+    return { ...status, path: takeLogin(path) };
+  }
+
+  async list(): Promise<FileStatus[]> {
+    return [];
+  }
+
+  /** What the plan knows about the file saves asking for it. */
+  async open(path: string, { signal, version: planned, isStream }: OpenOptions = {}): Promise<OpenFile> {
+    const remote: Remote = { path, login: rememberedLogin(path), options: this.#options, signal };
+    const version = isStream ? undefined : (planned ?? (await probe(remote)).version);
+    if (version) return new RangedFile(remote, version);
+    return { ...openStream(path, download(remote), signal), stat: async () => downloadStatus(path) };
+  }
+
+  async getBlockLocations(): Promise<BlockLocation[]> {
+    return [];
+  }
+}

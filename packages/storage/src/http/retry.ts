@@ -1,0 +1,44 @@
+/** Tries a request again after failures that may pass. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "@inputformat/core";
+import type { Remote } from "./request.ts";
+
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 30_000;
+
+/** A failure that may pass. */
+export class TransientError extends Error {
+  readonly retryAfterMs: number;
+
+  constructor(message: string, retryAfterMs = 0) {
+    super(message);
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+export function endedEarly(): TransientError {
+  return new TransientError("the answer ended early");
+}
+
+/** The pauses between attempts double. */
+export async function withRetries<T>(
+  { path, options, signal }: Remote,
+  attempt: () => Promise<T>,
+): Promise<T> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof TransientError)) throw error;
+      if (failures >= (options.retries ?? 4)) {
+        const reason = `The request failed ${failures + 1} times (${error.message}). Check the server, and run again.`;
+        throw new InputError("HTTP", reason, { path });
+      }
+      // The random part keeps many workers from all coming back at once.
+      const pause = Math.max(FIRST_PAUSE_MS * 2 ** failures * (1 + Math.random() / 2), error.retryAfterMs);
+      await sleep(Math.min(pause, LONGEST_PAUSE_MS), undefined, { signal }).catch(() =>
+        signal?.throwIfAborted(),
+      );
+    }
+  }
+}

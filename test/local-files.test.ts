@@ -1,0 +1,150 @@
+/** Local files that are replaced, linked to, or hidden by their names. */
+import { chmodSync, linkSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { readRecords, runJob, TextInputFormat } from "inputformat";
+import { describe, expect, test } from "vitest";
+import { cli, script } from "./support/cli.ts";
+import { file, folder, replaceKeepingTimes } from "./support/files.ts";
+import { collect, readSplits } from "./support/reading.ts";
+
+const text = new TextInputFormat();
+
+describe("a file of the same size and time", () => {
+  async function planned() {
+    const path = file("old\nold\n");
+    utimesSync(path, 1e9, 1e9);
+    // The clock that stamps files ticks every few milliseconds.
+    await new Promise((go) => setTimeout(go, 20));
+    return { path, splits: await text.getSplits(path, { maxSize: 4 }) };
+  }
+
+  test.each([
+    ["renamed into place", (path) => replaceKeepingTimes(path, "new\nnew\n")],
+    ["written in place", (path) => [writeFileSync(path, "new\nnew\n"), utimesSync(path, 1e9, 1e9)]],
+  ])("that is %s in mid-job is a changed file", async (_, replace) => {
+    const { path, splits } = await planned();
+    const job = { map() {}, setup: ({ index }) => index === 1 && replace(path) };
+    await expect(runJob(job, splits)).rejects.toMatchObject({ code: "FILE_CHANGED" });
+  });
+
+  test("reads on another machine", async () => {
+    const { path, splits } = await planned();
+    replaceKeepingTimes(path, "old\nold\n");
+    const code = `import os from "node:os"; import { syncBuiltinESMExports } from "node:module";
+      os.hostname = () => "elsewhere"; syncBuiltinESMExports();
+      const { runJob } = await import("inputformat");
+      console.log((await runJob({ map() {} }, ${JSON.stringify(splits)})).records);`;
+    expect((await script(code)).stdout).toBe("2\n");
+  });
+
+  test.each([
+    ["a new mode", (path) => chmodSync(path, 0o400)],
+    ["a hard link", (path) => linkSync(path, `${path}.backup`)],
+  ])("with %s is unchanged", async (_, change) => {
+    const { path, splits } = await planned();
+    change(path);
+    expect((await readSplits(text, splits)).records).toHaveLength(2);
+  });
+
+  test("that is moved while it is open is read to its end", async () => {
+    const path = file("line\n".repeat(500_000));
+    let count = 0;
+    for await (const batch of readRecords(text, path).batches()) {
+      if (count === 0)
+        await new Promise((go) => setTimeout(go, 20)).then(() => renameSync(path, `${path}.1`));
+      count += batch.length;
+    }
+    expect(count).toBe(500_000);
+  });
+});
+
+describe("links", () => {
+  const root = folder({ "days/a.txt": "a\n" });
+  symlinkSync("a.txt", join(root, "days/latest.txt"));
+  symlinkSync("days", join(root, "same"));
+
+  test.each([[["."]], [["days"]], [["days/a.txt", "same/a.txt"]], [["*/*.txt"]]])(
+    "a file that %j reaches twice is read once",
+    async (inputs) => {
+      const records = await collect(
+        readRecords(
+          text,
+          inputs.map((input) => join(root, input)),
+        ),
+      );
+      expect(records.map(({ path }) => relative(root, path))).toEqual(["days/a.txt"]);
+    },
+  );
+
+  test("two hard links are two files, as tools that save space leave them", async () => {
+    const path = folder({ "a.txt": "a\n" });
+    linkSync(join(path, "a.txt"), join(path, "b.txt"));
+    expect(await collect(readRecords(text, path))).toHaveLength(2);
+  });
+
+  test.runIf(process.platform === "linux")("a link to a file in /proc has its records", async () => {
+    const path = folder();
+    symlinkSync("/proc/version", join(path, "version"));
+    for (const input of [path, join(path, "version")])
+      expect((await cli(["count", input])).stdout).toBe("1\n");
+  });
+});
+
+describe("skipped names", () => {
+  const BOOKKEEPING = [
+    "_SUCCESS",
+    "_plan.json",
+    ".a.txt.crc",
+    "._a.txt",
+    "_temporary/0/a.txt",
+    ".git/a.txt",
+    "_notes.md",
+  ];
+  const quiet = Object.fromEntries(["a.txt", ...BOOKKEEPING].map((name) => [name, "x\n"]));
+  const root = folder({ ...quiet, "_b.txt": "x\n", ".c.txt": "x\n", "_day=1/d.txt": "x\n" });
+  async function noticesFor(inputs, from = root) {
+    const notices = [];
+    await text.getSplits(
+      inputs.map((input) => join(from, input)),
+      { onNotice: (notice) => notices.push(notice) },
+    );
+    return notices;
+  }
+
+  test.each([
+    [["."], [".c.txt", "_b.txt", "_day=1"]],
+    [["*.txt"], [".c.txt", "_b.txt"]],
+    [["**/*.txt"], [".c.txt", "_b.txt", "_day=1"]],
+    [[".", "_b.txt", ".c.txt", "_day=1"], []],
+    [["a*"], []],
+  ])("%j gives a notice for each of %j", async (inputs, names) => {
+    expect((await noticesFor(inputs)).map(({ path }) => relative(root, path)).sort()).toEqual(names);
+  });
+
+  test("a notice has its code, place and count, and bookkeeping gives none", async () => {
+    const path = join(root, "_b.txt");
+    expect(await noticesFor(["*b.txt", "a.txt"]).catch(({ code }) => code)).toBe("NOT_FOUND");
+    expect(await noticesFor(["[_a]*.txt"])).toEqual([
+      { code: "SKIPPED_NAME", message: expect.stringContaining(`${path}: `), path, offset: 0, count: 1 },
+    ]);
+    expect(await noticesFor(["."], folder(quiet))).toEqual([]);
+  });
+
+  test.each(["count", "plan", "compare", "read --combine"])(
+    "%s prints a code once, with its total",
+    async (command) => {
+      expect(await cli([...command.split(" "), root])).toMatchObject({
+        status: 0,
+        stderr: expect.stringMatching(/^inputformat: .*\(SKIPPED_NAME, 3 in all\)\n$/),
+      });
+    },
+  );
+
+  test("without a handler, each code is one warning for each read or job", async () => {
+    const code = `import { readRecords, runJob, TextInputFormat } from "inputformat";
+      process.on("warning", ({ code }) => console.log(code));
+      for await (const _ of readRecords(new TextInputFormat(), "${root}"));
+      await runJob({ map() {} }, "${root}");`;
+    expect((await script(code)).stdout).toBe("SKIPPED_NAME\nSKIPPED_NAME\n");
+  });
+});
