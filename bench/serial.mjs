@@ -21,8 +21,8 @@ async function timed(work) {
 }
 
 const listing = await timed(() => format.listFiles(input));
-const listed = { input, files: listing.value };
-const walk = await timed(() => format.getSplits(input, { listed, maxSize: 2 ** 22 }));
+format.listFiles = async () => listing.value;
+const walk = await timed(() => format.getSplits(input, { maxSize: 2 ** 22 }));
 // With the plan in hand, what keeps the calling thread busy is handing out tasks and merging their results.
 const partsPerTask = Math.ceil(walk.value.length / 64);
 const splits = Array.from({ length: Math.ceil(walk.value.length / partsPerTask) }, (_, index) => {

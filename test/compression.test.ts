@@ -4,13 +4,20 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import zlib from "node:zlib";
-import { CsvInputFormat, defineFormat, JsonInputFormat, readRecords, TextInputFormat } from "inputformat";
+import {
+  CsvInputFormat,
+  defineFormat,
+  FixedLengthInputFormat,
+  JsonInputFormat,
+  readRecords,
+  TextInputFormat,
+} from "inputformat";
 import { expect, test } from "vitest";
 import { cli } from "./support/cli.ts";
 import { counting, file, memoryFs } from "./support/files.ts";
 import { HADOOP } from "./support/hadoop.ts";
 import { forSeeds } from "./support/random.ts";
-import { collect, valuesOf } from "./support/reading.ts";
+import { assertAnyCutsAgree, collect, valuesOf } from "./support/reading.ts";
 
 const text = new TextInputFormat();
 const zstd =
@@ -124,10 +131,9 @@ test("the extension before .gz chooses the format and its dialect, for custom fo
 });
 
 test.each([
-  ["/a.csv", zlib.gzipSync("a"), "compressed with gzip"],
-  ["/a.gz", zlib.gzipSync(zlib.gzipSync("a")), "compressed with gzip"],
+  ["/a.gz", zlib.gzipSync(zlib.gzipSync(zlib.gzipSync("a"))), "several times over"],
+  ["/a.gz", "plain text", "not gzip at all"],
   ["/a", zlib.deflateSync("a"), ".deflate"],
-  ["/a", readFileSync(join(HADOOP, "files/hadoop.bz2")), ".bz2"],
   ["/a.csv", "PK\x03\x04", "zip archive"],
   ["/a.zip", "anything", ".zip archive"],
   ["/a.tar.gz", zlib.gzipSync("a"), ".tar archive"],
@@ -139,4 +145,45 @@ test.each([
     path,
     message: expect.stringContaining(message),
   });
+});
+
+test("text is decompressed by its first bytes, under any name, at any cut and on a pipe", () =>
+  forSeeds(20, async (random) => {
+    const bzip2 = readFileSync(join(HADOOP, "files/hadoop.bz2"));
+    const lines = await valuesOf(text, bzip2, "/a.bz2");
+    const plain = Buffer.from(lines.join("\n"));
+    const bytes = random.pick([
+      bzip2,
+      zlib.gzipSync(plain),
+      zlib.gzipSync(zlib.gzipSync(plain)),
+      (zstd ?? zlib.gzipSync)(plain),
+    ]);
+    const { records } = await assertAnyCutsAgree(
+      text,
+      bytes,
+      random,
+      random.pick(["/input", "/input", "/a.csv", "/a.gz"]),
+    );
+    assert.deepStrictEqual(
+      records.map(([, line]) => line),
+      lines,
+    );
+  }));
+
+test("binary data may start as gzip does, and gives a notice unless its format allows that", async () => {
+  const codes = [];
+  const read = async (format) =>
+    (
+      await collect(
+        readRecords(format, "/a", {
+          fs: memoryFs([0x1f, 0x8b, 8, 0]),
+          onNotice: ({ code }) => codes.push(code),
+        }),
+      )
+    ).length;
+  expect([await read(new FixedLengthInputFormat({ recordLength: 2 })), codes]).toEqual([2, []]);
+  expect([await read(defineFormat({ frame: (_, start) => start + 2, decode: String })), codes]).toEqual([
+    2,
+    ["LOOKS_COMPRESSED"],
+  ]);
 });

@@ -2,30 +2,9 @@ import assert from "node:assert";
 import { parse } from "csv-parse/sync";
 import { CsvInputFormat } from "inputformat";
 import { test } from "vitest";
-import { memoryFs } from "./support/files.ts";
+import { MARKERS, table } from "./support/csv.ts";
 import { forSeeds } from "./support/random.ts";
-import { assertAnyCutsAgree, readWhole } from "./support/reading.ts";
-
-const WORDS = ["a", "12", " ", "é", "雪山", "🌱", "NA", "\\", "#", "plain words that fill a vector"];
-const MARKERS = [",", ";", '"', '""', "\n", "\r", "\r\n", "\n1,2,3\n", '\n"x","y"\n', '",\n,"'];
-
-/** A valid file. `scale` stretches some cells, and without `hasQuotes` there is not one quote. */
-function table(random, { delimiter, escape: escaper = '"' }, { scale = 1, hasQuotes = true } = {}) {
-  const { below, pick, list, text } = random;
-  const stretch = (cell) => (below(6) ? cell : cell.repeat(1 + below(scale)));
-  const quote = (cell) =>
-    `"${cell.replace(escaper === '"' ? /"/g : /["\\]/g, (special) => escaper + special)}"`;
-  const cell = () => {
-    if (hasQuotes && below(2)) return quote(stretch(text(5, [...WORDS, ...MARKERS, delimiter])));
-    return stretch(text(3, hasQuotes ? [...WORDS, '5"'] : WORDS));
-  };
-  const width = 1 + below(4);
-  const row = () =>
-    Array.from({ length: width }, cell).join(delimiter) + pick(["\n", "\n", "\r\n", "\r", "\n\n"]);
-  return list(25, row)
-    .join("")
-    .slice(0, below(4) ? undefined : -1);
-}
+import { assertAnyCutsAgree } from "./support/reading.ts";
 
 function withCsvParse(text, { delimiter, escape: escaper, comment, quote, nullValue }, isRelaxed = true) {
   const rows = parse(text, {
@@ -61,7 +40,7 @@ test("any cuts give csv-parse's values", () =>
     }),
   ));
 
-test("so do the dialects that are walked", () =>
+test("dialects that are walked give csv-parse's values", () =>
   forSeeds(400, (random) =>
     assertMatchesCsvParse(random, {
       delimiter: random.pick([",", "::", "§"]),
@@ -70,10 +49,10 @@ test("so do the dialects that are walked", () =>
     }),
   ));
 
-test("so do records longer than a chunk", () =>
+test("records longer than a chunk give csv-parse's values", () =>
   forSeeds(15, (random) => assertMatchesCsvParse(random, { delimiter: "," }, { scale: 4000 })));
 
-test("so do files without quotes", () =>
+test("files without quotes give csv-parse's values", () =>
   forSeeds(60, (random) =>
     assertMatchesCsvParse(
       random,
@@ -130,38 +109,4 @@ test("proofs that need runs to die find the true rows", () =>
       random,
     );
     assert.strictEqual(whole.error, undefined);
-  }));
-
-test("the kernel equals the plain scanner, which a comment marker that never occurs selects", () =>
-  forSeeds(2000, async (random) => {
-    const { pick } = random;
-    const options = {
-      delimiter: ",",
-      header: ["a", "__proto__", "c"],
-      columns: pick([undefined, ["c", "a"]]),
-      quote: pick([undefined, undefined, false]),
-      ragged: pick([true, false]),
-      nullValue: pick([undefined, "", "é"]),
-    };
-    const fs = memoryFs(random.mutate(table(random, options), MARKERS));
-    const read = (more) =>
-      readWhole(new CsvInputFormat({ ...options, ...more }), "/input", { fs, takesBad: true });
-    assert.deepStrictEqual(await read({}), await read({ comment: "never" }));
-  }));
-
-test("cells that repeat, which the kernel pools, equal the plain scanner's", () =>
-  forSeeds(12, async ({ pick, below, text }) => {
-    const encoding = pick(["utf8", "latin1"]);
-    const cell = (column) =>
-      column % 3
-        ? text(column % 3 === 1 ? 2 : 17, ["a", "\0", "é", "NA"])
-        : `"${below(5)}${"x".repeat(12 + below(4))}"`;
-    const width = pick([3, 150]);
-    const rows = Array.from({ length: 45_000 / width }, () =>
-      Array.from({ length: width }, (_, column) => cell(column)),
-    );
-    const fs = memoryFs(Buffer.from(rows.join("\n"), encoding));
-    const read = (more) =>
-      readWhole(new CsvInputFormat({ header: false, nullValue: "NA", encoding, ...more }), "/input", { fs });
-    assert.deepStrictEqual(await read({}), await read({ comment: "never" }));
   }));

@@ -5,6 +5,7 @@ import {
   defineFormat,
   FileInputFormat,
   FixedLengthInputFormat,
+  InputError,
   JsonInputFormat,
   KeyValueTextInputFormat,
   NLineInputFormat,
@@ -12,6 +13,7 @@ import {
   readRecords,
   runJob,
   SequenceFileInputFormat,
+  streamJob,
   TextInputFormat,
   WholeFileInputFormat,
   XmlInputFormat,
@@ -68,10 +70,7 @@ describe("defineFormat", () => {
   });
 
   test.each([
-    [
-      { frame: (_, start) => (start < 2 ? 2 : 1) },
-      /custom-formats\.test\.ts, at offset 2, frame\(\) returned 1/,
-    ],
+    [{ frame: (_, start) => (start < 2 ? 2 : 1) }, /In the custom format, at offset 2, frame\(\) returned 1/],
     [
       { name: "mine", frame: (bytes, start) => start + 2 + 0 * bytes.readUInt32BE(start) },
       /mine, at offset 2, frame\(\) threw .* return undefined/,
@@ -90,7 +89,7 @@ describe("defineFormat", () => {
     const { records, bad } = await readWhole(format, "/input", { fs: memoryFs("1\nx\n3"), takesBad: true });
     expect([records.length, bad]).toEqual([
       2,
-      [{ code: "CUSTOM_FORMAT", offset: 2, bytes: Buffer.from("x\n") }],
+      [{ code: "CUSTOM_FORMAT", offset: 2, bytes: Buffer.from("x\n"), after: 1 }],
     ]);
   });
 });
@@ -127,6 +126,45 @@ describe("the runner", () => {
       expect(results).toEqual((await readWhole(format, "/input", { fs })).records);
     }));
 
+  test("cuts and joins as usual for a subclass whose overrides only call super", async () => {
+    class Passing extends TextInputFormat {
+      getSplits(input, options) {
+        return super.getSplits(input, { ...options });
+      }
+      computeSplitSize(...sizes) {
+        return super.computeSplitSize(...sizes);
+      }
+    }
+    const input = folder({ a: `${"x".repeat(999)}\n`.repeat(2000), b: "1", c: "2" });
+    const [usual, passing] = [
+      await runJob({ map() {} }, input),
+      await runJob({ format: new Passing(), map() {} }, input),
+    ];
+    expect([passing, usual.splits]).toEqual([usual, 8]);
+  });
+
+  test.each([5, 99])(
+    "delivers all that comes before a bad record that ends the job, in splits of %i",
+    async (maxSize) => {
+      const [input, seen] = [file("a,b\n1,1\n2,2\nshort\n3,3\n"), []];
+      const steps = (map) =>
+        `format: new lib.CsvInputFormat(), ${map}, onBadRecord() { throw new Error("enough"); }`;
+      const streaming = async () => {
+        for await (const value of streamJob(
+          jobFile(steps("map: ({ value }, emit) => emit(value.a)")),
+          input,
+          { maxSize },
+        ))
+          seen.push(value);
+      };
+      await expect(streaming()).rejects.toThrow("enough");
+      expect(seen).toEqual(["1", "2"]);
+      await expect(
+        runJob(jobFile(steps("map() { throw new Error('first'); }")), input, { maxSize }),
+      ).rejects.toThrow("first");
+    },
+  );
+
   test("keeps the splits of a format that cuts for itself", async () => {
     const input = folder({ a: "1\n2\n3\n", b: "4\n" });
     const SIZES =
@@ -152,6 +190,7 @@ describe("checkFormat", () => {
     ],
     ["CSV", new CsvInputFormat(), sample("cases/csv-quotes-either-way.csv")],
     ["a large CSV", new CsvInputFormat(), file(`a,b\n${'1,"x\n2,y"\n'.repeat(2000)}`)],
+    ["a CSV with bad records", new CsvInputFormat(), file("a,b\n1,1\nshort\n2,2\n3\n")],
     ["JSON", new JsonInputFormat(), sample("cases/json-array-tricky-strings.json")],
     ["XML", new XmlInputFormat({ tag: "row" }), sample("cases/xml-tags-in-comments-cdata.xml")],
     ["key and value", new KeyValueTextInputFormat(), file("a\t1\nb\n\t3\t4")],
@@ -164,6 +203,16 @@ describe("checkFormat", () => {
     expect((await checkFormat(format, input)).reads).toBeGreaterThan(15);
   });
 
+  class ReportsEarly extends CsvInputFormat {
+    createRecordReader(split, options) {
+      const reader = super.createRecordReader(split, options);
+      return RecordReader.from(
+        (async function* () {
+          yield* await collect(reader);
+        })(),
+      );
+    }
+  }
   class Repeats extends TextInputFormat {
     createRecordReader(split, options) {
       return super.createRecordReader({ ...split, length: split.length + 1 }, options);
@@ -195,6 +244,7 @@ describe("checkFormat", () => {
       `${"h".repeat(99)}\none\ntwo\n`,
       /chunk size of 1/,
     ],
+    ["bad records that come too early", new ReportsEarly(), "a,b\n1,1\nshort\n2,2\n", /bad record/],
     ["a sample of one record", new TextInputFormat(), "one\n", /proves nothing/],
   ])("catches %s", async (_, format, content, message) => {
     await expect(checkFormat(format, file(content))).rejects.toThrow(message);
@@ -239,4 +289,15 @@ test("a subclass without a syntax reads for itself, and RecordReader.from closes
   expect((await reader.next()).value.value).toBe(3);
   await reader.close();
   expect(isClosed).toBe(true);
+});
+
+test("a bad record from a scanner's finish is reported, after the records before it", async () => {
+  const finish = (offset, sink) => [
+    sink.record(offset, "last"),
+    sink.bad(new InputError("TRUNCATED", "No trailer.", { offset })),
+  ];
+  const scanner = () => ({ scan: ({ stop }) => stop, state: () => null, finish });
+  const syntax = { framing: "none", head: async () => ({ first: { offset: 0, state: null } }), scanner };
+  const { bad } = await readWhole(new FileInputFormat({ syntax }), file("ab"), { takesBad: true });
+  expect(bad).toMatchObject([{ code: "TRUNCATED", offset: 2, after: 1 }]);
 });

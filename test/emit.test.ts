@@ -46,12 +46,18 @@ describe("an emitted value is copied", () => {
     ]);
   });
 
+  test("with the groups of a regular expression's match", async () => {
+    const { results } = await runJob({ map: ({ value }, emit) => emit(/(?<n>\d)/.exec(value)) }, lines(1));
+    expect([results[0].groups.n, results[0].index]).toEqual(["0", 0]);
+  });
+
   test("with its Maps, Sets, Dates, bytes and cycles, and an instance of a class is not", async () => {
     const value = {
       map: new Map([[1, [1]]]),
       set: new Set([1]),
       date: new Date(1),
       bytes: Buffer.of(1),
+      memory: new ArrayBuffer(1),
       own: new (class {})(),
     };
     value.self = value;
@@ -80,9 +86,9 @@ describe("memory", () => {
   test("large values stream in flat memory", async () => {
     const code = `import { streamJob } from "inputformat";
       let count = 0;
-      for await (const _ of streamJob("${jobFile("map({ value }, emit) { emit(value.padEnd(2 ** 20)); }")}", "${lines(600)}")) count++;
-      console.log(count, process.resourceUsage().maxRSS < 500e3);`;
-    expect((await script(code)).stdout).toBe("600 true\n");
+      for await (const _ of streamJob("${jobFile("map({ value }, emit) { emit(value.padEnd(2 ** 20)); }")}", "${lines(900)}")) count++;
+      console.log(count, process.resourceUsage().maxRSS < 600e3);`;
+    expect((await script(code, { flags: ["--max-old-space-size=100"] })).stdout).toBe("900 true\n");
   });
 
   test("one record may emit 200,000 values", async () => {
@@ -139,11 +145,10 @@ describe("JSON output", () => {
 });
 
 describe("work that a job does not await", () => {
-  const FORGOT =
-    "map({ value }, emit) { [value].forEach(async (v) => { await new Promise(setImmediate); emit(v); }); }";
+  const FORGOT = "map({ value }, emit) { [value].forEach(async (v) => { await sleep(100); emit(v); }); }";
 
   test.each([
-    ["an emit just after the split", FORGOT],
+    ["an emit after the split", FORGOT],
     [
       "an emit whose error the job catches",
       "map(_, emit) { sleep(50).then(() => emit(1)).catch(() => {}); }",
@@ -164,6 +169,19 @@ describe("work that a job does not await", () => {
       ]);
     };
     await Promise.all([attempt(lines(5)), attempt("-", { input: "1\n2\n" })]);
+  });
+
+  test("a rejection that finish leaves behind fails the command", async () => {
+    const stray = "sleep(300).then(() => { throw new Error('stray'); })";
+    const job = jobFile(
+      `map: (_, emit) => emit(0, 1), reduce: (a) => a, finish() { ${stray}; return [1]; }`,
+      SLEEP,
+    );
+    const out = folder();
+    expect([(await cli(["run", job, lines(1), "--out", out])).status, readdirSync(out)]).toEqual([
+      1,
+      ["_plan.json"],
+    ]);
   });
 
   test("in the calling thread a late emit throws, and takes _SUCCESS back", async () => {

@@ -94,7 +94,7 @@ describe("failures leave nothing that looks complete", () => {
     });
   });
 
-  test.runIf(process.platform === "linux")("nor a thread or an open file", async () => {
+  test.runIf(process.platform === "linux")("a failed job leaves no thread and no open file", async () => {
     const jobs = [
       "map() { process.exit(1); }",
       "map() { throw 1; }",

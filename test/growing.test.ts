@@ -59,7 +59,7 @@ test.each([
   ["shrinks", (path) => truncateSync(path, 2)],
   ["is replaced", (path) => renameSync(file("a\nb\nc\n"), path)],
   ["is emptied and fills again", (path) => writeFileSync(path, "x\ny\nz\n")],
-])("one that %s is an error", async (_, change) => {
+])("a growing file that %s is an error", async (_, change) => {
   const [format, path] = [new TextInputFormat(), file("a\nb\n")];
   const splits = await format.getSplits(path, { growing: true });
   change(path);

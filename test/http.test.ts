@@ -130,6 +130,13 @@ describe("against a server that misbehaves", () => {
     ["connections that drop", (answer, count, response) => count % 2 === 0 && drop(answer, response)],
     ["a request that hangs", (_, count) => count === 4],
     ["no ranges", whole],
+    [
+      "a redirect to a script that calls the data HTML",
+      (answer, count) =>
+        count % 2
+          ? Object.assign(answer, { status: 302, headers: { location: "/download.php" } })
+          : Object.assign(whole(answer).headers, { "content-type": "text/html" }) && false,
+    ],
     ["a cache that ignores the first range", (answer, count) => count === 1 && whole(answer)],
     [
       "an ETag that is weak now and then",
@@ -209,7 +216,7 @@ describe("against a server that misbehaves", () => {
           answer,
           count % 2
             ? { status: 302, headers: { location: "/login?secret" } }
-            : { ...SIGN_IN, body: "Sign in" },
+            : { ...SIGN_IN, body: "Sign in <a href=/>here</a>" },
         ),
       "/login, in place of the file",
     ],
@@ -317,9 +324,10 @@ describe("against a server that misbehaves", () => {
   test("resume tells URLs apart by their queries", async () => {
     const [{ shown }, out] = [await server(), folder()];
     const resume = (query) => lib.runJob({ map() {} }, `${shown}?${query}`, { out, resume: true });
-    await resume("day=mon&X-Amz-Signature=1");
-    await resume("day=mon&X-Amz-Signature=2");
-    await expect(resume("day=tue&X-Amz-Signature=2")).rejects.toThrow("query of an input URL");
+    await resume("day=mon&st=TX&X-Amz-Signature=1");
+    await resume("day=mon&st=TX&X-Amz-Signature=2");
+    for (const query of ["day=tue&st=TX", "day=mon&st=CA"])
+      await expect(resume(`${query}&X-Amz-Signature=2`)).rejects.toThrow("query of an input URL");
   });
 
   test("another process gets a password from a flag or the environment, and a thread from its job", async () => {

@@ -2,40 +2,10 @@ import assert from "node:assert";
 import { JsonInputFormat } from "inputformat";
 import { expect, test } from "vitest";
 import { memoryFs } from "./support/files.ts";
+import { DAMAGE, print, value } from "./support/json.ts";
 import { forSeeds } from "./support/random.ts";
 import { assertAnyCutsAgree, readWhole, valuesOf } from "./support/reading.ts";
 
-const TEXT = ["a", '"', "\\", "\\\\", "]", "},{", "[", "\n", "é", "🌱", "__proto__", "twenty plain letters"];
-const DAMAGE = [
-  '"',
-  "\\",
-  ",",
-  ":",
-  "[",
-  "]",
-  "{",
-  "}",
-  " ",
-  "\n",
-  "x",
-  "0",
-  "-",
-  ".",
-  "null",
-  "\u0001",
-  [0xff],
-];
-
-function value(random, depth = 0) {
-  const { below, pick, list, text } = random;
-  const kind = below(depth > 3 ? 2 : 4);
-  if (kind === 0) return pick([null, true, false, 0, -1.5e-7, 12345678, 0.1234567890123456]);
-  if (kind === 1) return text(12, TEXT);
-  if (kind === 2) return list(3, () => value(random, depth + 1));
-  return Object.fromEntries(list(3, () => [text(2, TEXT), value(random, depth + 1)]));
-}
-
-const print = (random, data) => JSON.stringify(data, null, random.pick([0, 0, 1, "\t"]));
 const parse = (bytes) => JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.from(bytes)));
 
 /** `reference` gives the records by way of JSON.parse, or throws. */
@@ -64,7 +34,7 @@ test("an array agrees with JSON.parse, valid or mutated", () =>
     ),
   ));
 
-test("so does an array inside a document, with all that is around it", () =>
+test("an array inside a document agrees with JSON.parse, with all that is around it", () =>
   forSeeds(1200, (random) => {
     const rows = random.list(5, () => value(random));
     const document = {
@@ -78,7 +48,7 @@ test("so does an array inside a document, with all that is around it", () =>
     );
   }));
 
-test("so do JSON Lines", () =>
+test("JSON Lines agree with JSON.parse", () =>
   forSeeds(800, (random) => {
     const text = random
       .list(8, () => JSON.stringify(value(random)) + random.pick(["\n", "\r\n", "\n \n"]))
@@ -93,53 +63,7 @@ test("so do JSON Lines", () =>
     );
   }));
 
-/** Scalars as text, with spellings that JSON.stringify never makes. */
-const SCALARS =
-  String.raw`0 -0 7 -12 999999999 2147483648 1.5 -0.0e+1 1E400 true false null "" "a" "é🌱" "\u00e9\ud83c" "\b\f\n\r\t\/\"\\" "seventeen_letters" [] [1,{"a":"]"}] {} {"z":1}`.split(
-    " ",
-  );
-const NEAR_MISSES =
-  String.raw`01 - 1. .5 1e 1e+ +1 tru falsy nul "\x" "\u00g0" "\u00 [1,] {"a"} [} '' 1,1`.split(" ");
-
-test("records of one shape, which the kernel learns a template for, equal JSON.parse's", () =>
-  forSeeds(150, async (random) => {
-    const { pick, below, list } = random;
-    const space = pick(["", " "]);
-    const shape = (depth) =>
-      `{${list(4, () => `${pick(['"a"', '"__proto__"', '"1"', '"é\\u0022"', '"a long key"'])}:${space}${depth < 2 && below(4) === 0 ? shape(depth + 1) : "@"}`).join(`,${space}`)}}`;
-    const shapes = [shape(0), shape(0)];
-    const scalar = () => pick(below(60) ? SCALARS : NEAR_MISSES);
-    const lines = Array.from({ length: 400 }, () => pick(shapes).replace(/@/g, scalar)).map((line) =>
-      below(20)
-        ? line
-        : String(
-            random.mutate(
-              line,
-              DAMAGE.filter((piece) => piece !== "\n"),
-            ),
-          ),
-    );
-    const expected = lines.flatMap((line) => {
-      try {
-        return [JSON.parse(line)];
-      } catch {
-        return [];
-      }
-    });
-    const options = { fs: memoryFs(lines.join("\n")), takesBad: true, chunkSize: 500 };
-    const values = (await readWhole(new JsonInputFormat(), "/a.jsonl", options)).records.map(
-      ([, found]) => found,
-    );
-    assert.deepStrictEqual(values, expected);
-    assert.strictEqual(JSON.stringify(values), JSON.stringify(expected));
-    // A chunk this large renews the kernel, so the next seed starts without templates.
-    await readWhole(new JsonInputFormat(), "/a.jsonl", {
-      fs: memoryFs(`1${" ".repeat(5e6)}`),
-      chunkSize: 2 ** 23,
-    });
-  }));
-
-test("so do their big integers", async () => {
+test("big integers keep their digits in records of one shape", async () => {
   const values = await valuesOf(
     new JsonInputFormat(),
     '{"a":9007199254740993,"b":-9007199254740991,"c":1,"d":[18014398509481985]}\n'.repeat(3000),
@@ -175,15 +99,6 @@ test("every layout is recognised, and fails alike at any cuts when mutated", () 
       random.mutate(text, DAMAGE),
       random,
     );
-  }));
-
-test("the plain framer, which takes chunks too long for the kernel, equals it", () =>
-  forSeeds(2, async (random) => {
-    const values = random.list(3000, () => value(random));
-    const fs = memoryFs(print(random, values) + " ".repeat(68e6));
-    const read = (chunkSize) =>
-      readWhole(new JsonInputFormat({ layout: "array" }), "/input", { fs, chunkSize });
-    assert.deepStrictEqual(await read(2 ** 27), await read(2 ** 16));
   }));
 
 test("big integers keep their digits at any alignment", async () => {

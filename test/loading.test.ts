@@ -87,6 +87,25 @@ test.each([
     },
   ],
   [
+    "TypeScript that is imported by a computed name",
+    {
+      "job.mjs":
+        'export default { async map({ value }, emit) { emit((await import("./" + value + ".tsx")).n); } };',
+      "a.tsx": "export const n: 7 = 7;",
+    },
+  ],
+  [
+    "__dirname beside a test for require",
+    { "job.mjs": `export default ${emitting("typeof require && __dirname && 7")};` },
+  ],
+  [
+    "require.resolve of TypeScript",
+    {
+      "job.cts": `export = ${emitting('require(require.resolve("./n")).n')};`,
+      "n.ts": "export const n = 7;",
+    },
+  ],
+  [
     "require and __dirname in an ES module",
     {
       "job.mjs": `export default ${emitting('require(__dirname + "/n.cjs")')};`,
@@ -145,6 +164,17 @@ test.each([
     stdout: "7\n",
     stderr: "",
   });
+});
+
+test.each([
+  ["a name that the module lacks", "rat", 'The module "./rate.ts" has no export named rat'],
+  ["a name that is not a function", "rate()", "TypeError: rate is not a function"],
+])("the use of %s is an error that names it", async (_, use, message) => {
+  const cwd = folder({
+    "job.ts": `import { rat, rate } from "./rate.ts"; export default ${emitting(use)};`,
+    "rate.ts": "export const rate = 1;",
+  });
+  expect((await cli(["run", "job.ts", input], { cwd })).stderr).toContain(message);
 });
 
 test.each([

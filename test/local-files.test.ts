@@ -121,6 +121,13 @@ describe("skipped names", () => {
     expect((await noticesFor(inputs)).map(({ path }) => relative(root, path)).sort()).toEqual(names);
   });
 
+  test("without extensions, a name that differs only in its digits gives a notice", async () => {
+    const parts = folder({ "part-00000": "x\n", "_part-00001": "x\n", _SUCCESS: "x", _committed_12: "x" });
+    expect((await noticesFor(["."], parts)).map(({ path }) => relative(parts, path))).toEqual([
+      "_part-00001",
+    ]);
+  });
+
   test("a notice has its code, place and count, and bookkeeping gives none", async () => {
     const path = join(root, "_b.txt");
     expect(await noticesFor(["*b.txt", "a.txt"]).catch(({ code }) => code)).toBe("NOT_FOUND");

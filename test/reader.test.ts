@@ -75,7 +75,7 @@ test("a file that changed since planning is an error", async () => {
 });
 
 test.each([(path) => truncateSync(path, 1_500_000), (path) => appendFileSync(path, "more\n")])(
-  "so is one that changes under the reader",
+  "a file that changes under the reader is an error",
   async (change) => {
     const path = file(numbers(400_000));
     const batches = readRecords(text, path).batches();

@@ -160,7 +160,7 @@ describe("a job's identity", () => {
       const { fee } = await import(["./fe", "e.js"].join(""));
       const { tip } = createRequire(import.meta.url)("./tip" + ".json");
       // import "./unused.js";
-      export default { setup: () => import("./late.js"), map(_, emit) { emit(rate + tax + fee + tip); } };`,
+      export default { setup: () => import("./late.js").then(() => import("lazy")), map(_, emit) { emit(rate + tax + fee + tip); } };`,
     "rate.js": "export const rate = 1;",
     "fee.js": "export const fee = 1;",
     "late.js": "export const late = 1;",
@@ -168,6 +168,10 @@ describe("a job's identity", () => {
     "unused.js": "export const unused = 1;",
     "node_modules/tax/index.js": "module.exports = require('deep');",
     "node_modules/deep/index.js": "module.exports = 1;",
+    "node_modules/lazy/package.json": '{ "dependencies": { "below": "*" } }',
+    "node_modules/lazy/index.js": "",
+    "node_modules/below/package.json": '{ "version": "1.0.0" }',
+    "tsconfig.json": '{ "compilerOptions": { "useDefineForClassFields": true } }',
     "in.txt": "a\n",
   };
   const resume = (cwd) => cli(["run", "job.ts", "in.txt", "--out", "out", "--resume", "-w", "1"], { cwd });
@@ -181,13 +185,31 @@ describe("a job's identity", () => {
       "late.js",
       "tip.json",
       "node_modules/deep/index.js",
+      "node_modules/below/package.json",
+      "tsconfig.json",
       "unused.js",
     ]) {
-      writeFileSync(join(cwd, name), FILES[name].replace("1", "2"));
+      writeFileSync(join(cwd, name), FILES[name].replace("1", "2").replace("true", "false"));
       const { stderr } = await resume(cwd);
       expect([name, stderr.includes("the job has changed")]).toEqual([name, name !== "unused.js"]);
       writeFileSync(join(cwd, name), FILES[name]);
     }
+  });
+
+  test("leaves out a module that a split imports by a computed name, so that split runs again", async () => {
+    const cwd = folder({
+      "job.mjs": `export default { async map({ value }, emit) {
+        const { tag } = await import("./" + "tag.mjs".slice());
+        if (tag === "old" && value === "b") throw new Error("stop");
+        emit(tag);
+      } };`,
+      "tag.mjs": 'export const tag = "old";',
+      "in.txt": "a\nb\n",
+    });
+    const args = ["run", "job.mjs", "in.txt", "--out", "out", "--resume", "--max-size", "1"];
+    expect([(await cli(args, { cwd })).status, partsIn(join(cwd, "out"))]).toEqual([1, '"old"\n']);
+    writeFileSync(join(cwd, "tag.mjs"), 'export const tag = "new";');
+    expect([(await cli(args, { cwd })).status, partsIn(join(cwd, "out"))]).toEqual([0, '"new"\n"new"\n']);
   });
 
   test("is the same in another folder", async () => {

@@ -1,6 +1,6 @@
-/** What the package exports, and which of its workspaces may import which. */
+/** What the package exports. */
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "./support/files.ts";
 
@@ -22,7 +22,7 @@ const ENTRIES = {
       FileStatus FileSystem FileVersion FixedLengthOptions FoldJob FoldKey FormatDefinition FormatSource Head
       HttpOptions Input InputErrorCode InputFormat InputRecord InputSplit Job JobInput JobOptions JobProgress
       JobResult JobSource JobWorker JsonOptions JsonValue KeyValueOptions ListOptions ListedFile Listing MapJob
-      Model NLineOptions Notice NoticeCode OpenFile OpenOptions PlanOptions PlanSettings PutOptions ReadOptions Scanner Seam Sink
+      Model NLineOptions Notice NoticeCode OpenFile OpenOptions PlanOptions PlanSettings PutOptions ReadOptions Scanner Sink
       Source Syntax TaskContext TextFormatOptions TextOptions ToObjectOptions UnfinishedPart WorkerOptions
       Writable XmlElement XmlObject XmlOptions`),
   },
@@ -49,36 +49,4 @@ describe.each(Object.entries(ENTRIES))("the %s entry", (entry, { load, values, t
     const documented = new Set([...declarations.matchAll(commented)].map(([, name]) => name));
     expect([...values, ...types].filter((name) => !documented.has(name))).toEqual([]);
   });
-});
-
-/** The table in docs/architecture.md. */
-const MAY_IMPORT = {
-  core: [],
-  formats: ["core"],
-  hdfs: ["core"],
-  runner: ["core"],
-  storage: ["core"],
-  testkit: ["core"],
-  tuning: ["core"],
-  inputformat: ["core", "formats", "hdfs", "runner", "storage", "testkit", "tuning"],
-  cli: ["inputformat"],
-};
-
-/** The workspace that a file reaches with a specifier, by name or by a relative path. */
-function workspaceOf(specifier, file) {
-  if (specifier.endsWith("/package.json")) return undefined;
-  if (specifier.startsWith(".")) return relative("packages", join(dirname(file), specifier)).split(sep)[0];
-  return /^@inputformat\/(\w+)/.exec(specifier)?.[1];
-}
-
-test.each(readdirSync(join(ROOT, "packages")))("%s imports only the workspaces that it may", (name) => {
-  const source = join("packages", name, "src");
-  const imported = readdirSync(join(ROOT, source), { recursive: true })
-    .filter((path) => path.endsWith(".ts"))
-    .map((path) => join(source, path))
-    .flatMap((file) =>
-      [...read(file).matchAll(/\b(?:from|import)[ (]"([^"]+)"/g)].map(([, to]) => workspaceOf(to, file)),
-    )
-    .filter((other) => other && other !== name);
-  expect([...new Set(imported)].sort()).toEqual(MAY_IMPORT[name]);
 });

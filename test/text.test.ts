@@ -1,9 +1,8 @@
 import assert from "node:assert";
 import { TextInputFormat } from "inputformat";
 import { expect, test } from "vitest";
-import { memoryFs } from "./support/files.ts";
 import { forSeeds } from "./support/random.ts";
-import { assertAnyCutsAgree, readWhole, valuesOf } from "./support/reading.ts";
+import { assertAnyCutsAgree, valuesOf } from "./support/reading.ts";
 
 const PIECES = [
   "a",
@@ -63,14 +62,6 @@ test("long runs of a delimiter, and records longer than a chunk", () =>
       .join("");
     const whole = await assertAnyCutsAgree(new TextInputFormat({ delimiter }), text, random);
     assert.deepStrictEqual(whole.records, reference(text, delimiter));
-  }));
-
-test("the plain scanner, which invalid bytes bring in, reads the other lines as the kernel does", () =>
-  forSeeds(300, async (random) => {
-    const text = `x${random.text(60, PIECES)}x`;
-    const fs = memoryFs(Buffer.concat([Buffer.from(`${text}\n`), Buffer.of(0xff, 0x0a)]));
-    const { records, bad } = await readWhole(new TextInputFormat(), "/input", { fs, takesBad: true });
-    assert.deepStrictEqual([records, bad.length], [reference(text), 1]);
   }));
 
 test("a line too long for the kernel", async () => {

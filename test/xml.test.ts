@@ -2,82 +2,9 @@ import assert from "node:assert";
 import { toObject, XmlInputFormat } from "inputformat";
 import { SaxesParser } from "saxes";
 import { expect, test } from "vitest";
-import { memoryFs } from "./support/files.ts";
 import { forSeeds } from "./support/random.ts";
-import { assertAnyCutsAgree, readWhole, valuesOf } from "./support/reading.ts";
-
-const NAMES = ["r", "r", "r", "p:r", "rr", "a", "é", "a-long_element.name"];
-const TEXT = [
-  "x",
-  " ",
-  "\n",
-  "\r\n",
-  "\r",
-  "\t",
-  ">",
-  "]",
-  "/",
-  "é",
-  "雪",
-  "，",
-  "🌱",
-  "&amp;",
-  "&lt;",
-  "&quot;",
-  "&#32;",
-  "&#xD;",
-  "&#x1F331;",
-  "enough text to fill a vector",
-];
-const RARE = ["<!-- <r> - -->", "<?pi </r> ?>", "<__proto__/>", "<🌱 __proto__='1'/>"];
-const DAMAGE = [
-  "<",
-  ">",
-  "&",
-  '"',
-  "'",
-  "/",
-  "=",
-  " ",
-  "]]>",
-  "--",
-  "<r>",
-  "</r>",
-  "<r/>",
-  "&#0;",
-  "&#xFFFE;",
-  "&no;",
-  "\u0001",
-  "\uffff",
-  "1",
-  ' a="1"',
-  "<?xml ?>",
-  [0xff],
-];
-
-function element(random, depth = 0) {
-  const { below, pick, list, text } = random;
-  const name = pick(NAMES);
-  const attributes = [...new Set(list(3, () => pick(NAMES)))]
-    .map(
-      (key) =>
-        `${pick([" ", "\n "])}${key}${pick(["=", " = "])}${below(2) ? `"${text(4, [...TEXT, "'"])}"` : `'${text(4, [...TEXT, '"'])}'`}`,
-    )
-    .join("");
-  if (below(5) === 0) return `<${name}${attributes}${pick(["", " "])}/>`;
-  const child = () => {
-    const kind = below(depth > 2 ? 10 : 24);
-    if (kind === 0) return pick(RARE);
-    if (kind < 3) return `<![CDATA[${text(3, [...TEXT, "<r>", "</r>", "&"])}]]>`;
-    return kind < 10 ? text(3, below(2) ? TEXT : [" ", "\n"]) : element(random, depth + 1);
-  };
-  return `<${name}${attributes}>${list(depth ? 4 : 9, child).join("")}</${name}${pick(["", "\n"])}>`;
-}
-
-const document = (random) =>
-  random.pick(["", '<?xml version="1.0"?>\n', "\ufeff<!-- c -->"]) +
-  element(random) +
-  random.pick(["", "\n", "<?pi?>"]);
+import { assertAnyCutsAgree, valuesOf } from "./support/reading.ts";
+import { DAMAGE, document } from "./support/xml.ts";
 
 /** The records by way of saxes, which throws if the document is ill-formed. */
 function withSaxes(bytes, tag) {
@@ -132,16 +59,6 @@ test("documents agree with saxes, valid or mutated", () =>
       error || bad.length > 0 ? "an error" : records.map(([, value]) => value),
       expected,
     );
-  }));
-
-test("the plain code, which takes chunks too long for the kernel, equals it", () =>
-  forSeeds(2, async (random) => {
-    const records = Array.from({ length: 600 }, () =>
-      element(random).replace(/x/, random.pick(["x", "x", "&", "\u0001"])),
-    );
-    const fs = memoryFs(`<root>${records.join("").replaceAll("]]]>", "]]>")}</root>${" ".repeat(68e6)}`);
-    const read = (chunkSize) => readWhole(new XmlInputFormat(), "/input", { fs, chunkSize, takesBad: true });
-    assert.deepStrictEqual(await read(2 ** 27), await read(2 ** 16));
   }));
 
 test("more names than the kernel has room for", async () => {

@@ -16,7 +16,7 @@ export async function valuesOf(format, content, path = "/input") {
 async function outcome(readers, takesBad) {
   const result = { records: [], bad: [], error: undefined };
   const onBadRecord = takesBad
-    ? ({ code, offset, bytes }) => result.bad.push({ code, offset, bytes })
+    ? ({ code, offset, bytes }) => result.bad.push({ code, offset, bytes, after: result.records.length })
     : undefined;
   try {
     for (const open of readers) {
@@ -53,7 +53,7 @@ export function cutAt(path, size, cuts) {
 
 /**
  * Holds random cuts, plans, chunk sizes and a stream to the sequential read: the same keys, values,
- * bad records and first error. Returns what they all gave.
+ * bad records in the same places among them, and first error. Returns what they all gave.
  */
 export async function assertAnyCutsAgree(format, content, { below, pick, list }, path = "/input") {
   const bytes = Buffer.from(content);

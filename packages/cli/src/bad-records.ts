@@ -1,3 +1,4 @@
+/** `--bad-records`: the file in which a command sets bad records aside. */
 import {
   accessSync,
   closeSync,
@@ -9,8 +10,8 @@ import {
 } from "node:fs";
 import { dirname, extname } from "node:path";
 import { text } from "node:stream/consumers";
+import { countOf } from "@inputformat/core";
 import { type InputError, JobError, OptionError } from "@inputformat/inputformat";
-import { countOf } from "@inputformat/inputformat/tooling";
 import { type CommandInput, protectInput } from "./input-flags.ts";
 import { notify, withFlags } from "./report.ts";
 

@@ -1,6 +1,7 @@
 /** A format module like any user's, through which each thread makes the format that the flags name. */
+
+import { FORMATS, type FormatEntry } from "@inputformat/formats/list";
 import type { FileInputFormat } from "@inputformat/inputformat";
-import { FORMATS, type FormatEntry } from "@inputformat/inputformat/tooling";
 
 export type BuiltIn = { name: string; options: Record<string, unknown> };
 

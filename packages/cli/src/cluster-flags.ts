@@ -1,3 +1,4 @@
+/** The flags that describe a cluster's nodes, racks and blocks. */
 import { readFileSync } from "node:fs";
 import {
   type ClusterOptions,

@@ -1,10 +1,12 @@
+/** What `read`, `count` and `run` share: their flags, and running a job to standard output. */
 import {
   CombineFileInputFormat,
   FileInputFormat,
   InputError,
   type JobOptions,
 } from "@inputformat/inputformat";
-import { host, JobRun, type JobSummary, uncaught, untilIdle } from "@inputformat/inputformat/tooling";
+import { host } from "@inputformat/inputformat/host";
+import { JobRun, type JobSummary, uncaught, untilIdle } from "@inputformat/runner";
 import type { Command } from "commander";
 import { BadRecordFile } from "./bad-records.ts";
 import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";

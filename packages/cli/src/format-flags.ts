@@ -1,14 +1,9 @@
+/** Chooses a built-in format from a command's flags and the names of its files. */
+import { contentExtensionOf, publicPath } from "@inputformat/core";
+import { COMMON_FLAGS, type Flag, FORMATS, type FormatEntry } from "@inputformat/formats/list";
 import { type FileStatus, type FormatSource, type InputFormat, OptionError } from "@inputformat/inputformat";
-import {
-  COMMON_FLAGS,
-  contentExtensionOf,
-  type Flag,
-  FORMATS,
-  type FormatEntry,
-  host,
-  loadFormat,
-  publicPath,
-} from "@inputformat/inputformat/tooling";
+import { host } from "@inputformat/inputformat/host";
+import { loadFormat } from "@inputformat/runner";
 import { type Command, Option } from "commander";
 import type { BuiltIn } from "./built-in.format.ts";
 import {

@@ -1,6 +1,8 @@
+/** The arguments and flags that name a command's input and say how to plan it. */
 import { createReadStream, existsSync, fstatSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
+import { followLinks, listFiles, partsOf, withHints, withStream } from "@inputformat/core";
 import {
   type CombineOptions,
   type FileStatus,
@@ -10,14 +12,7 @@ import {
   OptionError,
   type PlanOptions,
 } from "@inputformat/inputformat";
-import {
-  followLinks,
-  listFiles,
-  partsOf,
-  setCommandHeaders,
-  withHints,
-  withStream,
-} from "@inputformat/inputformat/tooling";
+import { setCommandHeaders } from "@inputformat/storage";
 import { type Command, Option } from "commander";
 import { addClusterFlags, type ClusterFlags, clusterOf } from "./cluster-flags.ts";
 import { addNotice } from "./notices.ts";

@@ -1,4 +1,5 @@
-import { muteModuleTypeWarning, uncaught, unlessStuck } from "@inputformat/inputformat/tooling";
+/** Puts the commands together, and runs the one that was asked for. */
+import { muteModuleTypeWarning, uncaught, unlessStuck } from "@inputformat/runner";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addCheck } from "./commands/check.ts";

@@ -1,5 +1,6 @@
+/** The progress bar that a job shows on a terminal. */
+import { formatSize } from "@inputformat/core";
 import type { JobProgress } from "@inputformat/inputformat";
-import { formatSize } from "@inputformat/inputformat/tooling";
 import type { SingleBar } from "cli-progress";
 
 export interface ProgressBar {

@@ -1,6 +1,7 @@
 /** The job behind `read` and `count`. The command gives it its format. */
+
+import { FORMATS } from "@inputformat/formats/list";
 import { defineJob, type Job } from "@inputformat/inputformat";
-import { FORMATS } from "@inputformat/inputformat/tooling";
 import type { BuiltIn } from "./built-in.format.ts";
 
 export type RecordsParams = Partial<BuiltIn> & { print: "records" | "values" | "nothing" };

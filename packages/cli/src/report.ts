@@ -1,7 +1,8 @@
+/** Words errors and notices for the command line, and chooses the exit status. */
 import { constants } from "node:os";
 import { inspect } from "node:util";
 import { OptionError } from "@inputformat/inputformat";
-import { isReported } from "@inputformat/inputformat/tooling";
+import { isReported } from "@inputformat/runner";
 import { type Command, CommanderError } from "commander";
 import { PipeClosed } from "./stdout.ts";
 import { printable } from "./table.ts";

@@ -1,4 +1,5 @@
-import { spawnAhead } from "@inputformat/inputformat/spawn";
+/** The entry of the command line. */
+import { spawnAhead } from "@inputformat/runner/spawn";
 
 // A worker takes about as long to start as the rest of the command takes to load, so they overlap.
 const [command, ...rest] = process.argv.slice(2);

@@ -1,3 +1,4 @@
+/** Lays out rows of text for a terminal. */
 const BORDERS =
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid";
 

@@ -1,3 +1,4 @@
+/** The one list of the built-in input and output formats. */
 import type { OutputFormat } from "@inputformat/core";
 import { csvEntry } from "./csv/index.ts";
 import { fixedLengthEntry } from "./fixed-length/index.ts";

@@ -1,3 +1,4 @@
+/** Clusters with blocks, hosts and racks, for planning as Hadoop would. */
 export { type ListedFile, ListedFileSystem, type Listing } from "./listed.ts";
 export { type BlockReport, HDFS_SCHEME, MiniHdfs } from "./mini-hdfs.ts";
 export { OverlayFileSystem } from "./overlay.ts";

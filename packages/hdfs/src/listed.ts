@@ -1,3 +1,4 @@
+/** A file system that is only a listing, which is enough to plan with. */
 import {
   type BlockLocation,
   DEFAULT_BLOCK_SIZE,

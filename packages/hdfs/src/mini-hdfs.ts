@@ -1,3 +1,4 @@
+/** A cluster in a local folder, with replicated and checksummed blocks. */
 import { resolve } from "node:path";
 import {
   type BlockLocation,
@@ -234,6 +235,6 @@ async function onDisk<T>(path: string, work: () => Promise<T>): Promise<T> {
 
 function asInputError(path: string, cause: unknown): unknown {
   if (!(cause instanceof Error && "syscall" in cause)) return cause;
-  const reason = `The cluster's folder cannot be used (${cause.message}). Mend that, or use another.`;
+  const reason = `The cluster's folder cannot be used (${cause.message}). Fix that, or use another.`;
   return new InputError("UNREADABLE", reason, { path, cause });
 }

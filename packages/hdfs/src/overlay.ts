@@ -1,3 +1,4 @@
+/** Gives ordinary files the blocks and hosts that they would have in a cluster. */
 import {
   type BlockLocation,
   checkNames,

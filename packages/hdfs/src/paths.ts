@@ -1,3 +1,4 @@
+/** Normalises the paths inside a cluster. */
 import { InputError } from "@inputformat/core";
 
 /** A path in a cluster in its one full form: `/a/b`, or `/`. It cannot lead above the root. */

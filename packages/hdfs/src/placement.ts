@@ -1,3 +1,4 @@
+/** Chooses the nodes for a block's replicas, by HDFS's default policy. */
 import { type BlockLocation, checkInteger, checkOption, DEFAULT_BLOCK_SIZE } from "@inputformat/core";
 
 /** The shape of a cluster. */

@@ -1,3 +1,4 @@
+/** Writes one file into a cluster, block by block. */
 import { mkdirSync } from "node:fs";
 import { dirname, posix } from "node:path";
 import { bytesOf, type FileStatus, InputError, localFileSystem, nameOf, Pacer } from "@inputformat/core";

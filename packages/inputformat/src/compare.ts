@@ -1,3 +1,4 @@
+/** Compares plans of one input on a simulated cluster. */
 import {
   CombineFileInputFormat,
   checkNames,

@@ -1,3 +1,4 @@
+/** Wires the workspaces together: it registers the file systems, and gives the runner the formats. */
 import { registerFileSystem } from "@inputformat/core";
 import { TextInputFormat } from "@inputformat/formats";
 import { OUTPUT_FORMATS } from "@inputformat/formats/list";
@@ -14,8 +15,8 @@ for (const scheme of ["http", "https"]) registerFileSystem(scheme, () => web);
 export const host: Host = {
   folder: new URL(".", import.meta.url),
   entries: async () => ({
-    inputformat: await import("./index.ts"),
-    "inputformat/testkit": await import("./testkit.ts"),
+    inputformat: await import(new URL("index.js", import.meta.url).href),
+    "inputformat/testkit": await import(new URL("testkit.js", import.meta.url).href),
   }),
   defaultFormat: () => new TextInputFormat(),
   outputFormats: OUTPUT_FORMATS,

@@ -1,3 +1,4 @@
+/** The public names of the package. */
 export {
   type AlignBounds,
   type Aligned,
@@ -34,7 +35,6 @@ export {
   readRecords,
   registerFileSystem,
   type Scanner,
-  type Seam,
   type Sink,
   type Source,
   type Syntax,

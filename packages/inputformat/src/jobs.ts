@@ -1,4 +1,6 @@
+/** The functions that run jobs. */
 import {
+  type FoldKey,
   type JobInput,
   type JobOptions,
   JobRun,
@@ -19,18 +21,37 @@ export interface JobResult<Results> extends JobSummary {
   results: Results;
 }
 
+// biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller can know
+type Unknowable = any;
+type ListOf<Item> = unknown extends Item ? Unknowable : Item[];
+
+/** The type of a job's `results`, as far as the job's own type shows it. */
+type ResultsOf<J> = J extends (params: never) => infer Made
+  ? ResultsOf<Awaited<Made>>
+  : J extends {
+        reduce(...values: never[]): infer Folded;
+        finish?(results: never): Iterable<infer Out> | Promise<Iterable<infer Out>>;
+      }
+    ? "finish" extends keyof J
+      ? [Out] extends [never]
+        ? Map<FoldKey, Folded>
+        : ListOf<Out>
+      : Map<FoldKey, Folded>
+    : J extends { map(record: never, emit: infer Emit, ...rest: never[]): unknown }
+      ? ListOf<Emit extends (value: infer Out) => void ? Out : unknown>
+      : Unknowable;
+
 /**
  * Runs a job to its end. A job module runs on worker threads, and a job object in this thread.
- * The runner cannot see a module's types, so `Results` lets you state them.
+ * The type of `results` follows from a job object. For a module, `Results` lets you state it.
  */
-// biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller can know
-export async function runJob<Results = any>(
-  job: JobSource,
+export async function runJob<Results = never, J extends JobSource = JobSource>(
+  job: J,
   input: JobInput,
   options?: JobOptions,
-): Promise<JobResult<Results>> {
+): Promise<JobResult<[Results] extends [never] ? ResultsOf<J> : Results>> {
   const run = new JobRun(host, job, input, options);
-  const results = (await run.results()) as Results;
+  const results = (await run.results()) as Unknowable;
   return { results, ...run.summary };
 }
 

@@ -1,1 +1,2 @@
+/** The public names of `inputformat/testkit`. */
 export * from "@inputformat/testkit";

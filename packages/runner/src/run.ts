@@ -53,7 +53,7 @@ export class JobRun {
   readonly summary: JobSummary = { records: 0, bytes: 0, splits: 0 };
   /** Known once the job has loaded. */
   format: InputFormat | undefined;
-  /** For a caller that owns the process: waits for stray work after a job that ran in this thread. */
+  /** For a caller that owns the process: waits for stray work of the steps that ran in this thread. */
   linger: (() => Promise<void>) | undefined;
   readonly #host: Host;
   readonly #spec: JobSpec;
@@ -156,11 +156,14 @@ export class JobRun {
 
     yield* this.#runTasks(job.steps, plan, this.#executor, fold, outputFormat);
     await this.#wait(this.#executor.finish());
-    if (!fold) return;
-    const results = fold.takeResults();
-    const isTaken = takeFolded && !job.steps.finish;
-    if (isTaken) takeFolded(results);
-    if (committer || !isTaken) yield* foldOutput(job.steps, results, format, committer);
+    if (fold) {
+      const results = fold.takeResults();
+      const isTaken = takeFolded && !job.steps.finish;
+      if (isTaken) takeFolded(results);
+      if (committer || !isTaken) yield* foldOutput(job.steps, results, format, committer);
+    }
+    const ranHere = this.#executor instanceof InlineExecutor || job.steps.finish || job.steps.onBadRecord;
+    if (ranHere && this.linger) await this.#wait(this.linger());
   }
 
   /** Waits for a step that may take any time, unless the run ends or gets stuck first. */
@@ -208,10 +211,7 @@ export class JobRun {
       if (this.#ended.signal.aborted) this.#committer?.discard();
       this.#ended.abort(error);
     };
-    return new InlineExecutor(
-      new TaskRunner(this.#host, job, { fs: this.#options.fs, onLateEmit }),
-      this.linger,
-    );
+    return new InlineExecutor(new TaskRunner(this.#host, job, { fs: this.#options.fs, onLateEmit }));
   }
 
   async #begin(committer: Committer, { steps }: LoadedJob, plan: JobPlan): Promise<InputSplit[]> {
@@ -269,7 +269,8 @@ export class JobRun {
       if ("seam" in step) {
         seams.add(step.seam);
       } else if ("output" in step) {
-        if (step.output.length > 0) yield step.output;
+        const { output } = step;
+        if (output.length > 0) yield output;
       } else if ("result" in step) {
         // The note is written first, since `reduce` may change what it is given.
         await committer?.commitSplit(step.task.index, step.result);

@@ -1,3 +1,4 @@
+/** The split check: a format must give the same records however a file is cut. */
 import { inspect } from "node:util";
 import {
   bytesOf,
@@ -24,7 +25,7 @@ import {
   totalLength,
   warnOnce,
 } from "@inputformat/core";
-import { type AnyRecord, type Difference, firstDifference } from "./difference.ts";
+import { type AnyRecord, BadRecord, type Difference, firstDifference, withBadRecords } from "./difference.ts";
 import { chunkSizes, cutLists, EVERY_CUT_UP_TO, planOptions } from "./trials.ts";
 
 /** The options of `checkFormat`. */
@@ -142,16 +143,18 @@ class Check {
   }
 
   async #baseline(input: Input): Promise<Baseline> {
-    const read = (): AsyncIterable<AnyRecord[]> => readRecords(this.#format, input, this.#options).batches();
+    const read = (): AsyncIterable<AnyRecord[]> =>
+      withBadRecords((onBadRecord) => readRecords(this.#format, input, { ...this.#options, onBadRecord }));
     const kept: AnyRecord[][] = [];
     const edges: number[] = [];
-    let [count, batches] = [0, 0];
+    let [count, bad, batches] = [0, 0, 0];
     for await (const batch of read()) {
       count += batch.length;
+      if (batch[0].value instanceof BadRecord) bad++;
       if (count < MOST_KEPT && batches++ < 256) kept.push(batch);
       for (const { key } of batch.slice(-20)) if (Number.isInteger(key)) edges.push(key as number);
     }
-    return { count, edges, records: count < MOST_KEPT && batches <= 256 ? () => kept : read };
+    return { count: count - bad, edges, records: count < MOST_KEPT && batches <= 256 ? () => kept : read };
   }
 
   /** Throws unless the splits, after a trip through JSON, give the baseline's records. */
@@ -175,7 +178,9 @@ class Check {
     const compare = (plan: () => InputSplit[]): Promise<Difference | undefined> =>
       firstDifference(
         baseline.records(),
-        readInTurn(tracking, plan, { fs, signal, chunkSize, onNotice() {} }).batches(),
+        withBadRecords((onBadRecord) =>
+          readInTurn(tracking, plan, { fs, signal, chunkSize, onBadRecord, onNotice() {} }),
+        ),
       );
 
     this.#report.reads++;

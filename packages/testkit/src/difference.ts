@@ -1,7 +1,29 @@
+/** Finds and words the first difference between two reads. */
 import { inspect, isDeepStrictEqual } from "node:util";
-import type { InputRecord } from "@inputformat/core";
+import type { InputError, InputRecord, RecordReader } from "@inputformat/core";
 
 export type AnyRecord = InputRecord<unknown, unknown>;
+
+/** The value that stands for a bad record among the good ones. */
+export class BadRecord {
+  readonly code: string;
+
+  constructor({ code }: InputError) {
+    this.code = code;
+  }
+}
+
+/** The batches of a reader, with each bad record as a batch of its own where it was reported. */
+export async function* withBadRecords(
+  open: (onBadRecord: (error: InputError) => void) => RecordReader<unknown, unknown>,
+): AsyncGenerator<AnyRecord[]> {
+  const bad: AnyRecord[][] = [];
+  for await (const batch of open((error) =>
+    bad.push([{ key: error.offset, value: new BadRecord(error), path: error.path ?? "" }]),
+  ).batches())
+    yield* [...bad.splice(0), batch];
+  yield* bad;
+}
 
 /** Where two reads first part ways. */
 export interface Difference {
@@ -11,10 +33,12 @@ export interface Difference {
 }
 
 const show = ({ key, value }: AnyRecord): string =>
-  inspect(
-    { key, value },
-    { depth: 3, breakLength: Infinity, maxStringLength: 120, maxArrayLength: 20, compact: true },
-  );
+  value instanceof BadRecord
+    ? `the bad record at byte ${key} (${value.code})`
+    : inspect(
+        { key, value },
+        { depth: 3, breakLength: Infinity, maxStringLength: 120, maxArrayLength: 20, compact: true },
+      );
 
 /** Compares a read with the sequential one as both go, so that neither is held in memory. */
 export async function firstDifference(

@@ -1,3 +1,4 @@
+/** Chooses the plans that are worth comparing. */
 import { type Survey, smallFiles } from "./survey.ts";
 
 /** What makes a plan. */

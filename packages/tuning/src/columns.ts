@@ -1,3 +1,4 @@
+/** The columns of a comparison's table, for the terminal and the report. */
 import { countOf, formatSeconds, formatShare, formatSize } from "@inputformat/core";
 import type { ComparedPlan } from "./figures.ts";
 import { LOCALITIES, type Locality } from "./simulate.ts";

@@ -1,3 +1,4 @@
+/** The figures of one simulated plan. */
 import type { Candidate, PlanSettings } from "./candidates.ts";
 import type { Model } from "./model.ts";
 import { type Locality, type SimulatedTask, simulate } from "./simulate.ts";

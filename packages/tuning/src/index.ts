@@ -1,3 +1,4 @@
+/** Compares split plans by simulating a cluster. */
 export type { PlanSettings } from "./candidates.ts";
 export { COLUMN_NOTE, columnsFor, describeStudy } from "./columns.ts";
 export type { ComparedPlan } from "./figures.ts";

@@ -1,3 +1,4 @@
+/** The costs that the simulation assumes. */
 import { checkInteger, checkNames, checkOption, withoutUndefined } from "@inputformat/core";
 
 /** The parameters of the simulation. Times are in seconds, and rates in bytes a second for one task. */

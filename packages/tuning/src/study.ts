@@ -1,3 +1,4 @@
+/** Makes each candidate plan and simulates it. */
 import {
   CombineFileInputFormat,
   DEFAULT_BLOCK_SIZE,

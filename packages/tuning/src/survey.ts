@@ -1,3 +1,4 @@
+/** Measures the files of an input. */
 import {
   type BlockLocation,
   type CombineFileSplit,

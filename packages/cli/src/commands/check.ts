@@ -1,5 +1,6 @@
+/** `inputformat check`, which tests that a format reads the same at any cut. */
+import { countOf, withoutUndefined } from "@inputformat/core";
 import { checkFormat } from "@inputformat/inputformat/testkit";
-import { countOf, withoutUndefined } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
 import { addHttpFlags, type InputFlags, resolveInput } from "../input-flags.ts";

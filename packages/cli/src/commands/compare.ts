@@ -1,4 +1,6 @@
+/** `inputformat compare`, which simulates several plans of one input. */
 import { writeFile } from "node:fs/promises";
+import { formatSize } from "@inputformat/core";
 import {
   type Comparison,
   comparePlans,
@@ -6,7 +8,7 @@ import {
   JobError,
   type Model,
 } from "@inputformat/inputformat";
-import { COLUMN_NOTE, columnsFor, DEFAULT_MODEL, formatSize } from "@inputformat/inputformat/tooling";
+import { COLUMN_NOTE, columnsFor, DEFAULT_MODEL } from "@inputformat/tuning";
 import type { Command } from "commander";
 import { CLUSTER_FLAGS } from "../cluster-flags.ts";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";

@@ -1,5 +1,6 @@
+/** `inputformat hdfs`, which manages a cluster in a local folder. */
+import { bytesOf, countOf, sortByPath } from "@inputformat/core";
 import { type ClusterOptions, type FileStatus, InputError, MiniHdfs } from "@inputformat/inputformat";
-import { bytesOf, countOf, sortByPath } from "@inputformat/inputformat/tooling";
 import type { Command } from "commander";
 import { addTopologyFlags, addWriterFlag } from "../cluster-flags.ts";
 import { print, printLines } from "../stdout.ts";
@@ -89,7 +90,7 @@ async function* check(cluster: MiniHdfs, path: string | undefined, flags: HdfsFl
   }
   if (bad > 0) {
     const found = `${countOf(bad, "replica")} missing or corrupt, and ${countOf(lost, "block")} with no sound one.`;
-    throw new InputError("BLOCK_LOST", `${found} To mend a file, remove it and put it again.`, {
+    throw new InputError("BLOCK_LOST", `${found} To fix a file, remove it and put it again.`, {
       path: flags.hdfs,
     });
   }

@@ -1,13 +1,4 @@
-import {
-  type BlockLocation,
-  CombineFileInputFormat,
-  type CombineFileSplit,
-  type FileInputFormat,
-  type FileSplit,
-  type FileSystem,
-  OptionError,
-  OverlayFileSystem,
-} from "@inputformat/inputformat";
+/** `inputformat plan`, which prints an input's splits. */
 import {
   countOf,
   formatSize,
@@ -18,7 +9,17 @@ import {
   publicPath,
   rankHosts,
   totalLength,
-} from "@inputformat/inputformat/tooling";
+} from "@inputformat/core";
+import {
+  type BlockLocation,
+  CombineFileInputFormat,
+  type CombineFileSplit,
+  type FileInputFormat,
+  type FileSplit,
+  type FileSystem,
+  OptionError,
+  OverlayFileSystem,
+} from "@inputformat/inputformat";
 import type { Command } from "commander";
 import { addFormatFlags, chooseFormat, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";

@@ -1,4 +1,5 @@
-import { host } from "@inputformat/inputformat/tooling";
+/** `inputformat read` and `inputformat count`. */
+import { host } from "@inputformat/inputformat/host";
 import type { Command } from "commander";
 import { addRunFlags, execute, type RunFlags } from "../execute.ts";
 import { addFormatFlags, chooseFormat } from "../format-flags.ts";

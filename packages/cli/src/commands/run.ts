@@ -1,3 +1,4 @@
+/** `inputformat run`, which runs a job module. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addRunFlags, execute, type RunFlags } from "../execute.ts";
 import { chooseFormat, FORMAT_NAMES } from "../format-flags.ts";

@@ -1,3 +1,4 @@
+/** `inputformat worker`, which serves a job's runs through Redis. */
 import { startWorker } from "@inputformat/inputformat";
 import type { Command } from "commander";
 import { chooseFormat } from "../format-flags.ts";

@@ -1,11 +1,12 @@
+/** The file system of this machine. */
 import * as fs from "node:fs";
 import { Socket } from "node:net";
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getSystemErrorMap, promisify } from "node:util";
 import { isMainThread } from "node:worker_threads";
-import { InputError } from "../errors.ts";
-import { Pacer } from "../pacer.ts";
+import { InputError } from "../base/errors.ts";
+import { Pacer } from "../base/pacer.ts";
 import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem } from "./file-system.ts";
 import { stampOf } from "./stamp.ts";
 import { openStream } from "./stream.ts";
@@ -178,7 +179,7 @@ function unreadable(path: string, cause: unknown): InputError {
     return new InputError("NOT_FOUND", "No such file. Check the path.", { path, cause });
   }
   const why = getSystemErrorMap().get(errno)?.[1] ?? message;
-  const remedy = code === "EACCES" ? "Give this user access" : "Mend it";
+  const remedy = code === "EACCES" ? "Give this user access" : "Fix it";
   const reason = `Cannot be read: ${why} (${code}). ${remedy}, or leave it out of the input.`;
   return new InputError("UNREADABLE", reason, { path, cause });
 }

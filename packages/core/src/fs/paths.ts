@@ -1,5 +1,6 @@
+/** Takes paths and URLs apart, in the same way on every file system. */
 import { sep } from "node:path";
-import { publicPath } from "../errors.ts";
+import { publicPath } from "../base/errors.ts";
 
 /** The last name in a path or URL. */
 export function nameOf(given: string): string {

@@ -1,4 +1,5 @@
-import { InputError } from "../errors.ts";
+/** Finds the file system for a path, by its scheme. */
+import { InputError } from "../base/errors.ts";
 import type { FileSystem } from "./file-system.ts";
 import { localFileSystem } from "./local.ts";
 import { openStream, streamStatus } from "./stream.ts";

@@ -1,6 +1,7 @@
+/** Presents a stream of bytes as a file that can be read once. */
 import { Socket } from "node:net";
 import { Readable } from "node:stream";
-import { OptionError } from "../errors.ts";
+import { OptionError } from "../base/errors.ts";
 import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem, type OpenFile } from "./file-system.ts";
 
 /** Presents bytes that can be read once as an open file. */

@@ -1,8 +1,10 @@
-import { InputError } from "../errors.ts";
+/** Finds the checkpoints that the splits of a file need. */
+import { InputError } from "../base/errors.ts";
+import { Pacer } from "../base/pacer.ts";
 import type { FileStatus } from "../fs/file-system.ts";
-import type { Checkpoint, PlannedCheckpoint, PlanOptions } from "../interfaces.ts";
-import { Pacer } from "../pacer.ts";
-import { OpenedFile, type Reading } from "../read/opened-file.ts";
+import type { Checkpoint, PlannedCheckpoint } from "../read/split.ts";
+import { openStored, type Reading, SyntaxFile } from "../read/syntax-file.ts";
+import type { PlanOptions } from "./options.ts";
 import type { Range } from "./sizes.ts";
 
 /** The look-back that a cut is worth even in a plan of small splits. */
@@ -24,14 +26,15 @@ export async function* withCheckpoints<K, V>(
   ranges: Iterable<Range>,
   { fs, signal, checkpoints = true }: PlanOptions,
 ): AsyncGenerator<PlannedRange> {
-  const file = await OpenedFile.open(reading, status, { fs, signal });
+  const stored = await openStored(status, { fs, signal });
   const { framing, alignsAnywhere } = reading.syntax;
   const pacer = new Pacer();
   let pending: PlannedRange | undefined;
   try {
-    await file.readHead(false);
-    if (!file.window.isSeekable) return yield { start: 0, length: status.length };
-    let known: Checkpoint = file.first;
+    // The reader of the first split gives the notices about the head.
+    const file = await SyntaxFile.open(reading, stored, { fs, signal, onNotice() {} }, false);
+    if (!file.content.isSplittable) return yield { start: 0, length: status.length };
+    let known: Checkpoint = file.head.first;
     let splitSize = 0;
     for (const range of ranges) {
       splitSize ||= range.length;
@@ -42,11 +45,11 @@ export async function* withCheckpoints<K, V>(
       let checkpoint: PlannedCheckpoint | undefined;
       if (checkpoints && !alignsAnywhere) {
         const aligned = await file.align(cut, end, SHORT_PROOF);
-        const isLongProofCheap = aligned === "farther" && splitSize >= file.maxRecordBytes;
+        const isLongProofCheap = aligned === "farther" && splitSize >= reading.maxRecordBytes;
         if (typeof aligned === "object") {
           if (aligned.offset < end) known = aligned;
         } else if (!isLongProofCheap) {
-          const cursor = file.cursor(known, { horizon: cut, signal });
+          const cursor = file.cursor(known, cut);
           await cursor.walk(cut);
           // The split that holds an unfinished last record takes the rest, and reports it.
           if (cursor.unfinished) return yield restFrom(pending, status);
@@ -61,7 +64,7 @@ export async function* withCheckpoints<K, V>(
     if (!(error instanceof InputError)) throw error;
     pending = restFrom(pending, status);
   } finally {
-    await file.close();
+    await stored.close();
   }
   if (pending) yield pending;
 }

@@ -1,3 +1,4 @@
+/** Finds the hosts that hold most of a split's bytes. */
 import type { BlockLocation } from "../fs/file-system.ts";
 import type { Range } from "./sizes.ts";
 

@@ -1,7 +1,9 @@
-import { InputError } from "../errors.ts";
+/** Hadoop's arithmetic for cutting a file by size. */
+import { InputError } from "../base/errors.ts";
+import { checkInteger } from "../base/options.ts";
 import type { FileStatus } from "../fs/file-system.ts";
-import type { FileSplit, PlanOptions } from "../interfaces.ts";
-import { checkInteger } from "../options.ts";
+import type { FileSplit } from "../read/split.ts";
+import type { PlanOptions } from "./options.ts";
 
 /** The last split of a file may be this many times the split size, which spares it a sliver. */
 const SLOP = 1.1;

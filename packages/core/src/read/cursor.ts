@@ -1,6 +1,7 @@
-import { InputError, recordTooLarge } from "../errors.ts";
+/** Feeds a scanner one chunk after another, and enforces the limit on a record's size. */
+import { InputError, recordTooLarge } from "../base/errors.ts";
+import type { Window } from "../content/window.ts";
 import type { Scanner, Sink } from "./syntax.ts";
-import type { Window } from "./window.ts";
 
 /** It stays in the processor's cache, and as a string is just short of what V8 treats as a large object. */
 const DEFAULT_CHUNK_SIZE = 120 * 2 ** 10;

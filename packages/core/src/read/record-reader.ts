@@ -1,5 +1,14 @@
-import type { InputRecord } from "../interfaces.ts";
-import { checkInteger, checkOption } from "../options.ts";
+/** `RecordReader`: what a caller iterates over, on top of a simple feed of batches. */
+import { checkInteger, checkOption } from "../base/options.ts";
+
+/** What a reader delivers. */
+export interface InputRecord<K, V> {
+  /** The offset of the record's first byte, unless the format has keys of its own. */
+  key: K;
+  value: V;
+  /** The file that it came from. */
+  path: string;
+}
 
 /** The records of one split, in order. Leaving a loop over it early closes it. */
 export interface RecordReader<K, V> extends AsyncIterableIterator<InputRecord<K, V>>, AsyncDisposable {

@@ -1,178 +1,154 @@
-import { InputError, publicPath } from "../errors.ts";
-import type { Checkpoint, FileSplit, InputRecord, ReadOptions, Seam } from "../interfaces.ts";
-import { unfinishedNotice, warnOnce } from "../notices.ts";
-import type { Cursor } from "./cursor.ts";
-import { OpenedFile, type Reading } from "./opened-file.ts";
-import type { Feed } from "./record-reader.ts";
-import type { Sink } from "./syntax.ts";
-
 /**
- * The one split reader. It starts from the split's checkpoint, else from what `align` proves,
- * else from the top, walks to the split's start, and then delivers each record that starts
- * before the split's end.
+ * The one split reader. It opens the file and reads its head, finds a checkpoint, walks from there
+ * to the split's start, delivers each record that starts before the split's end, and finishes.
  */
-export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
+import { InputError, publicPath } from "../base/errors.ts";
+import { unfinishedNotice, warnOnce } from "../base/notices.ts";
+import type { Content } from "../content/content.ts";
+import type { Window } from "../content/window.ts";
+import { Batch } from "./batch.ts";
+import type { Cursor } from "./cursor.ts";
+import { ON_SEAM, type SeamOptions } from "./options.ts";
+import type { Feed, InputRecord } from "./record-reader.ts";
+import type { Checkpoint, FileSplit } from "./split.ts";
+import { openStored, type Reading, SyntaxFile } from "./syntax-file.ts";
+
+/** A split whose cursor has reached its first record. */
+interface Scan<K, V> {
+  content: Content;
+  cursor: Cursor<K, V, unknown>;
+  batch: Batch<K, V>;
+  /** Records that start here or later are another split's. It is infinite in a file's last split. */
+  end: number;
+  /** Whether a record of an earlier split covers all of this one. */
+  isCovered: boolean;
+}
+
+export class SplitFeed<K, V> implements Feed<K, V> {
   readonly #reading: Reading<K, V>;
   readonly #split: FileSplit;
-  /** What its records show. */
-  readonly #path: string;
-  readonly #isSplittable: boolean;
-  readonly #options: ReadOptions;
-  #file: OpenedFile<K, V> | undefined;
-  #cursor: Cursor<K, V, unknown> | undefined;
-  /** Records that start here or later are another split's. Infinite in a file's last split. */
-  #stop = 0;
-  #batch: InputRecord<K, V>[] = [];
-  #badRecords: InputError[] = [];
-  #keysAreOffsets = true;
+  /** What the format says of the file's name. Its content may still prove not to be splittable. */
+  readonly #mayBeCut: boolean;
+  readonly #options: SeamOptions;
+  #stored: Window | undefined;
+  #scan: Scan<K, V> | undefined;
   #isFinished = false;
-  /** Whether a record of an earlier split covers all of this one. */
-  #isCovered = false;
-  /** Held back until the records before it have been delivered. */
-  #failure: { error: unknown } | undefined;
 
-  constructor(reading: Reading<K, V>, split: FileSplit, isSplittable: boolean, options: ReadOptions) {
+  constructor(reading: Reading<K, V>, split: FileSplit, mayBeCut: boolean, options: SeamOptions) {
     this.#reading = reading;
     this.#split = split;
-    this.#path = publicPath(split.path);
-    this.#isSplittable = isSplittable;
+    this.#mayBeCut = mayBeCut;
     this.#options = options;
   }
 
   get progress(): number {
-    if (!this.#file || !this.#cursor) return 0;
-    const { stored, window } = this.#file;
-    if (window !== stored) return stored.keepFrom / stored.size || 0;
+    if (!this.#scan) return 0;
+    const { content, cursor, end } = this.#scan;
+    if (!content.isSplittable) return content.stored.keepFrom / content.stored.size || 0;
     const { start } = this.#split;
-    const share = (this.#cursor.position - start) / (Math.min(this.#stop, this.#file.window.size) - start);
-    return Math.min(Math.max(share || 0, 0), 1);
+    return Math.min(
+      Math.max((cursor.position - start) / (Math.min(end, content.stored.size) - start) || 0, 0),
+      1,
+    );
   }
 
   async next(): Promise<InputRecord<K, V>[] | undefined> {
     try {
-      if (this.#failure) throw this.#failure.error;
-      this.#cursor ??= await this.#open();
-      const cursor = this.#cursor;
-      if (!cursor || this.#isFinished) return undefined;
-      while (!cursor.reached(this.#stop)) {
-        const batch: InputRecord<K, V>[] = [];
-        this.#batch = batch;
-        try {
-          await cursor.step(this.#stop, this);
-        } catch (error) {
-          this.#failure = { error };
-        }
-        if (this.#badRecords.length > 0) await this.#reportBadRecords();
-        if (batch.length > 0) return batch;
-        if (this.#failure) throw this.#failure.error;
-      }
-      return await this.#finish(cursor);
+      this.#scan ??= await this.#open();
+      return this.#scan && (await this.#deliver(this.#scan));
     } catch (error) {
       throw await this.#locate(error);
     }
   }
 
   async lineOf({ key }: InputRecord<K, V>): Promise<number | undefined> {
-    if (!this.#keysAreOffsets) return undefined;
-    return this.#file?.lineAt(key as number, this.#options.signal);
+    return this.#scan?.batch.keysAreOffsets ? this.#lineAt(key as number) : undefined;
   }
 
   close(): Promise<void> {
-    return this.#file?.close() ?? Promise.resolve();
+    return this.#stored?.close() ?? Promise.resolve();
   }
 
-  record(offset: number, value: V): void {
-    this.#batch.push({ key: this.#keyAt(offset) as K, value, path: this.#path });
-  }
-
-  keyed(key: K, value: V): void {
-    this.#keysAreOffsets = false;
-    this.#batch.push({ key, value, path: this.#path });
-  }
-
-  bad(error: InputError): void {
-    if (!this.#options.onBadRecord) throw error;
-    this.#badRecords.push(error);
-  }
-
-  #keyAt(offset: number): number {
-    return offset === this.#file?.start ? 0 : offset;
-  }
-
-  /** Gives a cursor at the split's first record, or nothing if the split can own none. */
-  async #open(): Promise<Cursor<K, V, unknown> | undefined> {
+  /** Gives `undefined` if the split can own no record. */
+  async #open(): Promise<Scan<K, V> | undefined> {
+    const { path, start, length, isStream } = this.#split;
+    const options = this.#options;
+    options.signal?.throwIfAborted();
+    const stored = await openStored(this.#split, options);
+    this.#stored = stored;
     // A stream's split holds all of it, even if it now proves to be a file of known size.
-    const { start, isStream } = this.#split;
-    const length = isStream ? Infinity : this.#split.length;
-    const { signal, chunkSize } = this.#options;
-    signal?.throwIfAborted();
-    const file = await OpenedFile.open(this.#reading, this.#split, this.#options);
-    this.#file = file;
-    const { size, isSeekable } = file.stored;
-    const holdsNothing = start >= size || (length === 0 && isSeekable);
-    if (start > 0 ? !this.#isSplittable || !isSeekable || holdsNothing : holdsNothing && size > 0)
+    const isEmpty = start >= stored.size || (length === 0 && stored.isSeekable && !isStream);
+    if (start > 0 ? isEmpty || !this.#mayBeCut || !stored.isSeekable : isEmpty && stored.size > 0)
       return undefined;
 
-    file.chunkSize = chunkSize;
-    await file.readHead(start > 0);
-    const isWhole = !this.#isSplittable || !file.window.isSeekable;
+    const file = await SyntaxFile.open(
+      this.#reading,
+      stored,
+      start > 0 ? { ...options, onNotice() {} } : options,
+      start > 0,
+    );
+    const { content } = file;
+    const isWhole = !this.#mayBeCut || !content.isSplittable || isStream;
     if (isWhole && start > 0) return undefined;
     const cut = file.cutAt(start);
-    const end = isWhole || start + length >= size ? Infinity : file.cutAt(start + length);
-    this.#stop = end;
-    const cursor = file.cursor(start === 0 ? file.first : await this.#checkpoint(file, cut), {
-      horizon: end,
-      chunkSize,
-      signal,
-    });
-    if (!cursor.reached(cut)) await cursor.walk(cut);
+    const end = isWhole || start + length >= stored.size ? Infinity : file.cutAt(start + length);
+
+    const cursor = file.cursor(start === 0 ? file.head.first : await this.#checkpoint(file, cut, end), end);
     if (start > 0) {
-      const seam: Seam = {
-        path: this.#split.path,
+      await cursor.walk(cut);
+      await options[ON_SEAM]?.({
+        path,
         cut,
         side: "start",
         offset: cursor.position,
-        end: Math.min(end, size),
-      };
-      await this.#options.onSeam?.(seam);
-      this.#isCovered = cursor.reached(end);
+        end: Math.min(end, stored.size),
+      });
     }
-    return cursor;
+    const batch = new Batch<K, V>(publicPath(path), content.start, options.onBadRecord !== undefined);
+    return { content, cursor, batch, end, isCovered: start > 0 && cursor.reached(end) };
   }
 
-  async #finish(cursor: Cursor<K, V, unknown>): Promise<InputRecord<K, V>[] | undefined> {
+  /** The split's own checkpoint, else what `align` proves, else the top of the file. */
+  async #checkpoint(file: SyntaxFile<K, V>, cut: number, end: number): Promise<Checkpoint> {
+    const { checkpoint, start } = this.#split;
+    if (checkpoint?.framing === this.#reading.syntax.framing && checkpoint.cut <= start) return checkpoint;
+    const aligned = await file.align(cut, end, Infinity);
+    return typeof aligned === "object" ? aligned : file.head.first;
+  }
+
+  /** Gives the next run of records. A bad record is reported only when the records before it have been taken. */
+  async #deliver(scan: Scan<K, V>): Promise<InputRecord<K, V>[] | undefined> {
+    const { cursor, batch, end } = scan;
+    while (true) {
+      const next = batch.take();
+      if (Array.isArray(next)) return next;
+      if (next)
+        await this.#options.onBadRecord?.(
+          next.at({ path: this.#split.path, offset: batch.keyAt(next.offset ?? 0) }),
+        );
+      else if (this.#isFinished) return undefined;
+      else {
+        try {
+          await (cursor.reached(end) ? this.#finish(scan) : cursor.step(end, batch));
+        } catch (error) {
+          batch.failure = { error };
+        }
+      }
+    }
+  }
+
+  async #finish({ content, cursor, batch, end, isCovered }: Scan<K, V>): Promise<void> {
+    const { path } = this.#split;
     this.#isFinished = true;
     if (cursor.unfinished) {
       const { onUnfinished, onNotice = warnOnce() } = this.#options;
-      const part = { path: this.#path, ...cursor.unfinished };
+      const part = { path: publicPath(path), ...cursor.unfinished };
       await (onUnfinished ? onUnfinished(part) : onNotice(unfinishedNotice(part)));
     }
-    this.#batch = [];
-    if (this.#stop === Infinity) {
-      if (!this.#file?.isGrowing) cursor.scanner.finish?.(cursor.position, this);
-    } else if (!this.#isCovered)
-      await this.#options.onSeam?.({
-        path: this.#split.path,
-        cut: this.#stop,
-        side: "end",
-        offset: cursor.position,
-      });
-    if (this.#file?.stored.mayHaveChanged) await this.#file.stored.verify();
-    return this.#batch.length > 0 ? this.#batch : undefined;
-  }
-
-  async #checkpoint(file: OpenedFile<K, V>, cut: number): Promise<Checkpoint> {
-    const { checkpoint, start } = this.#split;
-    if (checkpoint?.framing === this.#reading.syntax.framing && checkpoint.cut <= start) return checkpoint;
-    const aligned = await file.align(cut, this.#stop, Infinity);
-    return typeof aligned === "object" ? aligned : file.first;
-  }
-
-  async #reportBadRecords(): Promise<void> {
-    for (const error of this.#badRecords.splice(0)) {
-      const offset = this.#keyAt(error.offset ?? 0);
-      await this.#options.onBadRecord?.(error.at({ path: this.#split.path, offset }));
-    }
+    if (end === Infinity && !content.isGrowing) cursor.scanner.finish?.(cursor.position, batch);
+    if (end < Infinity && !isCovered)
+      await this.#options[ON_SEAM]?.({ path, cut: end, side: "end", offset: cursor.position });
+    if (content.stored.mayHaveChanged) await content.stored.verify();
   }
 
   /** Gives an error the path and line that its thrower could not know. */
@@ -181,9 +157,13 @@ export class SplitFeed<K, V> implements Feed<K, V>, Sink<K, V> {
     const { path } = this.#split;
     if (error.path !== undefined && error.offset === undefined) return error;
     // What looks like damage may be a write that happened under the reader.
-    await this.#file?.stored.verify();
+    await this.#stored?.verify();
     if (error.offset === undefined) return error.at({ path });
-    const line = await this.#file?.lineAt(error.offset + error.distance, this.#options.signal);
-    return error.at({ path, line, offset: this.#keyAt(error.offset) });
+    const line = await this.#lineAt(error.offset + error.distance);
+    return error.at({ path, line, offset: this.#scan?.batch.keyAt(error.offset) ?? error.offset });
+  }
+
+  async #lineAt(offset: number): Promise<number | undefined> {
+    return this.#reading.syntax.isText ? this.#stored?.last.lineAt(offset, this.#options.signal) : undefined;
   }
 }

@@ -2,9 +2,9 @@
  * The contract between core and a format. Core owns I/O, buffering, limits, ownership, batches,
  * progress and cancellation. A format owns its syntax, and nothing else.
  */
-import type { InputError } from "../errors.ts";
-import type { Checkpoint } from "../interfaces.ts";
-import type { Charset } from "./charset.ts";
+import type { InputError } from "../base/errors.ts";
+import type { Charset } from "../content/charset.ts";
+import type { Checkpoint } from "./split.ts";
 
 /** How to read records of key `K` and value `V`, given a file's header `H` and a state `S`. */
 export interface Syntax<K, V, H = unknown, S = unknown> {

@@ -3,18 +3,16 @@
  * it for the dialects that they take.
  */
 import { type Charset, InputError } from "@inputformat/core";
+import { NO_BYTE } from "../cells/layout.ts";
 import { CR, hasAt, indexOfLineEnd, LF } from "../shared/bytes.ts";
 import type { CsvOptions } from "./options.ts";
-
-/** Stands for a marker that the dialect does not have. No byte equals it. */
-export const NONE = 256;
 
 /** A file's markers, as bytes. */
 export interface Dialect {
   /** Left out in a file of one column. */
   delimiter: Buffer | undefined;
   quote: number;
-  /** `NONE` where quotes are doubled. */
+  /** `NO_BYTE` where quotes are doubled. */
   escape: number;
   comment: Buffer | undefined;
 }
@@ -23,15 +21,15 @@ export function dialectOf(options: CsvOptions, delimiter: string | undefined, ch
   const { quote = '"', escape: escaper = quote, comment } = options;
   return {
     delimiter: delimiter === undefined ? undefined : charset.encode(delimiter),
-    quote: quote ? quote.charCodeAt(0) : NONE,
-    escape: quote && escaper && escaper !== quote ? escaper.charCodeAt(0) : NONE,
+    quote: quote ? quote.charCodeAt(0) : NO_BYTE,
+    escape: quote && escaper && escaper !== quote ? escaper.charCodeAt(0) : NO_BYTE,
     comment: comment === undefined ? undefined : charset.encode(comment),
   };
 }
 
 /** Whether five tokenizer states and single bytes describe the dialect. */
 export function isSimple({ delimiter, escape: escaper, comment }: Dialect): boolean {
-  return (delimiter?.length ?? 1) === 1 && escaper === NONE && !comment;
+  return (delimiter?.length ?? 1) === 1 && escaper === NO_BYTE && !comment;
 }
 
 /** A row or comment, by index. Its terminator, if it has one, is the byte at `end`. */
@@ -86,10 +84,19 @@ function afterClosingQuote(bytes: Buffer, opening: number, { quote, escape: esca
   for (let at = opening + 1; at < bytes.length; at++) {
     if (bytes[at] === escaper) at++;
     else if (bytes[at] !== quote) continue;
-    else if (escaper === NONE && bytes[at + 1] === quote) at++;
+    else if (escaper === NO_BYTE && bytes[at + 1] === quote) at++;
     else return at + 1;
   }
   return -1;
+}
+
+/** The text of a cell that `frameRow` has accepted, without its quotes. */
+export function unquote(cell: string, { quote, escape: escaper }: Dialect): string {
+  if (cell.charCodeAt(0) !== quote) return cell;
+  let text = "";
+  for (let at = 1; at < cell.length - 1; at++)
+    text += cell[cell.charCodeAt(at) === (escaper === NO_BYTE ? quote : escaper) ? ++at : at];
+  return text;
 }
 
 /** Whether a row is no record: a comment, an empty line, or bare delimiters. */
@@ -108,6 +115,6 @@ export function damageError({ code, start }: Damage, base: number, advice = ""):
     code === "UNCLOSED_QUOTE"
       ? "The quote that opens here is never closed. Close it, or set `quote: false` if quotes are ordinary characters in this file."
       : "The quoted cell that starts here has text after its closing quote, so a quote is missing or not escaped. " +
-        "Mend the cell, or make `escape` say how this file writes a quote, or set `quote: false`.";
+        "Fix the cell, or make `escape` say how this file writes a quote, or set `quote: false`.";
   return new InputError(code, `${reason} ${advice}`.trimEnd(), { offset: base + start });
 }

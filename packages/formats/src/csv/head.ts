@@ -1,3 +1,4 @@
+/** Reads the top of a CSV file: its dialect, its header and where its rows start. */
 import {
   type Charset,
   contentExtensionOf,
@@ -9,8 +10,7 @@ import {
   type Source,
 } from "@inputformat/core";
 import { nextLine } from "../shared/bytes.ts";
-import { decodeRows } from "./decode.ts";
-import { type Dialect, damageError, type Row } from "./framing.ts";
+import { type Dialect, damageError, type Row, unquote } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";
 import { bestFit, headerBelowPaddedTitle, tableBelow } from "./recognise.ts";
 import { type Sample, type Trial, takeSample } from "./sample.ts";
@@ -21,7 +21,7 @@ const DELIMITER_BY_EXTENSION: Record<string, string> = { ".tsv": "\t", ".tab": "
 /** Excel's way to name the delimiter. It pads the line when it saves the file again. */
 const SEP_LINE = /^(?:sep=([ -~\t])|"sep=([ -~\t])")[,;\t|]*(?:\r|\n|$)/i;
 
-export const TOO_LARGE_ADVICE = "A quote may be unclosed: mend it, or set `quote: false`.";
+export const TOO_LARGE_ADVICE = "A quote may be unclosed: fix it, or set `quote: false`.";
 
 /** What holds for all rows of one file. */
 export interface CsvHeader {
@@ -121,7 +121,6 @@ function judge(
 
 function namesIn(bytes: Buffer, row: Row, dialect: Dialect, base: number, charset: Charset): string[] {
   const raw = bytes.subarray(row.start, row.end);
-  const text = charset.decode(raw);
-  if (text === undefined) throw invalidBytes(charset, base + row.start, raw);
-  return decodeRows([text], dialect, charset)[0];
+  if (charset.decode(raw) === undefined) throw invalidBytes(charset, base + row.start, raw);
+  return row.cells.map(([start, end]) => unquote(charset.decode(bytes.subarray(start, end)) ?? "", dialect));
 }

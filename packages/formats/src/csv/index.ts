@@ -1,10 +1,12 @@
+/** The CSV format. */
 import { FileInputFormat, type Syntax } from "@inputformat/core";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { isSimple } from "./framing.ts";
 import { type CsvHeader, readHead, TOO_LARGE_ADVICE } from "./head.ts";
+import { CsvKernel } from "./kernel.ts";
 import { type CsvOptions, type CsvRow, checkCsvOptions } from "./options.ts";
+import { scanPlainRows } from "./plain-scan.ts";
 import { proveRowStart } from "./proof.ts";
-import { scanRows } from "./scan.ts";
 
 export type { CsvOptions, CsvRow };
 
@@ -27,6 +29,7 @@ export class CsvInputFormat<const O extends CsvOptions = Record<never, never>> e
 
 function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, null> {
   const { delimiter, quote, escape: escaper, comment, header = true, skipRows } = options;
+  const kernel = new CsvKernel();
   return {
     framing: `csv/1 ${JSON.stringify({ delimiter, quote, escape: escaper, comment, header, skipRows })}`,
     isText: true,
@@ -38,7 +41,10 @@ function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, null
     head: (file) => readHead(file, options),
     align: async (file, cut, header, bounds) =>
       isSimple(header.dialect) ? proveRowStart(file, cut, header, bounds) : undefined,
-    scanner: (header) => ({ scan: (chunk, sink) => scanRows(chunk, header, sink), state: () => null }),
+    scanner: (header) => ({
+      scan: (chunk, sink) => kernel.scan(chunk, header, sink) ?? scanPlainRows(chunk, header, sink),
+      state: () => null,
+    }),
   };
 }
 

@@ -4,16 +4,13 @@
 // Stage one lists the delimiters, quotes and line ends, 64 bytes at a time and without a branch
 // for each. Stage two runs the tokenizer over that list. A quote in an unquoted cell is a literal,
 // so the usual trick of masking quoted text by quote parity would be wrong here.
-import { bitWeights, maskOf } from "../shared/masks.as";
-import { writePooledSpan } from "../shared/pool.as";
-import { byteAt, CR, INPUT, LF, vectorAt, writeWideSpan } from "../shared/strings.as";
 
-export { tuneForArm } from "../shared/masks.as";
-export { clearPool, poolEntry, poolSize } from "../shared/pool.as";
-export { asciiLength, begin, wideLength } from "../shared/strings.as";
+import { CR, INPUT, LF, NO_BYTE, NULL } from "../cells/layout";
+import { bitWeights, maskOf } from "../cells/masks.as";
+import { writePooled, writePooledText } from "../cells/pool.as";
+import { byteAt, vectorAt, writeWideText } from "../cells/strings.as";
 
-/** Stands for "no delimiter" or "no quote". */
-const NONE: u32 = 256;
+export * from "../cells/exports.as";
 
 let rowCount: u32 = 0;
 let isDamaged = false;
@@ -32,7 +29,7 @@ export function damaged(): bool {
 }
 
 /**
- * Chooses the cells that get spans. At `address` are a flag for each of `width` columns, one for
+ * Chooses the columns that get cells. At `address` are a flag for each of `width` columns, one for
  * all later columns, and then the text of a null cell, if `nullBytes` is not negative. A flag
  * is 0 to skip a cell, and otherwise its column's budget in the pool.
  */
@@ -59,8 +56,8 @@ function pop(mask: u64, block: u32, slot: usize): u64 {
 }
 
 function listMarkers(length: u32, delimiter: u32, quote: u32, out: usize): void {
-  const delimiters = i8x16.splat(<i8>(delimiter === NONE ? LF : delimiter));
-  const quotes = i8x16.splat(<i8>(quote === NONE ? LF : quote));
+  const delimiters = i8x16.splat(<i8>(delimiter === NO_BYTE ? LF : delimiter));
+  const quotes = i8x16.splat(<i8>(quote === NO_BYTE ? LF : quote));
   const weights = bitWeights();
   for (let block: u32 = 0; block <= length; block += 64) {
     let mask = maskOf(
@@ -84,8 +81,7 @@ function listMarkers(length: u32, delimiter: u32, quote: u32, out: usize): void 
 
 /**
  * For each whole row that starts before `stop` and is not blank, writes (start, end, width,
- * index of its first span) to `rows`, and a span for each selected cell to `cells`. A null cell is
- * number 0 of the pool. Returns where those rows end.
+ * index of its first cell) to `rows`, and its selected cells to `cells`. Returns where those rows end.
  */
 export function scan(
   length: u32,
@@ -137,8 +133,8 @@ export function scan(
           quotePairs++;
         } while (ending === quote);
         if (isKept) {
-          if (quotePairs > 0) writeWideSpan(cells, start + 1, end - 1, quote);
-          else writePooledSpan(cells, start + 1, end - 1, flag);
+          if (quotePairs > 0) writeWideText(cells, start + 1, end - 1, quote);
+          else writePooledText(cells, start + 1, end - 1, flag);
           cells += 8;
         }
       } else {
@@ -148,10 +144,9 @@ export function scan(
           ending = byteAt(end);
         }
         if (isKept) {
-          writePooledSpan(cells, start, end, flag);
+          writePooledText(cells, start, end, flag);
           if (<i32>(end - start) === nullBytes) {
-            if (memory.compare(INPUT + start, nullText, nullBytes) === 0)
-              store<u64>(cells, 0xffffffff00000000);
+            if (memory.compare(INPUT + start, nullText, nullBytes) === 0) writePooled(cells, NULL);
           }
           cells += 8;
         }

@@ -1,3 +1,4 @@
+/** The options of the CSV format, and their checks. */
 import { checkInteger, checkOption, checkText, OptionError, type TextFormatOptions } from "@inputformat/core";
 
 /** The options of `CsvInputFormat`. */

@@ -7,8 +7,8 @@
  * Runs are lenient about text after a closing quote: that is what brings a wrong one back in step.
  */
 import type { AlignBounds, Aligned, Source } from "@inputformat/core";
+import { NO_BYTE } from "../cells/layout.ts";
 import { CR, LF, searchForward } from "../shared/bytes.ts";
-import { NONE } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
 
 const ROW_START = 0;
@@ -39,9 +39,9 @@ export async function proveRowStart(
   header: CsvHeader,
   { floor, end }: AlignBounds,
 ): Promise<Aligned<null>> {
-  const markers = { delimiter: header.dialect.delimiter?.[0] ?? NONE, quote: header.dialect.quote };
+  const markers = { delimiter: header.dialect.delimiter?.[0] ?? NO_BYTE, quote: header.dialect.quote };
   // Without quotes, any line end starts a row.
-  if (markers.quote === NONE)
+  if (markers.quote === NO_BYTE)
     return { offset: await nextRowStart(file, cut - 1, end, UNQUOTED, markers), state: null };
   for (let size = FIRST_WINDOW; ; size = widen(size, file.maxRecordBytes)) {
     const from = Math.max(cut - size, floor);

@@ -1,3 +1,4 @@
+/** Tries dialects on the first rows of a file. */
 import type { Source } from "@inputformat/core";
 import { type Damage, type Dialect, dialectOf, frameRow, isGap, looksEmpty, type Row } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";

@@ -1,12 +1,10 @@
+/** The columns of a CSV file: their names, which of them are kept, and how a row becomes a value. */
 import { InputError, quoted } from "@inputformat/core";
-import { POOL_BUDGET, pooledTextAt, type Strings } from "../shared/kernel.ts";
-import { compile, propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
+import { cellSource, propertyKey } from "../cells/builder.ts";
+import { POOL_BUDGET } from "../cells/layout.ts";
 import type { CsvOptions } from "./options.ts";
 
 export type Cell = string | null;
-
-/** Builds the row whose spans start at `words[at]`. */
-type RowBuilder = (words: Int32Array, at: number, strings: Strings) => unknown;
 
 /** How the cells of a file's rows become values. */
 export class Shape {
@@ -15,8 +13,8 @@ export class Shape {
   readonly keep: Uint8Array;
   /** The same flags, as what is left of each column's budget in the kernel's pool. */
   readonly budgets: Uint8Array;
-  /** Builds a row of the right width from the kernel's spans. */
-  readonly fromSpans: RowBuilder;
+  /** The expression that builds a row of the right width from the kernel's cells. */
+  readonly source: string;
   /** The name and column of each property. Left out where rows are arrays. */
   readonly #fields: Map<string, number> | undefined;
 
@@ -28,7 +26,7 @@ export class Shape {
     for (const column of this.#fields?.values() ?? []) this.keep[column] = 1;
     this.keep[width] = ragged && !columns ? 1 : 0;
     this.budgets = this.keep.map((isKept) => isKept * POOL_BUDGET);
-    this.fromSpans = this.#compile() ?? this.#fromSpansPlainly.bind(this);
+    this.source = this.#literal();
   }
 
   isKept(column: number): boolean {
@@ -46,32 +44,15 @@ export class Shape {
     return Object.fromEntries(row);
   }
 
-  #fromSpansPlainly(words: Int32Array, at: number, strings: Strings): unknown {
-    let kept = 0;
-    const cellOf = (isKept: number): Cell => (isKept ? pooledTextAt(words, at + 2 * kept++, strings) : "");
-    return this.fromCells(Array.from(this.keep.subarray(0, this.width), cellOf));
-  }
-
-  /** An object literal is several times as fast as adding properties in a loop. */
-  #compile(): RowBuilder | undefined {
+  #literal(): string {
     let kept = 0;
     const reads = Array.from(this.keep.subarray(0, this.width), (isKept) =>
-      isKept ? spanSource(2 * kept++) : "",
+      isKept ? cellSource(kept++) : "",
     );
     const property = ([name, column]: [string, number]): string => `${propertyKey(name)}: ${reads[column]}`;
-    const literal = this.#fields ? `{ ${[...this.#fields].map(property)} }` : `[${reads}]`;
-    if (latest?.literal !== literal) {
-      latest = {
-        literal,
-        build: compile("words, at, strings", `${SPAN_VARIABLES} return ${literal};`),
-      };
-    }
-    return latest.build;
+    return this.#fields ? `{ ${[...this.#fields].map(property)} }` : `[${reads}]`;
   }
 }
-
-/** Many small files mostly share one header, and so can share its optimised code. */
-let latest: { literal: string; build?: RowBuilder } | undefined;
 
 /** Renames blank and repeated names, never to a name that another column has. */
 function uniqueNames(names: readonly string[]): string[] {

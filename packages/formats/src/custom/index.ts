@@ -1,6 +1,6 @@
-import { basename } from "node:path";
+/** `defineFormat`: a format from a few functions. */
 import { types } from "node:util";
-import { checkNames, checkOption, FileInputFormat, userFrame } from "@inputformat/core";
+import { checkNames, checkOption, FileInputFormat } from "@inputformat/core";
 import { CustomSyntax, type FormatDefinition } from "./syntax.ts";
 
 export type { FormatDefinition };
@@ -30,6 +30,5 @@ export function defineFormat<V, H = undefined>(
       "a function that is not async",
     );
   }
-  const name = definition.name ?? basename(userFrame(new Error())?.replace(/:\d+$/, "") ?? "defineFormat");
-  return new FileInputFormat({ ...definition, syntax: new CustomSyntax(definition, name) });
+  return new FileInputFormat({ ...definition, syntax: new CustomSyntax(definition) });
 }

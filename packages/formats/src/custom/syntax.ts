@@ -1,4 +1,6 @@
+/** The `Syntax` behind `defineFormat`, which checks all that the user's functions return. */
 import { isUtf8 } from "node:buffer";
+import { crc32 } from "node:zlib";
 import {
   type AlignBounds,
   type Aligned,
@@ -15,7 +17,7 @@ import {
 
 /** How to read a format from the top. Positions are indexes into `bytes`. */
 export interface FormatDefinition<V, H> extends TextFormatOptions {
-  /** What messages call it. Default: the name of the file that defines it. */
+  /** What messages call it. */
   name?: string;
   /** Whether files are text: a BOM is skipped, any `encoding` arrives as UTF-8, and errors have line numbers. */
   isText?: boolean;
@@ -53,17 +55,18 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
   readonly #definition: FormatDefinition<V, H>;
   readonly #name: string;
 
-  constructor(definition: FormatDefinition<V, H>, name: string) {
-    this.framing = `custom/1 ${name}`;
+  constructor(definition: FormatDefinition<V, H>) {
+    const { name, head, frame } = definition;
+    this.framing = `custom/1 ${name ?? crc32(`${head}${frame}`)}`;
     this.isText = definition.isText ?? definition.encoding !== undefined;
     this.takesAnyBytes = definition.takesAnyBytes;
     this.#definition = definition;
-    this.#name = name;
+    this.#name = name === undefined ? "custom format" : `format ${name}`;
   }
 
   adviseOn(records: number, bytes: number): string | undefined {
     return records === 0 && bytes > 0
-      ? `The format ${this.#name} gave no records. Check that decode() returns a value.`
+      ? `The ${this.#name} gave no records. Check that decode() returns a value.`
       : undefined;
   }
 
@@ -123,7 +126,7 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
             );
           }
           if (end - start > file.maxRecordBytes)
-            throw recordTooLarge(key, file.maxRecordBytes, `That is what the format ${this.#name} framed.`);
+            throw recordTooLarge(key, file.maxRecordBytes, `That is what the ${this.#name} framed.`);
           if (end > bytes.length) break;
           if (sink && this.isText && !isUtf8(bytes.subarray(start, end))) {
             sink.bad(invalidBytes(file.charset, key, bytes.subarray(start, end)));
@@ -139,7 +142,7 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
           start = end;
         }
         if (start > 0 || !atEnd) return start;
-        const reason = `The file ends inside the record that starts here, as the format ${this.#name} frames it.`;
+        const reason = `The file ends inside the record that starts here, as the ${this.#name} frames it.`;
         throw new InputError(
           "TRUNCATED",
           `${reason} If the file is complete, frame() must give the last record's end when atEnd is true.`,
@@ -169,10 +172,10 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
       if (atEnd)
         throw new InputError(
           "TRUNCATED",
-          `The file ends inside the header of the format ${this.#name}. Get a complete copy of it.`,
+          `The file ends inside the header of the ${this.#name}. Get a complete copy of it.`,
         );
       if (size > file.maxRecordBytes)
-        throw recordTooLarge(0, file.maxRecordBytes, `The format ${this.#name} found no end to the header.`);
+        throw recordTooLarge(0, file.maxRecordBytes, `The ${this.#name} found no end to the header.`);
     }
   }
 
@@ -189,12 +192,12 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
       step !== "decode" && /OUT_OF_(RANGE|BOUNDS)/.test(String((cause as NodeJS.ErrnoException)?.code));
     const remedy = isShortRead
       ? "Where too few bytes are left, it must return undefined"
-      : "Mend the file, or the format";
+      : "Fix the file, or the format";
     return this.#fault(`${step}() threw ${describeThrown(cause)}. ${remedy}`, offset, { bytes, cause });
   }
 
   #fault(what: string, offset: number, details?: { bytes?: Buffer; cause: unknown }): InputError {
-    return new InputError("CUSTOM_FORMAT", `In the format ${this.#name}, at offset ${offset}, ${what}.`, {
+    return new InputError("CUSTOM_FORMAT", `In the ${this.#name}, at offset ${offset}, ${what}.`, {
       offset,
       ...details,
     });

@@ -1,3 +1,4 @@
+/** The format of binary records that all have one length. */
 import {
   checkInteger,
   checkOption,
@@ -29,6 +30,7 @@ function fixedLengthSyntax(length: number): Syntax<number, Buffer, null, null> {
   return {
     framing: `fixed-length/1 ${length}`,
     alignsAnywhere: true,
+    takesAnyBytes: true,
     head: async () => ({ header: null, first: { offset: 0, state: null } }),
     align: async (_, cut) => ({ offset: Math.ceil(cut / length) * length, state: null }),
     scanner: () => ({

@@ -8,7 +8,7 @@ export function invalidRecord(bytes: Buffer, offset: number, charset: Charset, a
   const outline = new Outline({ records: "none", allowsMany: false }, charset, AT_TOP);
   let fault = new InputError(
     "INVALID_JSON",
-    "The string that starts here is not closed. Mend the file, or get a complete copy of it.",
+    "The string that starts here is not closed. Fix the file, or get a complete copy of it.",
   );
   let distance = 0;
   try {

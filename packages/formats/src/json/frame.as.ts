@@ -1,9 +1,9 @@
 // Frames JSON values (AssemblyScript). `plainValueEnd` in framing.ts is the reference for this.
-import { bitWeights, maskOf } from "../shared/masks.as";
-import { byteAt, equal, vectorAt } from "../shared/strings.as";
 
-const INCOMPLETE = -1;
-const TOO_DEEP = -2;
+import { INCOMPLETE } from "../cells/layout";
+import { bitWeights, maskOf } from "../cells/masks.as";
+import { byteAt, equal, vectorAt } from "../cells/strings.as";
+import { TOO_DEEP } from "./constants";
 
 /** Square and curly brackets differ in one bit. */
 // @inline

@@ -1,10 +1,10 @@
 /** Finds where JSON values end, by their brackets and quotes alone. `JSON.parse` checks the rest. */
-import type { Charset } from "@inputformat/core";
+import type { Charset, Chunk } from "@inputformat/core";
+import { INCOMPLETE } from "../cells/layout.ts";
 import { isSpace } from "../shared/bytes.ts";
+import { framePlainLines } from "../text/plain-lines.ts";
+import { TOO_DEEP } from "./constants.ts";
 import { parseExactly, tryParse } from "./parse.ts";
-
-export const INCOMPLETE = -1;
-export const TOO_DEEP = -2;
 
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;
@@ -17,6 +17,8 @@ const BACKSLASH = 0x5c;
 
 /** Frames and decodes the values of one chunk. */
 export interface Framer {
+  /** Adds the start and end of each whole line to `ranges`, and gives where they end. */
+  lines(chunk: Chunk, ranges: number[]): number;
   /** Where the object, array or string at `start` ends, or `INCOMPLETE` at `end`, or `TOO_DEEP`. */
   valueEnd(start: number, end: number, maxDepth: number): number;
   /** The value of each range, given as starts and ends in turn. `undefined` stands for an invalid one. */
@@ -26,6 +28,7 @@ export interface Framer {
 /** The reference for the kernel, and the way to read what it declines. */
 export function plainFramer(bytes: Buffer): Framer {
   return {
+    lines: (chunk, ranges) => framePlainLines(chunk, (start, end) => ranges.push(start, end)),
     valueEnd: (start, end, maxDepth) => plainValueEnd(bytes, start, end, maxDepth),
     values: (ranges, charset) =>
       Array.from({ length: ranges.length / 2 }, (_, index) =>

@@ -1,3 +1,4 @@
+/** The JSON format, in all its layouts. */
 import {
   type Charset,
   checkOption,
@@ -9,6 +10,7 @@ import {
 } from "@inputformat/core";
 import { nextLine } from "../shared/bytes.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
+import { JsonKernel } from "./kernel.ts";
 import { type Layout, recogniseLayout } from "./layout.ts";
 import { AT_TOP, type OutlineState, type Target } from "./outline.ts";
 import { documentScanner, linesScanner } from "./scan.ts";
@@ -56,6 +58,8 @@ function jsonSyntax(
   layout: Layout | undefined,
   path: readonly string[] | undefined,
 ): Syntax<number, unknown, Header, OutlineState> {
+  const kernel = new JsonKernel();
+  const framerFor = kernel.framerFor.bind(kernel);
   async function targetOf(file: Source): Promise<Header["target"]> {
     const stated = layout ?? (LINES_EXTENSIONS.includes(contentExtensionOf(file.path)) ? "lines" : undefined);
     if (path)
@@ -86,8 +90,8 @@ function jsonSyntax(
       typeof target === "string" ? { offset: await nextLine(file, cut - 1, end), state: AT_TOP } : undefined,
     scanner: ({ charset, target }, state) =>
       typeof target === "string"
-        ? linesScanner(charset, target === "lines so far")
-        : documentScanner(target, charset, state),
+        ? linesScanner(framerFor, charset, target === "lines so far")
+        : documentScanner(framerFor, target, charset, state),
   };
 }
 

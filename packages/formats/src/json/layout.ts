@@ -1,7 +1,10 @@
+/** Tells from the start of a file how its JSON records are laid out. */
 import { InputError, type Source } from "@inputformat/core";
+import { INCOMPLETE } from "../cells/layout.ts";
 import { isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
-import { INCOMPLETE, OPEN_ARRAY, plainFramer, TOO_DEEP } from "./framing.ts";
+import { TOO_DEEP } from "./constants.ts";
+import { OPEN_ARRAY, plainFramer } from "./framing.ts";
 import { AT_TOP, Outline } from "./outline.ts";
 import { tryParse } from "./parse.ts";
 

@@ -1,40 +1,27 @@
 // Matches records against templates (AssemblyScript). See templates.ts. `JSON.parse` is the
 // reference: what this accepts must be valid JSON, but for the containers that it only frames.
-import { writePooledSpan } from "../shared/pool.as";
+
+import { FALSE, FORMAT_TABLES, INPUT, INTEGER, NULL, RAW, TRUE } from "../cells/layout";
+import { writePooled, writePooledText } from "../cells/pool.as";
 import {
   appendPoint,
   appendRange,
   byteAt,
-  INPUT,
   NO_PAIRS,
   remember,
   rewind,
   vectorAt,
   wideLength,
-  writeSpan,
-} from "../shared/strings.as";
+  writeText,
+} from "../cells/strings.as";
+import { TEMPLATE_SIZE } from "./constants";
 import { isDigit, valueEnd } from "./frame.as";
 
-// What a hole held. Each is written as its kind and two more i32s.
-const STRING = 0;
-const SMALL_INTEGER = 1;
-const WORD = 2;
-const NUMBER = 3;
-const LONG_INTEGER = 4;
-const CONTAINER = 5;
-
 const NO_MATCH: u32 = 0;
-/** Each template has this much room, from `TEMPLATES` up. */
-const TEMPLATE_SIZE: usize = 8192;
-const TEMPLATES: usize = 1024;
-
-export function templateAddress(number: u32): usize {
-  return TEMPLATES + <usize>number * TEMPLATE_SIZE;
-}
 
 /**
  * For each of `count` (start, end) ranges, writes the number of the template that it matches and
- * then its holes, or else -1 and its span. Returns how many matched none.
+ * then a cell for each hole, or else -1 and a cell of its whole text. Returns how many matched none.
  */
 export function matchAll(ranges: usize, count: u32, templates: u32, length: u32, out: usize): u32 {
   // A control character after the chunk ends every loop below.
@@ -47,14 +34,14 @@ export function matchAll(ranges: usize, count: u32, templates: u32, length: u32,
     let next: usize = NO_MATCH;
     remember();
     for (let tries: u32 = 0; tries < templates; tries++) {
-      next = match(templateAddress(latest), start, end, out + 4);
+      next = match(FORMAT_TABLES + latest * TEMPLATE_SIZE, start, end, out + 4);
       if (next !== NO_MATCH) break;
       rewind();
       latest = (latest + 1) % templates;
     }
     store<i32>(out, next === NO_MATCH ? -1 : latest);
     if (next === NO_MATCH) {
-      writeSpan(out + 4, start, end);
+      writeRaw(start, end, out + 4);
       misses++;
     }
     out = next === NO_MATCH ? out + 12 : next;
@@ -79,7 +66,7 @@ function match(template: usize, start: u32, end: u32, out: usize): usize {
     at = byteAt(at) === 0x22 ? readString(at + 1, out, piece + 2) : readOther(at, end, out);
     if (at === NO_MATCH) return NO_MATCH;
     piece += 3 + length;
-    out += 12;
+    out += 8;
   }
 }
 
@@ -102,20 +89,19 @@ function nextSpecial(from: u32): u32 {
 // @inline
 function readString(start: u32, out: usize, budget: usize): u32 {
   const end = nextSpecial(start);
-  store<i32>(out, STRING);
   if (byteAt(end) !== 0x22) return readEscapedString(start, out);
-  writePooledSpan(out + 4, start, end, budget);
+  writePooledText(out, start, end, budget);
   return end + 1;
 }
 
 function readEscapedString(start: u32, out: usize): u32 {
-  store<i32>(out, ~wideLength(), 4);
+  store<i32>(out, ~wideLength());
   let at = start;
   while (true) {
     const end = nextSpecial(at);
     appendRange(at, end, NO_PAIRS);
     if (byteAt(end) === 0x22) {
-      store<i32>(out, wideLength(), 8);
+      store<i32>(out, wideLength(), 4);
       return end + 1;
     }
     const unit = byteAt(end) === 0x5c ? escapedUnit(end + 1) : -1;
@@ -150,13 +136,12 @@ function readOther(start: u32, limit: u32, out: usize): u32 {
   if ((byteAt(start) | 0x20) === 0x7b) {
     // The depth of the whole record has been checked.
     const end = valueEnd(start, limit, i32.MAX_VALUE);
-    return end < 0 || <u32>end > limit ? NO_MATCH : writeText(CONTAINER, start, end, out);
+    return end < 0 || <u32>end > limit ? NO_MATCH : writeRaw(start, end, out);
   }
-  // "null", "fals" and "true", in the order of WORDS in templates.ts.
+  // "null", "fals" and "true", as little-endian words.
   const word = load<u32>(start, INPUT);
   const isFalse = word === 0x736c6166 && byteAt(start + 4) === 0x65;
-  store<i32>(out, WORD);
-  store<i32>(out, i32(isFalse) + 2 * i32(word === 0x65757274), 4);
+  writePooled(out, isFalse ? FALSE : word === 0x65757274 ? TRUE : NULL);
   return isFalse || word === 0x65757274 || word === 0x6c6c756e ? start + 4 + u32(isFalse) : NO_MATCH;
 }
 
@@ -169,10 +154,9 @@ function readNumber(start: u32, out: usize): u32 {
   const digits = at - first;
   if (digits === 0 || (digits > 1 && byteAt(first) === 0x30)) return NO_MATCH;
   if (byteAt(at) === 0x2e || (byteAt(at) | 0x20) === 0x65) return readFraction(start, at, out);
-  if (digits > 9 || (value === 0 && first > start))
-    return writeText(digits > 15 ? LONG_INTEGER : NUMBER, start, at, out);
-  store<i32>(out, SMALL_INTEGER);
-  store<i32>(out, first > start ? -value : value, 4);
+  if (digits > 9 || (value === 0 && first > start)) return writeRaw(start, at, out);
+  store<i32>(out, first > start ? -value : value);
+  store<i32>(out, INTEGER, 4);
   return at;
 }
 
@@ -187,11 +171,11 @@ function readFraction(start: u32, from: u32, out: usize): u32 {
     if (!isDigit(at)) return NO_MATCH;
     while (isDigit(at)) at++;
   }
-  return writeText(NUMBER, start, at, out);
+  return writeRaw(start, at, out);
 }
 
-function writeText(kind: i32, start: u32, end: u32, out: usize): u32 {
-  store<i32>(out, kind);
-  writeSpan(out + 4, start, end);
+function writeRaw(start: u32, end: u32, out: usize): u32 {
+  writeText(out, start, end);
+  store<i32>(out, load<i32>(out, 4) | RAW, 4);
   return end;
 }

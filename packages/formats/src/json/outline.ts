@@ -3,21 +3,21 @@
  * strictly as `JSON.parse` would. Its state is small and plain, so any token's end is a checkpoint.
  */
 import { type Charset, type Chunk, InputError, invalidBytes, quoted } from "@inputformat/core";
+import { INCOMPLETE } from "../cells/layout.ts";
 import { indexOfLineEnd, isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
+import { TOO_DEEP } from "./constants.ts";
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
   COLON,
   COMMA,
   type Framer,
-  INCOMPLETE,
   isPunctuation,
   OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
   scalarEnd,
-  TOO_DEEP,
 } from "./framing.ts";
 
 /** Where a file's records are. */
@@ -43,7 +43,7 @@ export interface OutlineState {
 
 export const AT_TOP: OutlineState = { open: "", expects: "value", onPath: 0, met: 0, index: 0 };
 
-const MEND = "Mend the file, or get a complete copy of it.";
+const REMEDY = "Fix the file, or get a complete copy of it.";
 const SCALAR = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 
 export class Outline {
@@ -99,10 +99,10 @@ export class Outline {
     const { open, expects } = this.state;
     if (open !== "") {
       const closer = open.endsWith("[") ? "]" : "}";
-      throw new InputError("TRUNCATED", `The JSON ends before its closing ${closer}. ${MEND}`, { offset });
+      throw new InputError("TRUNCATED", `The JSON ends before its closing ${closer}. ${REMEDY}`, { offset });
     }
     if (expects !== "nothing" && !this.#target.allowsMany) {
-      throw new InputError("TRUNCATED", `The file holds no JSON document. ${MEND}`, { offset });
+      throw new InputError("TRUNCATED", `The file holds no JSON document. ${REMEDY}`, { offset });
     }
   }
 
@@ -248,7 +248,7 @@ function checkOneLine({ bytes, offset }: Chunk, start: number, end: number): voi
 }
 
 function invalid(what: string, offset: number): InputError {
-  return new InputError("INVALID_JSON", what.includes("`layout") ? what : `${what} ${MEND}`, { offset });
+  return new InputError("INVALID_JSON", what.includes("`layout") ? what : `${what} ${REMEDY}`, { offset });
 }
 
 function notSelected(what: string, offset: number): InputError {

@@ -1,3 +1,4 @@
+/** The scanners for JSON Lines and for documents, and what each makes of an invalid record. */
 import {
   type Charset,
   type Chunk,
@@ -8,18 +9,21 @@ import {
 } from "@inputformat/core";
 import { isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
-import { frameLines } from "../text/lines.ts";
-import { fastFramer } from "./fast-framer.ts";
+import { TOO_DEEP } from "./constants.ts";
 import { hasSureEnd, invalidRecord } from "./faults.ts";
-import { type Framer, OPEN_ARRAY, OPEN_OBJECT, TOO_DEEP } from "./framing.ts";
+import { type Framer, OPEN_ARRAY, OPEN_OBJECT } from "./framing.ts";
 import { AT_TOP, Outline, type OutlineState, type Target } from "./outline.ts";
 
 type ValueSink = Sink<number, unknown>;
+
+/** Gives the framer for a chunk. */
+export type Framers = (bytes: Buffer, charset: Charset) => Framer;
 
 const IF_NOT_LINES = "If values span lines or share one, set `layout` to stream or array.";
 
 /** Scans an array, a stream of values, or the arrays that `select` finds. */
 export function documentScanner(
+  framerFor: Framers,
   target: Target,
   charset: Charset,
   state: OutlineState,
@@ -30,7 +34,7 @@ export function documentScanner(
     state: () => ({ ...outline.state }),
     finish: (offset) => outline.finish(offset),
     scan(chunk, sink) {
-      const framer = fastFramer(chunk.bytes, charset);
+      const framer = framerFor(chunk.bytes, charset);
       const ranges: number[] = [];
       let consumed: number;
       try {
@@ -46,7 +50,11 @@ export function documentScanner(
 }
 
 /** Scans JSON Lines. Each line is parsed by itself, since invalid lines can be valid together. */
-export function linesScanner(charset: Charset, mayBeStream: boolean): Scanner<number, unknown, OutlineState> {
+export function linesScanner(
+  framerFor: Framers,
+  charset: Charset,
+  mayBeStream: boolean,
+): Scanner<number, unknown, OutlineState> {
   // The lines inside a pretty-printed value could pass for records.
   const rules = {
     charset,
@@ -58,9 +66,9 @@ export function linesScanner(charset: Charset, mayBeStream: boolean): Scanner<nu
     scan(chunk, sink) {
       const { bytes, offset } = chunk;
       const lines: number[] = [];
-      const consumed = frameLines(chunk, charset, lines);
+      const framer = framerFor(bytes, charset);
+      const consumed = framer.lines(chunk, lines);
       if (!sink || consumed === 0) return consumed;
-      const framer = fastFramer(bytes, charset);
       const ranges: number[] = [];
       for (let index = 0; index < lines.length; index += 2) {
         const start = lines[index];

@@ -6,34 +6,28 @@
  *
  * A template is true of any text that matches it, whichever file it was learned from.
  */
-import { POOL_BUDGET, pooledTextAt, type Strings } from "../shared/kernel.ts";
-import { compile, propertyKey, SPAN_VARIABLES, spanSource } from "../shared/literal.ts";
+import { type Builder, cellSource, compileBuilder, propertyKey } from "../cells/builder.ts";
+import type { Strings } from "../cells/kernel.ts";
+import { INTEGER, POOL_BUDGET, POOLED, RAW } from "../cells/layout.ts";
+import { TEMPLATE_SIZE } from "./constants.ts";
 
-/** The kinds of hole in match.as.ts. */
-const STRING = 0;
-const SMALL_INTEGER = 1;
-const WORD = 2;
-const NUMBER = 3;
-const LONG_INTEGER = 4;
-const WORDS = [null, false, true];
-
-/** It must fit in `TEMPLATE_SIZE` there, with room to read past its end. */
-const MOST_BYTES = 8000;
+/** The kernel reads a little past the end of a template. */
+const MOST_BYTES = TEMPLATE_SIZE - 64;
 const LONGEST_SAMPLE = 2 ** 16;
 const TOKEN = /"(?:[^"\\]+|\\.)*"|[{}[\]:,]|[^\s{}[\]:,"]+/g;
 
-type Parse = (text: string) => unknown;
+export type Parse = (text: string) => unknown;
 
 export interface Template {
   /** In the form that the kernel reads. */
   bytes: Buffer;
   holes: number;
-  /** Builds the record whose holes start at `words[at]`. Throws if a container in it is invalid. */
-  build(words: Int32Array, at: number, strings: Strings, parse: Parse): unknown;
+  /** It throws if a container in the record is invalid. */
+  build: Builder;
 }
 
 /** The template of a valid record, if one would pay. Objects are part of it, and arrays are holes. */
-export function templateOf(text: string): Template | undefined {
+export function templateOf(text: string, parse: Parse): Template | undefined {
   if (text.length > LONGEST_SAMPLE || !/^\s*\{/.test(text)) return undefined;
   const pieces: Buffer[] = [];
   const addLiteral = (literal: string, budget: number): void => {
@@ -53,10 +47,14 @@ export function templateOf(text: string): Template | undefined {
     } else {
       addLiteral(text.slice(copied, index), POOL_BUDGET);
       // The kind that the sample has here is written out, and any other goes through a call.
-      const at = 3 * holes++;
-      const [kind, read] =
-        token[0] === '"' ? [STRING, spanSource(at + 1)] : [SMALL_INTEGER, `words[at + ${at + 1}]`];
-      code += `words[at + ${at}] === ${kind} ? ${read} : holeAt(words, at + ${at}, strings, parse)`;
+      const at = 2 * holes;
+      const tag = `words[at + ${at + 1}]`;
+      const usual =
+        token[0] === '"'
+          ? `${tag} >= ${POOLED} && ${tag} < ${RAW} ? ${cellSource(holes)}`
+          : `${tag} === ${INTEGER} ? words[at + ${at}]`;
+      code += `${usual} : valueAt(words, at + ${at}, strings, parse)`;
+      holes++;
       copied = index + token.length;
       depth = Number(token === "[");
       arrays += depth;
@@ -66,20 +64,20 @@ export function templateOf(text: string): Template | undefined {
   const bytes = Buffer.concat(pieces);
   // Each array costs a call to JSON.parse of its own, which only several plain holes make up for.
   if (bytes.length > MOST_BYTES || arrays * 3 > holes) return undefined;
-  const withReader = compile<(read: typeof holeAt) => Template["build"]>(
-    "holeAt",
-    `return (words, at, strings, parse) => { ${SPAN_VARIABLES} return ${code}; }`,
-  );
-  return withReader && { bytes, holes, build: withReader(holeAt) };
+  const build = compileBuilder(code, { valueAt, parse });
+  return build && { bytes, holes, build };
 }
 
-function holeAt(words: Int32Array, at: number, strings: Strings, parse: Parse): unknown {
-  const kind = words[at];
-  if (kind === SMALL_INTEGER) return words[at + 1];
-  if (kind === WORD) return WORDS[words[at + 1]];
-  const text = pooledTextAt(words, at + 1, strings) as string;
-  if (kind === STRING) return text;
-  if (kind !== NUMBER && kind !== LONG_INTEGER) return parse(text);
-  const number = Number(text);
-  return kind === NUMBER || Number.isSafeInteger(number) ? number : BigInt(text);
+/** The value of a cell of any kind. */
+export function valueAt(
+  words: Int32Array,
+  at: number,
+  { narrow, wide, pool }: Strings,
+  parse: Parse,
+): unknown {
+  const start = words[at];
+  const tag = words[at + 1];
+  if (tag < 0) return tag === INTEGER ? start : pool[start];
+  const text = start >= 0 ? narrow.substring(start, tag & ~RAW) : wide.substring(~start, tag & ~RAW);
+  return tag < RAW ? text : parse(text);
 }

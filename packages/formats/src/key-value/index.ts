@@ -1,3 +1,4 @@
+/** The format of lines that hold a key and a value. */
 import {
   type Charset,
   checkText,
@@ -6,7 +7,7 @@ import {
   type TextFormatOptions,
 } from "@inputformat/core";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
-import { lineSyntax, scanLines } from "../text/lines.ts";
+import { lineScanner, lineSyntax } from "../text/lines.ts";
 
 /** The options of `KeyValueTextInputFormat`. */
 export interface KeyValueOptions extends TextFormatOptions {
@@ -25,8 +26,9 @@ export class KeyValueTextInputFormat extends FileInputFormat<string, string> {
 }
 
 function keyValueSyntax(separator: string): Syntax<string, string, Charset, null> {
+  const scanLines = lineScanner();
   return {
-    ...lineSyntax,
+    ...lineSyntax(),
     tooLargeAdvice: undefined,
     scanner: (charset) => ({
       state: () => null,

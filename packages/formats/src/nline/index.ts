@@ -1,3 +1,4 @@
+/** The format whose splits each hold a number of lines. */
 import {
   checkInteger,
   checkSplitCount,
@@ -27,7 +28,7 @@ export class NLineInputFormat extends FileInputFormat<number, string> {
     const { linesPerSplit = 1 } = options;
     checkEntryOptions(nlineEntry, options, new.target !== NLineInputFormat);
     checkInteger("linesPerSplit", linesPerSplit, 1);
-    super({ ...options, syntax: { ...lineSyntax, tooLargeAdvice: undefined } });
+    super({ ...options, syntax: { ...lineSyntax(), tooLargeAdvice: undefined } });
     this.#linesPerSplit = linesPerSplit;
   }
 
@@ -48,34 +49,24 @@ export class NLineInputFormat extends FileInputFormat<number, string> {
   async #splitStarts(file: FileStatus, earlier: number, { fs, signal }: PlanOptions): Promise<number[]> {
     const starts = [0];
     let lines = 0;
-    // Bad lines count too. They are reported ahead of the good ones, so they wait for their turn.
-    const bad: number[] = [];
-    let nextBad = 0;
     const count = (offset: number): void => {
       if (lines > 0 && lines % this.#linesPerSplit === 0 && offset < file.length) starts.push(offset);
       lines++;
     };
-    const countBadBefore = (offset: number): void => {
-      while (bad[nextBad] < offset) count(bad[nextBad++]);
-    };
     const reader = super.createRecordReader(splitOf(file, 0, file.length, []), {
       fs,
       signal,
-      onBadRecord: ({ offset = 0 }) => bad.push(offset),
+      onBadRecord: ({ offset = 0 }) => count(offset),
     });
     try {
       for await (const batch of reader.batches()) {
-        for (const { key } of batch) {
-          countBadBefore(key);
-          count(key);
-        }
+        for (const { key } of batch) count(key);
         checkSplitCount(earlier + starts.length, "`linesPerSplit`");
       }
     } catch (error) {
       // The last split's reader reports this in its turn.
       if (!(error instanceof InputError && error.code === "RECORD_TOO_LARGE")) throw error;
     }
-    countBadBefore(Infinity);
     return starts;
   }
 }

@@ -1,3 +1,4 @@
+/** Reads the header of a SequenceFile. */
 import {
   bzip2,
   type Codec,
@@ -55,7 +56,7 @@ function parseHead(input: DataInput, limit: number): Head<SequenceHeader, null> 
   const codec = isCompressed ? codecOf(String(input.sized())) : undefined;
   for (let metadata = version === 6 ? 2 * input.int() : 0; metadata > 0; metadata--) input.sized();
   const sync = Buffer.concat([Buffer.alloc(4, 0xff), input.bytes(16)]);
-  const decompress = (bytes: Buffer): Buffer => codec?.whole(bytes, limit) ?? bytes;
+  const decompress = (bytes: Buffer): Buffer => codec?.whole?.(bytes, limit) ?? bytes;
   return {
     header: { decodeKey, decodeValue, isInBlocks, decompress, sync },
     first: { offset: input.at, state: null },

@@ -1,3 +1,4 @@
+/** Hadoop's SequenceFile format. */
 import { type FileFormatOptions, FileInputFormat, type Syntax } from "@inputformat/core";
 import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import { readHead, type SequenceHeader } from "./head.ts";

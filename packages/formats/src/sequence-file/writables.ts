@@ -1,3 +1,4 @@
+/** Decodes Hadoop's Writable types. */
 import { UTF8 } from "@inputformat/core";
 import { DataInput } from "./data-input.ts";
 

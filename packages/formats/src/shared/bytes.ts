@@ -1,7 +1,8 @@
+/** Searches in bytes and in files, which several formats need. */
 import type { Source } from "@inputformat/core";
+import { CR, LF } from "../cells/layout.ts";
 
-export const LF = 0x0a;
-export const CR = 0x0d;
+export { CR, LF };
 
 /** Whether `marker` is at `bytes[at]`, whole. */
 export function hasAt(bytes: Buffer, at: number, marker: Buffer): boolean {

@@ -1,3 +1,4 @@
+/** How a format describes itself to the command line. */
 import { checkNames, checkSpelling, type FileInputFormat } from "@inputformat/core";
 
 /** How the command line offers a format. */

@@ -1,3 +1,4 @@
+/** The limit on how deeply a JSON or XML record may nest. */
 import { InputError } from "@inputformat/core";
 
 /** How deep JSON and XML may nest. Code that recurses over a value overflows its stack not far above. */

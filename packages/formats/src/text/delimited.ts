@@ -1,6 +1,7 @@
+/** Text records that end in a delimiter of the user's choice. */
 import type { Charset, Source, Syntax } from "@inputformat/core";
 import { searchForward } from "../shared/bytes.ts";
-import { deliver } from "./lines.ts";
+import { deliver } from "./plain-lines.ts";
 
 interface Header {
   charset: Charset;

@@ -1,3 +1,4 @@
+/** The text format, whose records are lines by default. */
 import { types } from "node:util";
 import {
   CombineFileInputFormat,
@@ -32,7 +33,7 @@ export class TextInputFormat extends FileInputFormat<number, string> {
       ? recordStartSyntax(recordStart)
       : delimiter
         ? delimitedSyntax(delimiter)
-        : lineSyntax;
+        : lineSyntax();
     super({ ...options, syntax });
   }
 }

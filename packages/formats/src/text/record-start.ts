@@ -1,6 +1,8 @@
+/** Text records of several lines, of which the first matches a pattern. */
 import type { Charset, Chunk, Syntax } from "@inputformat/core";
 import { CR, LF, nextLine } from "../shared/bytes.ts";
-import { deliver, lineSyntax, scanLines } from "./lines.ts";
+import { lineScanner, lineSyntax } from "./lines.ts";
+import { deliver } from "./plain-lines.ts";
 
 interface Line {
   /** An index into the chunk. */
@@ -14,6 +16,7 @@ interface Line {
 export function recordStartSyntax(given: RegExp): Syntax<number, string, Charset, null> {
   // These two flags would make each test depend on the one before.
   const pattern = new RegExp(given.source, given.flags.replace(/[gy]/g, ""));
+  const scanLines = lineScanner();
 
   /** All the whole lines of a chunk. */
   function linesOf(chunk: Chunk, charset: Charset): { lines: Line[]; end: number } {
@@ -27,7 +30,7 @@ export function recordStartSyntax(given: RegExp): Syntax<number, string, Charset
   }
 
   return {
-    ...lineSyntax,
+    ...lineSyntax(),
     framing: `record-start/1 ${pattern}`,
     tooLargeAdvice: "Check that `recordStart` matches the first line of each record.",
 

@@ -1,3 +1,4 @@
+/** The format in which each file is one record. */
 import { type FileFormatOptions, FileInputFormat, type Syntax } from "@inputformat/core";
 import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 

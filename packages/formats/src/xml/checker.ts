@@ -4,9 +4,10 @@
  * values are normalised, and comments and instructions are gone.
  */
 import { quoted } from "@inputformat/core";
+import { INCOMPLETE } from "../cells/layout.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
 import { BANNED_CHARACTER, characterOf, Fault, isName, NAME, SPACE } from "./grammar.ts";
-import { INCOMPLETE, tokenEnd } from "./tokens.ts";
+import { tokenEnd } from "./tokens.ts";
 
 /** The replacement text of each entity, as XML. */
 export type Entities = ReadonlyMap<string, string>;
@@ -192,7 +193,7 @@ export class Checker {
     if (name !== undefined && name === expected) return `</${maskName(name)}>`;
     const where = expected ? `the element ${quoted(expected)} should close` : "no element is open";
     throw new Fault(
-      `Found ${quoted(token)} where ${where}. Mend the file, or get a complete copy of it.`,
+      `Found ${quoted(token)} where ${where}. Fix the file, or get a complete copy of it.`,
       0,
       "TAG_MISMATCH",
     );
@@ -201,14 +202,14 @@ export class Checker {
 
 export function unfinished(): Fault {
   return new Fault(
-    "The markup that starts here never ends. Mend the file, or get a complete copy of it.",
+    "The markup that starts here never ends. Fix the file, or get a complete copy of it.",
     0,
     "TRUNCATED",
   );
 }
 
 export function neverClosed(open: string[], index: number): Fault {
-  const reason = `The element ${quoted(open[open.length - 1])} is never closed. Mend the file, or get a complete copy of it.`;
+  const reason = `The element ${quoted(open[open.length - 1])} is never closed. Fix the file, or get a complete copy of it.`;
   return new Fault(reason, index, "TRUNCATED");
 }
 

@@ -1,3 +1,4 @@
+/** Builds an XML record with sax. It is the reference for the kernel, and reads what that declines. */
 import { createRequire } from "node:module";
 import { type Charset, invalidBytes, type Sink } from "@inputformat/core";
 import { Checker, type Entities, unmaskName } from "./checker.ts";

@@ -1,3 +1,4 @@
+/** An XML record as a tree, and as a plain object. */
 import { checkNames } from "@inputformat/core";
 
 /** An XML element. Names keep their prefixes, and adjacent text is one string. */
@@ -10,6 +11,12 @@ export interface XmlElement {
 /** What `toObject` gives. */
 export type XmlObject = string | { [name: string]: XmlObject | XmlObject[] };
 
+/** What `toObject` gives to a caller that names its arrays, and so knows the shape of the rest. */
+type WithArrays<Name extends string> = Record<string, Child> &
+  (string extends Name ? unknown : Record<Name, Child[]>);
+// biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller can know
+type Child = any;
+
 /** The options of `toObject`. */
 export interface ToObjectOptions {
   /** Children with these names are arrays even when there is only one. `true` means all. */
@@ -21,6 +28,11 @@ export interface ToObjectOptions {
  * repeated children are arrays, and an element with only text is that string. Text beside
  * attributes or children is `#text`.
  */
+export function toObject<const Name extends string = string>(
+  element: XmlElement,
+  options: { arrays: true | readonly Name[] },
+): WithArrays<Name>;
+export function toObject(element: XmlElement, options?: ToObjectOptions): XmlObject;
 export function toObject(element: XmlElement, options: ToObjectOptions = {}): XmlObject {
   checkNames(options, ["arrays"]);
   return objectOf(element, options.arrays ?? false);

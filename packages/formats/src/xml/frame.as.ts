@@ -1,16 +1,7 @@
 // Finds where a record ends (AssemblyScript). `plainRecordEnd` in tokens.ts is the reference.
-import { byteAt, equal, firstHighLane, INPUT, vectorAt } from "../shared/strings.as";
-import {
-  BANG,
-  DECLINED,
-  endsName,
-  GREATER,
-  LESS,
-  QUESTION,
-  SLASH,
-  sameBytes,
-  startsCdata,
-} from "./markup.as";
+import { INCOMPLETE, INPUT } from "../cells/layout";
+import { byteAt, equal, firstHighLane, vectorAt } from "../cells/strings.as";
+import { BANG, endsName, GREATER, LESS, QUESTION, SLASH, sameBytes, startsCdata } from "./markup.as";
 
 /** The index after the first `width` bytes from `from` that equal the little-endian `marker`. */
 function after(from: u32, length: u32, marker: u32, width: u32): u32 {
@@ -69,7 +60,7 @@ export function recordEnd(start: u32, nameLength: u32, length: u32): i32 {
       sameBytes(INPUT + name, INPUT + start + 1, nameLength)
     ) {
       next = afterTag(name + nameLength, length);
-      if (next > length) return DECLINED;
+      if (next > length) return INCOMPLETE;
       if (kind === SLASH) depth--;
       else if (byteAt(next - 2) !== SLASH) depth++;
       if (depth === 0) return next;
@@ -77,5 +68,5 @@ export function recordEnd(start: u32, nameLength: u32, length: u32): i32 {
       next++;
     }
   }
-  return DECLINED;
+  return INCOMPLETE;
 }

@@ -1,5 +1,5 @@
 /** The characters and names of XML 1.0, fifth edition. */
-import { InputError } from "@inputformat/core";
+import { InputError, type InputErrorCode } from "@inputformat/core";
 
 const NAME_START =
   ":A-Z_a-z\\xC0-\\xD6\\xD8-\\xF6\\xF8-\\u02FF\\u0370-\\u037D\\u037F-\\u1FFF\\u200C\\u200D\\u2070-\\u218F" +
@@ -32,11 +32,11 @@ export function characterOf(reference: string): string | undefined {
 
 /** What is wrong with a token, and at which index of it. Whoever knows its offset makes the error. */
 export class Fault extends Error {
-  readonly code: string;
+  readonly code: InputErrorCode;
   index: number;
 
-  constructor(message: string, index = 0, code = "INVALID_XML") {
-    super(code === "INVALID_XML" ? `${message} Mend the file, or get a complete copy of it.` : message);
+  constructor(message: string, index = 0, code: InputErrorCode = "INVALID_XML") {
+    super(code === "INVALID_XML" ? `${message} Fix the file, or get a complete copy of it.` : message);
     this.code = code;
     this.index = index;
   }

@@ -1,8 +1,10 @@
+/** The XML format. */
 import { checkOption, FileInputFormat, quoted, type Syntax, type TextFormatOptions } from "@inputformat/core";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { escapeText } from "./checker.ts";
 import { toObject, type XmlElement } from "./element.ts";
 import { isName } from "./grammar.ts";
+import { XmlKernel } from "./kernel.ts";
 import { readProlog } from "./prolog.ts";
 import { type XmlHeader, XmlScanner, type XmlState } from "./scan.ts";
 
@@ -40,6 +42,7 @@ function xmlSyntax(
   tag: string | undefined,
   given: [string, string][],
 ): Syntax<number, XmlElement, XmlHeader, XmlState> {
+  const kernel = new XmlKernel();
   return {
     framing: `xml/1 ${tag ?? ""}`,
     isText: true,
@@ -62,7 +65,7 @@ function xmlSyntax(
         first: { offset: prolog.end, state: { open: [], hasRoot: false } },
       };
     },
-    scanner: (header, state) => new XmlScanner(header, state),
+    scanner: (header, state) => new XmlScanner(kernel, header, state),
   };
 }
 

@@ -1,5 +1,5 @@
 // The XML kernel (AssemblyScript).
-export { asciiLength, begin, wideLength } from "../shared/strings.as";
+export * from "../cells/exports.as";
 export { recordEnd } from "./frame.as";
 export { nameAddress, names } from "./names.as";
 export { beginTokens, tokenize, tokensEnd } from "./tokenize.as";

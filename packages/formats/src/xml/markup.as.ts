@@ -1,7 +1,6 @@
 // The bytes that mean something in XML (AssemblyScript).
-import { byteAt, CR, INPUT, LF } from "../shared/strings.as";
-
-export const DECLINED = -1;
+import { CR, INPUT, LF } from "../cells/layout";
+import { byteAt } from "../cells/strings.as";
 
 export const TAB: u32 = 0x09;
 export const BANG: u32 = 0x21;

@@ -1,18 +1,20 @@
 // Numbers the names of elements and attributes, so that JavaScript checks and makes each once (AssemblyScript).
-import { INPUT } from "../shared/strings.as";
-import { DECLINED, sameBytes } from "./markup.as";
+import { FORMAT_TABLES, INCOMPLETE, INPUT, POOL, POOL_BUDGET } from "../cells/layout";
+import { byteAt } from "../cells/strings.as";
+import { sameBytes } from "./markup.as";
 
 // The fixed tables: open elements, a hash table of name numbers, each name's (address, length,
-// last element that had it as an attribute), and the names' bytes.
-export const STACK: usize = 1024;
+// last element that had it as an attribute), each name's budget in the pool, and the names' bytes.
+export const STACK: usize = FORMAT_TABLES;
 const SLOTS: usize = STACK + 1024 * 16;
 const SLOT_COUNT: u32 = 4096;
 export const NAMES: usize = SLOTS + SLOT_COUNT * 4;
 const MOST_NAMES: u32 = 2048;
-const POOL: usize = NAMES + MOST_NAMES * 16;
+export const BUDGETS: usize = NAMES + MOST_NAMES * 16;
+const TEXTS: usize = BUDGETS + MOST_NAMES;
 
 let nameCount: u32 = 0;
-let poolEnd: usize = POOL;
+let textsEnd: usize = TEXTS;
 
 export function names(): u32 {
   return nameCount;
@@ -20,15 +22,15 @@ export function names(): u32 {
 
 /** The address of a name's bytes. The next name's is where they end. */
 export function nameAddress(name: u32): usize {
-  return name === nameCount ? poolEnd : load<u32>(NAMES + name * 16);
+  return name === nameCount ? textsEnd : load<u32>(NAMES + name * 16);
 }
 
 /** Forgets all names once they fill half their room. */
 export function makeRoomForNames(): void {
-  if (nameCount < MOST_NAMES / 2 && poolEnd - POOL < (INPUT - POOL) / 2) return;
-  memory.fill(SLOTS, 0, POOL - SLOTS);
+  if (nameCount < MOST_NAMES / 2 && textsEnd - TEXTS < (<usize>POOL - TEXTS) / 2) return;
+  memory.fill(SLOTS, 0, TEXTS - SLOTS);
   nameCount = 0;
-  poolEnd = POOL;
+  textsEnd = TEXTS;
 }
 
 // @inline
@@ -39,11 +41,15 @@ export function numberOfName(start: u32, length: u32, hash: u32): i32 {
     const entry = NAMES + name * 16;
     if (load<u32>(entry, 4) === length && sameBytes(load<u32>(entry), INPUT + start, length)) return name;
   }
-  if (nameCount === MOST_NAMES || poolEnd + length > INPUT) return DECLINED;
-  memory.copy(poolEnd, INPUT + start, length);
-  store<u32>(NAMES + nameCount * 16, <u32>poolEnd);
+  if (nameCount === MOST_NAMES || textsEnd + length > <usize>POOL) return INCOMPLETE;
+  // To the walk, a quote starts a value, so a name that holds one would be framed in two ways.
+  for (let at = start; at < start + length; at++)
+    if (byteAt(at) === 0x22 || byteAt(at) === 0x27) return INCOMPLETE;
+  memory.copy(textsEnd, INPUT + start, length);
+  store<u32>(NAMES + nameCount * 16, <u32>textsEnd);
   store<u32>(NAMES + nameCount * 16, length, 4);
+  store<u8>(BUDGETS + nameCount, POOL_BUDGET);
   store<u32>(SLOTS + slot * 4, nameCount + 1);
-  poolEnd += length;
+  textsEnd += length;
   return nameCount++;
 }

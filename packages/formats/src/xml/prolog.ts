@@ -1,8 +1,9 @@
 /** Reads what comes before the root element: the declaration, and the entities of the DOCTYPE. */
 import { invalidBytes, recordTooLarge, type Source } from "@inputformat/core";
+import { INCOMPLETE } from "../cells/layout.ts";
 import { Checker, unfinished } from "./checker.ts";
 import { BANNED_CHARACTER, characterOf, Fault, isName, LITERAL, NAME, SPACE } from "./grammar.ts";
-import { enclosedEnd, INCOMPLETE, tagEnd } from "./tokens.ts";
+import { enclosedEnd, tagEnd } from "./tokens.ts";
 
 const attribute = (name: string, value: string): string =>
   `${SPACE}+${name}${SPACE}*=${SPACE}*(?:"${value}"|'${value}')`;

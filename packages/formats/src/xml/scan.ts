@@ -1,12 +1,15 @@
+/** The XML scanner. It finds records, and checks all that lies between them a token at a time. */
+
 import { type Charset, type Chunk, invalidBytes, type Scanner, type Sink } from "@inputformat/core";
+import { INCOMPLETE } from "../cells/layout.ts";
 import { hasAt, isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
 import { Checker, type Entities, neverClosed, unfinished } from "./checker.ts";
 import { decodeRecord, refuseDeepStart } from "./decode.ts";
 import type { XmlElement } from "./element.ts";
 import { Fault } from "./grammar.ts";
-import { endsName, INCOMPLETE, mayStartName, plainRecordEnd, tokenEnd } from "./tokens.ts";
-import { kernel, loadChunk, TreeBuilder } from "./tree.ts";
+import type { XmlKernel } from "./kernel.ts";
+import { endsName, mayStartName, plainRecordEnd, tokenEnd } from "./tokens.ts";
 
 const LESS = 0x3c;
 const COLON = 0x3a;
@@ -26,8 +29,8 @@ export interface XmlState {
   hasRoot: boolean;
 }
 
-/** Finds records, and checks all that lies between them a token at a time. */
 export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
+  readonly #kernel: XmlKernel;
   readonly #header: XmlHeader;
   readonly #checker: Checker;
   readonly #matchesAnyPrefix: boolean;
@@ -35,7 +38,8 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
   /** The chunk as latin1, made only if something in it needs the plain code. */
   #text: string | undefined;
 
-  constructor(header: XmlHeader, { open, hasRoot }: XmlState) {
+  constructor(kernel: XmlKernel, header: XmlHeader, { open, hasRoot }: XmlState) {
+    this.#kernel = kernel;
     this.#header = header;
     this.#checker = new Checker(header.entities, open);
     this.#matchesAnyPrefix = !header.tag?.includes(COLON);
@@ -54,7 +58,7 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
 
   scan(chunk: Chunk, sink?: Sink<number, XmlElement>): number {
     const { bytes, stop } = chunk;
-    const hasKernel = loadChunk(bytes, this.#header.charset);
+    const hasKernel = this.#kernel.load(bytes, this.#header.charset);
     /** The start, end, depth and token address of each record. */
     const found: number[] = [];
     this.#text = undefined;
@@ -98,6 +102,7 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
 
   #record(chunk: Chunk, at: number, nameLength: number, hasKernel: boolean, found?: number[]): number {
     const { bytes } = chunk;
+    const kernel = this.#kernel;
     const depth = this.#checker.open.length;
     let tokens = found && hasKernel ? kernel.exports.tokensEnd() : NO_TOKENS;
     let end = tokens === NO_TOKENS ? INCOMPLETE : kernel.exports.tokenize(at, MAX_DEPTH - depth);
@@ -160,8 +165,7 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
     hasKernel: boolean,
     sink: Sink<number, XmlElement>,
   ): void {
-    const strings = hasKernel ? kernel.strings(found[found.length - 3], this.#header.charset) : undefined;
-    const builder = strings && new TreeBuilder(strings);
+    const builder = hasKernel ? this.#kernel.treeBuilder(found[found.length - 3]) : undefined;
     for (let index = 0; index < found.length; index += 4) {
       const start = found[index];
       const tokens = found[index + 3];

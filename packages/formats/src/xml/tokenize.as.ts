@@ -1,27 +1,25 @@
 // Tokenizes plain records (AssemblyScript). It must accept only what checker.ts accepts, and
 // declines all that is rare: comments, processing instructions, and entities beyond XML's own five.
-// Names are left for tree.ts to check.
+// Names are left for kernel.ts to check.
+import { CR, INCOMPLETE, INPUT, LF } from "../cells/layout";
+import { writePooledText } from "../cells/pool.as";
 import {
   appendPoint,
   appendRange,
   byteAt,
-  CR,
   equal,
   firstHighLane,
-  INPUT,
-  LF,
   NO_PAIRS,
   remember,
   rewind,
   vectorAt,
   wideLength,
-  writeSpan,
-} from "../shared/strings.as";
+} from "../cells/strings.as";
+import { END, TEXT } from "./constants";
 import {
   AMPERSAND,
   BANG,
   BRACKET,
-  DECLINED,
   EQUALS,
   endsName,
   GREATER,
@@ -33,10 +31,7 @@ import {
   startsCdata,
   TAB,
 } from "./markup.as";
-import { makeRoomForNames, NAMES, numberOfName, STACK } from "./names.as";
-
-const TEXT = -1;
-const END = -2;
+import { BUDGETS, makeRoomForNames, NAMES, numberOfName, STACK } from "./names.as";
 
 let elementNumber: u64 = 0;
 /** Where reading has come to, and where the next token goes. */
@@ -63,7 +58,7 @@ function readName(): i32 {
   let hash: u32 = 0;
   for (; !endsName(byteAt(end)); end++) hash = hash * 31 + byteAt(end);
   at = end;
-  return end === start ? DECLINED : numberOfName(start, end - start, hash);
+  return end === start ? INCOMPLETE : numberOfName(start, end - start, hash);
 }
 
 // @inline
@@ -124,8 +119,8 @@ function noteBlank(start: u32, end: u32): void {
   for (let next = start; isBlank && next < end; next++) isBlank = isSpace(byteAt(next));
 }
 
-/** Reads an attribute's value up to `quote`, or with `BRACKET` text up to a tag, and writes its span. */
-function readText(span: usize, quote: u32): bool {
+/** Reads an attribute's value up to `quote`, or with `BRACKET` text up to a tag, and writes its cell. `name` pays for the pool. */
+function readText(cell: usize, quote: u32, name: i32): bool {
   const isAttribute = quote !== BRACKET;
   const wideStart = wideLength();
   let start = at;
@@ -142,7 +137,8 @@ function readText(span: usize, quote: u32): bool {
     noteBlank(start, end);
     at = end;
     if (isLast && wideLength() === wideStart) {
-      writeSpan(span, start, end);
+      if (end > start) writePooledText(cell, start, end, BUDGETS + name);
+      else store<u64>(cell, 0);
       return true;
     }
     appendRange(start, end, NO_PAIRS);
@@ -163,17 +159,17 @@ function readText(span: usize, quote: u32): bool {
     }
     start = at;
   }
-  store<i32>(span, ~wideStart);
-  store<i32>(span, wideLength(), 4);
+  store<i32>(cell, ~wideStart);
+  store<i32>(cell, wideLength(), 4);
   return true;
 }
 
-/** Reads a start tag up to its `/` or `>`. Writes (name, attributes, children, keeps text), and (name, span) for each attribute. */
+/** Reads a start tag up to its `/` or `>`. Writes (name, attributes, children, keeps text), and (name, cell) for each attribute. */
 function readStartTag(): bool {
   const element = out;
   at++;
   const name = readName();
-  if (name === DECLINED) return false;
+  if (name === INCOMPLETE) return false;
   store<i32>(element, name);
   store<u32>(element, 0, 4);
   store<u64>(element, 0, 8);
@@ -183,13 +179,13 @@ function readStartTag(): bool {
     skipSpace();
     if (byteAt(at) === SLASH || byteAt(at) === GREATER) break;
     const attribute = readName();
-    if (attribute === DECLINED || load<u64>(NAMES + attribute * 16, 8) === elementNumber) return false;
+    if (attribute === INCOMPLETE || load<u64>(NAMES + attribute * 16, 8) === elementNumber) return false;
     store<u64>(NAMES + attribute * 16, elementNumber, 8);
     skipSpace();
     if (byteAt(at++) !== EQUALS) return false;
     skipSpace();
     const quote = byteAt(at++);
-    if ((quote !== 0x22 && quote !== 0x27) || !readText(out + 4, quote)) return false;
+    if ((quote !== 0x22 && quote !== 0x27) || !readText(out + 4, quote, attribute)) return false;
     at++;
     store<i32>(out, attribute);
     store<u32>(element, load<u32>(element, 4) + 1, 4);
@@ -206,7 +202,7 @@ export function tokenize(start: u32, maxDepth: u32): i32 {
   if (readElement(maxDepth)) return at;
   out = first;
   rewind();
-  return DECLINED;
+  return INCOMPLETE;
 }
 
 function readElement(maxDepth: u32): bool {
@@ -235,7 +231,7 @@ function readElement(maxDepth: u32): bool {
       if (byteAt(at++) !== GREATER) return false;
     }
     if (top >= STACK && (byteAt(at) !== LESS || byteAt(at + 1) === BANG)) {
-      if (!readText(out + 4, BRACKET)) return false;
+      if (!readText(out + 4, BRACKET, load<i32>(load<u32>(top)))) return false;
       const start = load<i32>(out, 4);
       if ((start < 0 ? ~start : start) === load<i32>(out, 8)) continue;
       store<i32>(out, TEXT);

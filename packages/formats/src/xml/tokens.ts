@@ -2,8 +2,7 @@
  * Where XML's tokens end, whether or not they are well-formed. It looks only at ASCII, so it works
  * on decoded text and on bytes seen as latin1 alike.
  */
-
-export const INCOMPLETE = -1;
+import { INCOMPLETE } from "../cells/layout.ts";
 
 const ENCLOSED = [
   ["<!--", "-->"],

@@ -34,15 +34,22 @@ export type FromWorker =
 
 /** An event as bytes, whose size is what the worker is charged until the event is taken. */
 export interface EncodedEvent {
-  type: "bytes" | "event";
+  type: "bytes" | "values" | "event";
   bytes: Uint8Array;
 }
 
 export function encodeEvent(event: TaskEvent): EncodedEvent {
   if ("output" in event && !Array.isArray(event.output)) return { type: "bytes", bytes: event.output };
+  if ("output" in event) return { type: "values", bytes: toBytes(event.output) };
   return { type: "event", bytes: toBytes("badRecord" in event ? reportToData(event) : event) };
 }
 
 export function decodeEvent({ type, bytes }: EncodedEvent): TaskEvent {
-  return type === "bytes" ? { output: bytes } : reportFromData(deserialize(bytes));
+  if (type === "event") return reportFromData(deserialize(bytes));
+  return {
+    // Values that waited for their turn would reach V8's old generation, which it is slow to collect.
+    get output() {
+      return type === "bytes" ? bytes : deserialize(bytes);
+    },
+  };
 }

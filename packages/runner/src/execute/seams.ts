@@ -1,3 +1,4 @@
+/** Checks that each split of a file starts where the one before it stopped. */
 import { InputError, type Seam } from "@inputformat/core";
 
 /**

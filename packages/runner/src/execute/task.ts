@@ -3,9 +3,11 @@ import {
   type CombineFileSplit,
   FileInputFormat,
   type FileSystem,
+  type InputError,
   type InputFormat,
   type InputRecord,
   type InputSplit,
+  ON_SEAM,
   Pacer,
   type Place,
   partsOf,
@@ -13,12 +15,13 @@ import {
   type RecordReader,
   readerOf,
   readInTurn,
+  type SeamOptions,
 } from "@inputformat/core";
 import type { Job } from "../job/define.ts";
 import { type JobError, jobThrew, lateEmit, runStep } from "../job/errors.ts";
 import { atMost, unlessStuck } from "../job/event-loop.ts";
 import type { Host } from "../job/host.ts";
-import type { LoadedJob } from "../job/load.ts";
+import { type LoadedJob, lateSources } from "../job/load.ts";
 import type { TaskResult } from "../job/outcome.ts";
 import { type Collector, foldCollector, outputCollector } from "./collector.ts";
 import { CLEANUP_GRACE_MS, CLOSE_GRACE_MS, type Task, type TaskLink } from "./executor.ts";
@@ -87,7 +90,7 @@ export class TaskRunner {
         place,
       );
       await runStep("cleanup()", () => steps.cleanup?.(state, collector.emit), place);
-      return { records, ...(await collector.finish()) };
+      return { records, ...(await collector.finish()), late: await lateSources(this.#job) };
     } catch (error) {
       // The first error is the one to report, whatever else fails after it.
       await collector.abandon();
@@ -117,21 +120,23 @@ export function placeOf(split: InputSplit): Place {
 
 async function mapSplit(
   { steps, format }: LoadedJob,
-  { split, takesBadRecords }: Task,
+  { split, takesBadRecords, file }: Task,
   state: unknown,
   collector: Collector,
   link: TaskLink,
   options: ReadOptions,
 ): Promise<number> {
-  const onBadRecord: ReadOptions["onBadRecord"] = takesBadRecords
-    ? (badRecord) => link.send({ badRecord })
-    : undefined;
+  // The output of the records before a bad one goes first, since the job may end at that.
+  const onBadRecord = async (badRecord: InputError): Promise<void> => {
+    if (file === undefined) await collector.flush();
+    await link.send({ badRecord });
+  };
   // A spread would give each task's options a new shape, and V8 would compile the reader again.
   const reader = openReader(format, split, {
     fs: options.fs,
     signal: options.signal,
-    onBadRecord,
-    onSeam: (seam) => link.send({ seam }),
+    onBadRecord: takesBadRecords ? onBadRecord : undefined,
+    [ON_SEAM]: (seam) => link.send({ seam }),
     onNotice: (notice) => link.send({ notice }),
     onUnfinished: (unfinished) => link.send({ unfinished }),
   });
@@ -189,7 +194,7 @@ function mapUntilPause(
 function openReader(
   format: InputFormat,
   split: InputSplit,
-  options: ReadOptions,
+  options: SeamOptions,
 ): RecordReader<unknown, unknown> {
   const { parts } = split as Partial<CombineFileSplit>;
   if (parts && format instanceof FileInputFormat) return readInTurn(format, () => parts, options);

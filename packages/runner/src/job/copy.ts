@@ -51,6 +51,11 @@ export class Copier {
     if (prototype === Array.prototype) {
       const copy = this.#note(value, (value as unknown[]).slice());
       for (let index = 0; index < copy.length; index++) copy[index] = this.#copy(copy[index], depth + 1);
+      // `slice` drops named members, such as the `groups` of a regular expression's match.
+      if (Object.values(value).length > copy.length) {
+        for (const [key, member] of Object.entries(value).slice(copy.length))
+          Reflect.set(copy, key, this.#copy(member, depth + 1));
+      }
       return copy;
     }
     if (prototype !== Object.prototype && prototype !== null)
@@ -75,6 +80,10 @@ export class Copier {
       const copy = this.#note(value, new Set());
       for (const item of value as Set<unknown>) copy.add(this.#copy(item, depth + 1));
       return copy;
+    }
+    if (types.isArrayBuffer(value)) {
+      this.bytes += value.byteLength;
+      return value.slice(0);
     }
     if (types.isTypedArray(value)) {
       this.bytes += value.byteLength;

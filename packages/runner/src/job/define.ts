@@ -49,13 +49,23 @@ export interface MapJob<K, V, S extends InputSplit, T, Out>
   finish?: undefined;
 }
 
-/** A job that folds the values of each key into one. */
-export interface FoldJob<K, V, S extends InputSplit, T, R>
-  extends JobSteps<K, V, S, T, (key: FoldKey, value: R) => void> {
+/**
+ * A value of a fold whose `reduce` has no annotation. TypeScript cannot infer a type from the calls
+ * of `emit`, so this allows both arithmetic and any member, and the results get the type that `reduce` returns.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: the members are whatever the job emits
+export type Unannotated = number & Record<string, any> & Iterable<any>;
+
+/** Without an annotation a string is refused, since it is mostly a cell that should have been made a number. */
+type Emitted<R> = [R] extends [Unannotated] ? number | object : R;
+
+/** A job that folds the values of each key into one. `Folded` is what `reduce` returns, and `Out` what `finish` gives. */
+export interface FoldJob<K, V, S extends InputSplit, T, R, Folded = R, Out = unknown>
+  extends JobSteps<K, V, S, T, (key: FoldKey, value: Emitted<R>) => void> {
   /** Must be associative. It may change and return `a`. */
-  reduce(a: R, b: R): R;
+  reduce(a: R, b: R): Folded;
   /** Runs once in the calling thread, and turns the folded values into the output. */
-  finish?(results: Map<FoldKey, R>): Iterable<unknown> | Promise<Iterable<unknown>>;
+  finish?(results: Map<FoldKey, Folded>): Iterable<Out> | Promise<Iterable<Out>>;
 }
 
 /** Any job, as the runner sees it. */
@@ -72,8 +82,10 @@ export function defineJob<
   V = string,
   S extends InputSplit = FileSplit,
   T = undefined,
-  R = number,
->(job: FoldJob<K, V, S, T, R>): FoldJob<K, V, S, T, R>;
+  R = Unannotated,
+  Folded extends Emitted<R> = R & Emitted<R>,
+  Out = never,
+>(job: FoldJob<K, V, S, T, R, Folded, Out>): FoldJob<K, V, S, T, R, Folded, Out>;
 export function defineJob<
   K = number,
   V = string,
@@ -81,6 +93,15 @@ export function defineJob<
   T = undefined,
   Out = unknown,
 >(job: MapJob<K, V, S, T, Out>): MapJob<K, V, S, T, Out>;
+/** TypeScript infers nothing from a `reduce` with only one of its parameters annotated. */
+export function defineJob<
+  K = number,
+  V = string,
+  S extends InputSplit = FileSplit,
+  T = undefined,
+  Folded = unknown,
+  Out = never,
+>(job: FoldJob<K, V, S, T, Unannotated[string], Folded, Out>): FoldJob<K, V, S, T, Folded, Folded, Out>;
 export function defineJob(job: object): object {
   checkJob(job);
   return job;

@@ -57,7 +57,7 @@ export class Fold {
 
   #fold(key: FoldKey, value: unknown): void {
     this.#copier.bytes += VALUE_BYTES;
-    if (this.#copier.bytes > HEAP_CHECK_BYTES) this.#checkRoom();
+    if (this.#copier.bytes > this.#heap.interval) this.#checkRoom();
     const box = this.#boxes.get(key);
     if (box === undefined) return void this.#insert(key, value);
     const folded = this.#job.reduce(box.value, value);

@@ -3,20 +3,26 @@ import { getHeapSpaceStatistics, getHeapStatistics } from "node:v8";
 import { resourceLimits } from "node:worker_threads";
 import { JobError } from "./errors.ts";
 
-/** How many bytes may be kept between two looks at the heap. */
+/** The most bytes that may be kept between two looks at the heap. */
 export const HEAP_CHECK_BYTES: number = 2 ** 18;
 const NEARLY_FULL = 0.85;
 /** A heap that has grown by less than this share is full of something other than the job's values. */
 const LEAST_GROWTH = 0.2;
 
 export class HeapGuard {
+  /** How many bytes may be emitted before the next look. It stays small while `reduce` allocates far more than it is given. */
+  interval: number = 2 ** 10;
   #lowest = getHeapStatistics().used_heap_size;
+  #last = this.#lowest;
 
   /** Whether the heap is too full to take `needed` more bytes. */
   isFull(needed = 0): boolean {
     const { used_heap_size: used, heap_size_limit: total } = getHeapStatistics();
     this.#lowest = Math.min(this.#lowest, used);
     const limit = oldGenerationLimit(total);
+    this.interval =
+      used - this.#last > limit / 50 ? this.interval / 2 : Math.min(2 * this.interval + 1, HEAP_CHECK_BYTES);
+    this.#last = used;
     if (used + needed - this.#lowest < LEAST_GROWTH * limit) return false;
     let kept = needed;
     for (const { space_name: name, space_used_size: size } of getHeapSpaceStatistics()) {

@@ -1,6 +1,8 @@
 /** Hashes that say whether two runs are of the same program. They are the same on any machine and in any folder. */
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import { inspect, types } from "node:util";
 import { FileInputFormat, syntaxOf } from "@inputformat/core";
 import type { Host } from "./host.ts";
@@ -17,8 +19,26 @@ export function hashOf(value: unknown): string {
 export function codeIdentity(sources: Sources, loaded: string[], format: FormatSource | undefined): string {
   const hashFile = (path: string): string =>
     existsSync(path) ? hashOf(readFileSync(path, "latin1").replaceAll("\r\n", "\n")) : "";
-  const others = loaded.filter((path) => !(path in sources) && !isForOnePlatform(path));
-  return hashOf([Object.keys(sources).map(hashFile), others.map(hashFile).sort(), format?.params ?? {}]);
+  const others = [...loaded, ...manifestsBelow(Object.keys(sources))].filter(
+    (path) => !(path in sources) && !isForOnePlatform(path),
+  );
+  return hashOf([Object.values(sources), others.map(hashFile).sort(), format?.params ?? {}]);
+}
+
+/** The manifests of all that the named packages depend on, since a job may import a package only once it runs. */
+function manifestsBelow(paths: string[]): Set<string> {
+  const manifests = new Set(paths.filter((path) => /node_modules[\\/].*package\.json$/.test(path)));
+  for (const manifest of manifests) {
+    const { resolve } = createRequire(manifest);
+    for (const name of Object.keys(JSON.parse(readFileSync(manifest, "utf8")).dependencies ?? {})) {
+      const found = resolve
+        .paths(name)
+        ?.map((folder) => join(folder, name, "package.json"))
+        .find(existsSync);
+      if (found) manifests.add(realpathSync(found));
+    }
+  }
+  return manifests;
 }
 
 /** Native code differs between the machines of one cluster, and the package that picks it has the same version. */

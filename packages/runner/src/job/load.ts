@@ -85,6 +85,11 @@ export function sourcesOf(modules: Exported[]): Sources {
   );
 }
 
+/** The files that this thread has imported so far by names that a job worked out, and so are not among its `sources`. */
+export async function lateSources({ sources }: LoadedJob): Promise<Sources> {
+  return Object.fromEntries([...((await loader)?.imported ?? [])].filter(([path]) => !(path in sources)));
+}
+
 /** Throws unless this thread has loaded the same code as the one that it works for. */
 export function checkSameSources(own: Sources, expected: Sources): void {
   const path = Object.keys({ ...own, ...expected }).find((file) => own[file] !== expected[file]);

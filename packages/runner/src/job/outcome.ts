@@ -19,6 +19,8 @@ export interface TaskResult {
   folded?: unknown[];
   /** The temporary file that holds its output, flushed to the disk. */
   part?: Checksum & { file: string };
+  /** From `lateSources`, which a job's identity cannot cover. */
+  late?: Record<string, number>;
 }
 
 export function reportToData(report: Report): ReportData {

@@ -7,9 +7,10 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type InputSplit, publicJson } from "@inputformat/core";
 import { JobError } from "../job/errors.ts";
-import type { JobSpec } from "../job/load.ts";
+import type { JobSpec, Sources } from "../job/load.ts";
 import { type Checksum, type Report, reportFromData, reportToData, type TaskResult } from "../job/outcome.ts";
 import { checksumOf, DurableFile, flushFolder, writing } from "./durable-file.ts";
 import { checkNote, finishNote, readNote, writeEntry } from "./journal.ts";
@@ -191,6 +192,7 @@ export class Committer {
   /** Counts a split as finished if what an earlier run left of it is sound. Any other is run again. */
   async #recover(index: number, earlier: Manifest, isFold: boolean): Promise<void> {
     const note = await checkNote(this.#notePath(index));
+    if (await haveChanged(note?.result.late ?? {})) return;
     if (!isFold) {
       const part = this.#partPath(index);
       // A job that succeeded has no notes, and its plan records the parts.
@@ -211,6 +213,11 @@ export class Committer {
     }
     if (note || !isFold) this.#finished.set(index, { hasNote: note !== undefined });
   }
+}
+
+async function haveChanged(sources: Sources): Promise<boolean> {
+  const { sourcesNow } = await import("../job/modules/graph.ts");
+  return !isDeepStrictEqual(sourcesNow(sources), sources);
 }
 
 async function earlierManifest(path: string, mayResume: boolean): Promise<Manifest | undefined> {

@@ -8,9 +8,21 @@ import { coverSameFiles, version1Identity } from "./version-1.ts";
 /** The version of the folder's layout, of `_plan.json` and of the notes in `_progress`. */
 export const FORMAT_VERSION = 2;
 
-/** The parameters of a URL that sign it, and change each time that it is issued: AWS, Google, CloudFront and Azure. */
-const SIGNING =
-  /^(x-(amz|goog)-.*|signature|expires|awsaccesskeyid|googleaccessid|key-pair-id|policy|sig|s[etpvr]|spr|sk[a-z]+|(access_)?token)$/i;
+/**
+ * The parameters that sign a URL, and change each time that it is issued: those of AWS, Google,
+ * CloudFront, Azure and OAuth. Their names are common, so they count only beside that scheme's `proof`.
+ */
+const SIGNING: { proof: string; names: RegExp }[] = [
+  { proof: "x-amz-signature", names: /^x-amz-/i },
+  { proof: "x-goog-signature", names: /^x-goog-/i },
+  {
+    proof: "signature",
+    names: /^(signature|expires|policy|key-pair-id|awsaccesskeyid|googleaccessid|x-amz-security-token)$/i,
+  },
+  { proof: "sv", names: /^(sig|s[etpvr]|spr|sk(oid|tid|[tesv]))$/ },
+  { proof: "sig", names: /^(sig|expires)$/i },
+  { proof: "access_token", names: /^access_token$/i },
+];
 
 export interface PartRecord extends Checksum {
   records: number;
@@ -80,9 +92,16 @@ function queriesIdentity(splits: InputSplit[]): string {
   const urls = new Set<string>();
   JSON.stringify(splits, (_, item) => {
     const url = typeof item === "string" && publicPath(item) !== item && URL.parse(item);
-    const query = url ? [...url.searchParams].filter(([name]) => !SIGNING.test(name)) : [];
+    const query = url ? unsignedQuery(url.searchParams) : [];
     if (query.length > 0) urls.add(JSON.stringify([publicPath(item), query]));
     return item;
   });
   return hashOf([...urls]);
+}
+
+function unsignedQuery(query: URLSearchParams): [string, string][] {
+  const schemes = SIGNING.filter(({ proof }) =>
+    [...query.keys()].some((name) => name.toLowerCase() === proof),
+  );
+  return [...query].filter(([name]) => !schemes.some(({ names }) => names.test(name)));
 }

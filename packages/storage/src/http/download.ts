@@ -1,6 +1,7 @@
 /** Reads a file in one request, where ranges cannot be had or cannot be trusted. */
 import { fileChanged, gzip, InputError, isCompressed, quoted } from "@inputformat/core";
-import { HttpRequest, type Remote } from "./request.ts";
+import type { Remote } from "./remote.ts";
+import { HttpRequest } from "./request.ts";
 import { encodingOf, mayBeWrongPage, refuseWrongPage, tagOf } from "./response.ts";
 import { endedEarly, withRetries } from "./retry.ts";
 
@@ -59,7 +60,7 @@ export async function* download(remote: Remote): AsyncGenerator<Uint8Array> {
   try {
     const pieces = from(await next());
     const encoding = first?.encoding ?? "";
-    if (encoding === "gzip") yield* gzip.stream(pieces);
+    if (encoding === "gzip") yield* gzip.decompress(pieces);
     // Object stores label a compressed file as encoded, and its extension undoes that.
     else if (encoding === "" || isCompressed(path)) yield* pieces;
     else

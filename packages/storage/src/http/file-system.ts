@@ -11,7 +11,7 @@ import {
 } from "@inputformat/core";
 import { download } from "./download.ts";
 import { RangedFile } from "./ranged-file.ts";
-import type { HttpOptions, Remote } from "./request.ts";
+import type { HttpOptions, Remote } from "./remote.ts";
 import { loginIn, parseUrl, rememberedLogin, takeLogin } from "./secrets.ts";
 import { downloadStatus, probe } from "./status.ts";
 

@@ -1,6 +1,7 @@
 /** Reads a file by range requests, and holds every answer to one version of it. */
 import { type FileStatus, type FileVersion, fileChanged, InputError, type OpenFile } from "@inputformat/core";
-import { HttpRequest, type Remote } from "./request.ts";
+import type { Remote } from "./remote.ts";
+import { HttpRequest } from "./request.ts";
 import { isPlainRange, rangeOf, strongTag, tagOf } from "./response.ts";
 import { endedEarly, withRetries } from "./retry.ts";
 import { fileStatus, probe, release } from "./status.ts";

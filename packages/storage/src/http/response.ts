@@ -54,9 +54,11 @@ export function refuseWrongPage(path: string, url: URL, top: Buffer | undefined)
   const isMovedToPage =
     lastName(url) !== lastName(new URL(path)) && PAGE_EXTENSION.test(extensionOf(url.href));
   // Scripts often send data as text/html, so the type alone proves nothing.
-  const startsAsPage = PAGE_START.test(top?.toString("utf8", 0, 512) ?? "");
+  const start = top?.toString("utf8", 0, 512) ?? "";
+  const startsAsPage = PAGE_START.test(start);
+  const hasMarkup = /<\/?(html|body|form|script|a)[\s>]/i.test(start) || /^\s*(<|$)/.test(start);
   const namesData = !PAGE_EXTENSION.test(extensionOf(path));
-  if (!(namesData ? isMovedToPage || startsAsPage : isMovedToPage && startsAsPage)) return;
+  if (!(namesData ? (isMovedToPage && hasMarkup) || startsAsPage : isMovedToPage && startsAsPage)) return;
   const from = isMovedToPage ? `, from ${url.origin}${url.pathname},` : "";
   const reason = `The server sent an HTML page${from} in place of the file. It may ask you to sign in. ${HOW_TO_SIGN_IN}.`;
   throw new InputError("HTTP", reason, { path });

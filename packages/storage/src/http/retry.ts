@@ -1,7 +1,7 @@
 /** Tries a request again after failures that may pass. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "@inputformat/core";
-import type { Remote } from "./request.ts";
+import type { Remote } from "./remote.ts";
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 30_000;

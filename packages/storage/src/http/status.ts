@@ -1,6 +1,7 @@
 /** Asks a server about a file: its size, its version, and whether it can be read in ranges. */
 import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileVersion, streamStatus } from "@inputformat/core";
-import { HttpRequest, type Remote } from "./request.ts";
+import type { Remote } from "./remote.ts";
+import { HttpRequest } from "./request.ts";
 import { isPlainRange, mayBeWrongPage, rangeOf, refuseWrongPage, tagOf } from "./response.ts";
 import { withRetries } from "./retry.ts";
 

@@ -1,3 +1,4 @@
+/** The HTML report of a comparison. */
 import { formatSeconds, formatSize, publicPath } from "@inputformat/core";
 import { COLUMN_NOTE, columnsFor, describeStudy } from "../columns.ts";
 import { busiestHost, type ComparedPlan } from "../figures.ts";

@@ -56,6 +56,7 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
   // This also refuses a job that does not load, which would fail every run that it joined.
   const { sources, imported } = await surveyOnThread(host, { ...spec, params: undefined });
   const identity = codeIdentity(sources, imported, format);
+  const { sourcesNow } = await import("../../job/modules/graph.ts");
   const commands = await connect(url, true);
   const heartbeats = await connect(url, true).catch((error) => {
     commands.disconnect();
@@ -81,7 +82,7 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
     if ("ending" in heartbeat) {
       leave(run, heartbeat.ending);
     } else if (!memberships.has(run)) {
-      if (codeIdentity(sources, imported, format) !== identity)
+      if (codeIdentity(sourcesNow(sources), imported, format) !== identity)
         throw new JobError(
           "JOB_LOAD",
           `${spec.job}: The job has changed since this worker started. Start it again.`,

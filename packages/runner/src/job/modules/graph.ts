@@ -1,5 +1,5 @@
 /** The modules that a job's own code imports, and whether Node can import each as it is. */
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { crc32 } from "node:zlib";
@@ -11,7 +11,7 @@ import {
   resolveAsNode,
   resolveImport,
 } from "./resolve.ts";
-import { TransformedModule } from "./transform.ts";
+import { settingsFor, TransformedModule } from "./transform.ts";
 
 /** The names of the package's own entries. A job always gets them from the copy that runs it. */
 export const LIBRARY: RegExp = /^inputformat(\/testkit)?$/;
@@ -41,7 +41,7 @@ export class ModuleGraph {
     forgetResolved();
     this.#sources.clear();
     this.#sources.set(entry.path, this.#read(entry, true));
-    return this.#reach(entry);
+    return this.reach(entry);
   }
 
   sourceOf(module: Resolved): Source {
@@ -53,11 +53,11 @@ export class ModuleGraph {
   /** Whether Node can import a module, and so all that it leads to. */
   isNative(module: Resolved): boolean {
     return (
-      !this.sourceOf(module).needsTransform && !this.#reach(module).some((source) => source.needsTransform)
+      !this.sourceOf(module).needsTransform && !this.reach(module).some((source) => source.needsTransform)
     );
   }
 
-  #reach(from: Resolved): Source[] {
+  reach(from: Resolved): Source[] {
     const reached = new Set([this.sourceOf(from)]);
     for (const { imports } of reached) {
       for (const module of imports) {
@@ -72,11 +72,11 @@ export class ModuleGraph {
     const source: Source = {
       path,
       text,
-      checksum: crc32(text),
+      checksum: sourceChecksum(path, text),
       imports: [],
-      needsTransform: isTypeScript(path),
+      needsTransform: isTypeScript(path) || path.endsWith(".jsx"),
     };
-    if (!/\.[cm]?[jt]s$/.test(path)) return source;
+    if (!/\.([cm]?[jt]s|[jt]sx)$/.test(path)) return source;
     if (path.includes(`${sep}node_modules${sep}`) && !isEntry && !source.needsTransform) {
       // The version in its manifest stands for the rest of the package.
       return { ...source, imports: manifest ? [{ path: manifest, manifest, isCommonJs: false }] : [] };
@@ -87,8 +87,8 @@ export class ModuleGraph {
       // The error is met again if the module is really loaded.
       return source;
     }
-    const { imports, isEsm, needsCommonJsNames } = source.transformed;
-    source.needsTransform ||= needsCommonJsNames || (isEsm && isCommonJs);
+    const { imports, isEsm, needsCommonJsNames, hasComputedImport } = source.transformed;
+    source.needsTransform ||= needsCommonJsNames || hasComputedImport || (isEsm && isCommonJs);
     for (const { specifier, kind } of imports) {
       if (isNotAFile(specifier)) continue;
       const byNode = source.needsTransform ? undefined : resolveAsNode(specifier, path, kind)?.path;
@@ -105,4 +105,16 @@ export class ModuleGraph {
     }
     return source;
   }
+}
+
+/** Covers the compiler settings that change what a file means, and not the line endings of a checkout. */
+function sourceChecksum(path: string, text: string): number {
+  return crc32(JSON.stringify(settingsFor(path, text)), crc32(text.replaceAll("\r\n", "\n")));
+}
+
+/** The checksums of the same files as they are now. */
+export function sourcesNow(sources: Record<string, number>): Record<string, number> {
+  const checksumNow = (path: string): number =>
+    existsSync(path) ? sourceChecksum(path, readFileSync(path, "utf8")) : -1;
+  return Object.fromEntries(Object.keys(sources).map((path) => [path, checksumNow(path)]));
 }

@@ -13,7 +13,7 @@ import { type ImportKind, isNotAFile, type Resolved, resolveImport } from "./res
 import { HELPERS, type ModuleScope, TransformedModule } from "./transform.ts";
 
 const ownRequire = createRequire(import.meta.url);
-/** With these, Node has refused a module before it ran any of it. */
+/** The errors of a module that Node cannot link, and that may load once it is transformed. */
 const REFUSED_BY_NODE =
   /^ERR_(MODULE_NOT_FOUND|UNKNOWN_FILE_EXT|UNSUPPORTED_|IMPORT_A|PACKAGE_PATH|REQUIRE_ESM)/;
 
@@ -29,6 +29,8 @@ interface Instance {
 }
 
 export class ModuleLoader {
+  /** The checksum of each file that was imported through this loader, also while a job ran. */
+  readonly imported: Map<string, number> = new Map();
   readonly #host: Host;
   readonly #graph: ModuleGraph;
   readonly #instances = new Map<string, Instance>();
@@ -62,6 +64,7 @@ export class ModuleLoader {
 
   async #import(module: Resolved, importer?: Instance): Promise<Namespace> {
     const { path } = module;
+    this.#note(module);
     if (/\.(json|node)$/.test(path)) return namespaceOf(createRequire(path)(path));
     if (!this.#instances.has(path) && this.#graph.isNative(module)) {
       try {
@@ -85,6 +88,7 @@ export class ModuleLoader {
 
   #require(module: Resolved): unknown {
     const { path } = module;
+    this.#note(module);
     if (!this.#instances.has(path) && this.#graph.isNative(module)) {
       try {
         return createRequire(path)(path);
@@ -93,6 +97,11 @@ export class ModuleLoader {
       }
     }
     return (this.#instances.get(path) ?? this.#run(module, false)).module.exports;
+  }
+
+  #note(module: Resolved): void {
+    if (this.imported.has(module.path)) return;
+    for (const { path, checksum } of this.#graph.reach(module)) this.imported.set(path, checksum);
   }
 
   #run(module: Resolved, isAsync: boolean): Instance {
@@ -138,7 +147,11 @@ export class ModuleLoader {
     if (instance.isEsm) Object.defineProperty(exports, Symbol.toStringTag, { value: "Module" });
     return {
       __vite_ssr_exports__: exports,
-      __vite_ssr_import__: isAsync ? importAsync : importSync,
+      __vite_ssr_import__: (specifier, { importedNames = [] } = {}) => {
+        const check = (namespace: unknown): unknown =>
+          withNames(namespace as Namespace, importedNames, specifier);
+        return isAsync ? importAsync(specifier).then(check) : check(importSync(specifier));
+      },
       __vite_ssr_dynamic_import__: importAsync,
       __vite_ssr_exportAll__(from) {
         for (const name of Object.keys(from).filter(
@@ -156,7 +169,11 @@ export class ModuleLoader {
           return found ? pathToFileURL(found.path).href : new URL(specifier, pathToFileURL(path)).href;
         },
       },
-      require: Object.assign(require, nodeRequire),
+      require: Object.assign(require, nodeRequire, {
+        resolve: (specifier: string, options?: { paths?: string[] }) =>
+          (!options && !isNotAFile(specifier) && resolveImport(specifier, path, "require")?.path) ||
+          nodeRequire.resolve(specifier, options),
+      }),
       module: instance.module,
       exports,
       __filename: path,
@@ -187,6 +204,17 @@ function isRefusedByNode(error: unknown): boolean {
     REFUSED_BY_NODE.test(code) ||
     (error instanceof SyntaxError && /\bnode:/.test(/^\s+at .*/m.exec(stack)?.[0] ?? ""))
   );
+}
+
+/** Makes the use of a name that an ES module lacks an error. An import that is never used may be of a type. */
+function withNames(namespace: Namespace, names: string[], specifier: string): Namespace {
+  if (!isNamespace(namespace) || names.every((name) => name in namespace)) return namespace;
+  return new Proxy(namespace, {
+    get(target, name: string) {
+      if (name in target || !names.includes(name)) return target[name];
+      throw new SyntaxError(`The module "${specifier}" has no export named ${name}`);
+    },
+  });
 }
 
 function isNamespace(value: unknown): boolean {

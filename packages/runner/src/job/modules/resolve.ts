@@ -24,8 +24,8 @@ function resolversFor(kind: ImportKind): Resolvers {
   const lenient = {
     conditionNames,
     moduleType: true,
-    extensions: [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json", ".node"],
-    extensionAlias: { ".js": [".js", ".ts"], ".mjs": [".mjs", ".mts"], ".cjs": [".cjs", ".cts"] },
+    extensions: [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".jsx", ".json", ".node"],
+    extensionAlias: { ".js": [".js", ".ts", ".tsx"], ".mjs": [".mjs", ".mts"], ".cjs": [".cjs", ".cts"] },
   };
   const node = new ResolverFactory({ conditionNames, moduleType: true, fullySpecified: kind === "import" });
   resolvers[kind] = {
@@ -37,7 +37,7 @@ function resolversFor(kind: ImportKind): Resolvers {
 }
 
 export function isTypeScript(path: string): boolean {
-  return /\.[cm]?ts$/.test(path);
+  return /\.([cm]?ts|tsx)$/.test(path);
 }
 
 /** Whether an import names something other than a file: a module of Node's, or a `data:` URL. */
@@ -82,7 +82,7 @@ function resolvedOf({ path, packageJsonPath, moduleType }: ResolveResult): Resol
   // `paths` may point at declarations, which hold no code.
   if (!path || /\.d\.[cm]?ts$/.test(path)) return undefined;
   return {
-    path: path.replace(/(?<=\.[cm]?[jt]s)\?.*$/, ""),
+    path: path.replace(/(?<=\.\w+)\?[^/]*$/, ""),
     manifest: packageJsonPath,
     isCommonJs: moduleType === "commonjs",
   };

@@ -4,7 +4,7 @@
  */
 import { createRequire } from "node:module";
 import { compileFunction } from "node:vm";
-import type { OxcError } from "oxc-transform";
+import type { OxcError, TransformOptions } from "oxc-transform";
 import { onOriginalLines, type Stage } from "./lines.ts";
 import { compilerOptionsFor, type ImportKind, isTypeScript } from "./resolve.ts";
 
@@ -15,11 +15,12 @@ const oxc = (): typeof import("oxc-transform") => require("oxc-transform");
 export const HELPERS = "@oxc-project/runtime/";
 const COMMONJS_NAMES = ["require", "module", "exports", "__filename", "__dirname"];
 const LITERAL_REQUIRE = /\brequire\("([^"\\]+)"\)/g;
+const COMPUTED_IMPORT = /(__vite_ssr_dynamic_import__|(?<![.\w])require)\((?!"[^"]*"[,)])/;
 
 /** What a module's function is given. */
 export interface ModuleScope {
   __vite_ssr_exports__: object;
-  __vite_ssr_import__(specifier: string): unknown;
+  __vite_ssr_import__(specifier: string, metadata?: { importedNames?: string[] }): unknown;
   __vite_ssr_dynamic_import__(specifier: string): Promise<unknown>;
   __vite_ssr_exportAll__(from: object): void;
   __vite_ssr_import_meta__: object;
@@ -36,6 +37,8 @@ export class TransformedModule {
   readonly isEsm: boolean;
   /** Whether it is an ES module that counts on `require` or `__dirname`, which Node does not give it. */
   readonly needsCommonJsNames: boolean;
+  /** Whether it imports by a name that it works out, which only this loader can follow. */
+  readonly hasComputedImport: boolean;
   readonly #path: string;
   readonly #stripped: Stage;
   readonly #rewritten: Stage;
@@ -55,6 +58,7 @@ export class TransformedModule {
       })),
     ].filter(({ specifier }) => !specifier.startsWith(HELPERS));
     this.isEsm = /__vite_ssr_(exports|exportAll|import|import_meta)__/.test(code);
+    this.hasComputedImport = COMPUTED_IMPORT.test(code);
     this.needsCommonJsNames = this.isEsm && usesCommonJsNames(path, this.#stripped.code);
   }
 
@@ -78,20 +82,28 @@ export class TransformedModule {
   }
 }
 
-function strip(path: string, text: string): Stage {
-  const options = isTypeScript(path) || text.includes("@") ? compilerOptionsFor(path) : {};
+/** What the tsconfig above a file says about how to transform it. */
+export function settingsFor(path: string, text: string): TransformOptions {
+  const mayMatter =
+    isTypeScript(path) || (path.endsWith("js") && text.includes("@") && !path.includes("node_modules"));
+  const options = mayMatter ? compilerOptionsFor(path) : {};
   const assignsFields = options.useDefineForClassFields === false;
-  const { code, map, errors } = oxc().transformSync(path, text, {
-    lang: isTypeScript(path) ? "ts" : "js",
-    sourceType: /^\s*(import|export)\b|\bimport\.meta\b|\bawait\b/m.test(text) ? "unambiguous" : "commonjs",
-    target: "node20.19",
-    sourcemap: true,
+  return {
     decorator: {
-      legacy: options.experimentalDecorators,
-      emitDecoratorMetadata: options.emitDecoratorMetadata,
+      legacy: options.experimentalDecorators === true,
+      emitDecoratorMetadata: options.emitDecoratorMetadata === true,
     },
     assumptions: { setPublicClassFields: assignsFields },
     typescript: { removeClassFieldsWithoutInitializer: assignsFields },
+  };
+}
+
+function strip(path: string, text: string): Stage {
+  const { code, map, errors } = oxc().transformSync(path, text, {
+    sourceType: /^\s*(import|export)\b|\bimport\.meta\b|\bawait\b/m.test(text) ? "unambiguous" : "commonjs",
+    target: "node20.19",
+    sourcemap: true,
+    ...settingsFor(path, text),
   });
   const error = errors.find(({ severity }) => severity === "Error");
   if (error) throw syntaxError(path, text, error);
@@ -113,9 +125,9 @@ function lowerDecorators({ code, maps }: Stage): Stage {
 /** `define` replaces only names that the module does not declare. One that asks `typeof require` can do without. */
 function usesCommonJsNames(path: string, code: string): boolean {
   if (!new RegExp(`\\b(${COMMONJS_NAMES.join("|")})\\b`).test(code)) return false;
-  const define = Object.fromEntries(COMMONJS_NAMES.map((name) => [name, "__undeclared__"]));
+  const define = Object.fromEntries(COMMONJS_NAMES.map((name) => [name, `__undeclared_${name}`]));
   const marked = oxc().transformSync(`${path}.mjs`, code, { define }).code;
-  return marked.includes("__undeclared__") && !marked.includes("typeof __undeclared__");
+  return Object.values(define).some((mark) => marked.includes(mark) && !marked.includes(`typeof ${mark}`));
 }
 
 function syntaxError(path: string, text: string, { message, labels }: OxcError): SyntaxError {

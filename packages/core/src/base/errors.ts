@@ -1,0 +1,124 @@
+/** The kinds of fault in an input. `docs/errors.md` describes each. */
+export type InputErrorCode =
+  | "NOT_FOUND"
+  | "NOT_A_FILE"
+  | "UNREADABLE"
+  | "UNKNOWN_SCHEME"
+  | "HTTP"
+  | "FILE_CHANGED"
+  | "TOO_MANY_SPLITS"
+  | "BAD_SPLIT"
+  | "NOT_A_CLUSTER"
+  | "BAD_PATH"
+  | "EXISTS"
+  | "BLOCK_LOST"
+  | "BAD_LISTING"
+  | "COMPRESSION"
+  | "ENCODING"
+  | "RECORD_TOO_LARGE"
+  | "TRUNCATED"
+  | "FIELD_COUNT"
+  | "UNCLOSED_QUOTE"
+  | "TEXT_AFTER_QUOTE"
+  | "AMBIGUOUS_DELIMITER"
+  | "TITLE_ROW"
+  | "UNKNOWN_COLUMN"
+  | "INVALID_JSON"
+  | "INVALID_XML"
+  | "NO_ARRAY"
+  | "TAG_MISMATCH"
+  | "UNKNOWN_ENTITY"
+  | "INVALID_SEQUENCE_FILE"
+  | "CUSTOM_FORMAT"
+  | "SPLITS_DO_NOT_MEET"
+  | "CHECK_FAILED"
+  | "TOO_DEEP"
+  | "ENTITY_LIMIT";
+
+/** Where a fault is. */
+export interface Place {
+  path?: string;
+  /** Offset of the record or damage, counted as keys are. */
+  offset?: number;
+  /** From 1. It takes a pass over the file, so it is counted only when the error ends a read. */
+  line?: number;
+}
+
+/** What an `InputError` carries besides its code and reason. */
+export interface InputErrorDetails extends Place {
+  bytes?: Uint8Array;
+  /** How many bytes after `offset` the fault itself is. The line is counted there. */
+  distance?: number;
+  cause?: unknown;
+}
+
+/** Formats a place as the start of a message. */
+export function describePlace({ path, offset, line }: Place): string {
+  const position = line === undefined ? offset !== undefined && `byte ${offset}` : `line ${line}`;
+  return [path && publicPath(path), position].filter(Boolean).join(", ");
+}
+
+/**
+ * A fault in the input. The message says where it is and what to do.
+ *
+ * Reasons write options in backticks, as `name` or `name: value`, so that the command line can
+ * name its flags instead.
+ */
+export class InputError extends Error implements Place {
+  override readonly name: string = "InputError";
+  readonly code: InputErrorCode;
+  /** The message without the place. */
+  readonly reason: string;
+  readonly path: string | undefined;
+  readonly offset: number | undefined;
+  readonly line: number | undefined;
+  /** A copy of the bad record, where its end is known. */
+  readonly bytes: Buffer | undefined;
+
+  /** How many bytes after `offset` the fault itself is, where a record may span lines. */
+  readonly distance: number;
+
+  constructor(code: InputErrorCode, reason: string, details: InputErrorDetails = {}) {
+    const place = describePlace(details);
+    super(place ? `${place}: ${reason}` : reason, details.cause ? { cause: details.cause } : {});
+    this.code = code;
+    this.reason = reason;
+    this.path = details.path && publicPath(details.path);
+    this.offset = details.offset;
+    this.line = details.line;
+    this.distance = details.distance ?? 0;
+    this.bytes = details.bytes && Buffer.from(details.bytes);
+  }
+
+  /** The same fault, with more known about its place. */
+  at(place: Place): InputError {
+    const { path, offset, line, bytes, distance, cause } = this;
+    return new InputError(this.code, this.reason, { path, offset, line, bytes, distance, cause, ...place });
+  }
+}
+
+/** An option that cannot be used. */
+export class OptionError extends TypeError {
+  override readonly name: string = "OptionError";
+}
+
+/** The error for a record whose end is not within the limit. */
+export function recordTooLarge(offset: number, limit: number, advice?: string): InputError {
+  const raise = "If records really are this long, raise `maxRecordBytes`.";
+  const reason = [`The record here is longer than ${limit} bytes.`, advice, raise];
+  return new InputError("RECORD_TOO_LARGE", reason.filter(Boolean).join(" "), { offset });
+}
+
+/** Quotes a user's text for a message: short, on one line, and without control characters. */
+export function quoted(text: string, limit = 40): string {
+  return JSON.stringify(text.length > limit ? `${text.slice(0, limit)}…` : text);
+}
+
+/** A path as records and messages show it: a web or Redis URL loses its password and its query. */
+export function publicPath(path: string): string {
+  if (!/^(https?|rediss?):\/\//i.test(path)) return path;
+  // In a URL that does not parse, the password may hold anything.
+  return path
+    .replace(URL.canParse(path) ? /^(\w+:\/\/)[^/?#]*@/ : /^(\w+:\/\/).*@/s, "$1")
+    .replace(/[?#].*/s, "");
+}

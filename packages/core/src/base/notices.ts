@@ -1,0 +1,48 @@
+/** Notices: what was skipped or looks wrong, where a reader cannot be sure that it is a fault. */
+import { describePlace, publicPath } from "./errors.ts";
+
+/** The kinds of notice. `docs/errors.md` describes each. */
+export type NoticeCode = "LOOKS_COMPRESSED" | "SKIPPED_NAME" | "UNFINISHED_RECORD";
+
+/** Something that was skipped or looks wrong. The read goes on. */
+export interface Notice {
+  code: NoticeCode;
+  /** Says where it is, and what settles the matter. */
+  message: string;
+  path: string;
+  /** Counted as keys are. It is 0 for a notice about a whole file or its head. */
+  offset: number;
+  /** How many times it happened. The place is that of the first. */
+  count: number;
+}
+
+/** Takes the notices of a plan, a read or a job. */
+export type NoticeHandler = (notice: Notice) => unknown;
+
+export function noticeOf(code: NoticeCode, reason: string, path: string, offset = 0, count = 1): Notice {
+  const place = describePlace({ path, offset: offset || undefined });
+  return { code, message: `${place}: ${reason}`, path: publicPath(path), offset, count };
+}
+
+/** The handler for a call that was given none. It makes the first notice of each code a process warning. */
+export function warnOnce(): NoticeHandler {
+  const warned: NoticeCode[] = [];
+  return ({ code, message }) => {
+    if (warned.includes(code)) return;
+    warned.push(code);
+    process.emitWarning(message, { type: "InputFormatWarning", code });
+  };
+}
+
+/** The notice for bytes that were left out at the end of a growing file. */
+export function unfinishedNotice({ path, offset, length }: UnfinishedPart): Notice {
+  const reason = `The last ${length} bytes are one unfinished record, and were left out. If it is not being written, read without \`growing\` to see why.`;
+  return noticeOf("UNFINISHED_RECORD", reason, path, offset);
+}
+
+/** Bytes that were left out at the end of a growing file. */
+export interface UnfinishedPart {
+  path: string;
+  offset: number;
+  length: number;
+}

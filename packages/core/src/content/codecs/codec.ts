@@ -1,0 +1,39 @@
+/** What a codec is, and what all codecs share. */
+import { InputError } from "../../base/errors.ts";
+
+/** A way to decompress. It reads every member or stream, and verifies their checksums. */
+export interface Codec {
+  /** In lower case, with their dots. */
+  readonly extensions: readonly string[];
+  /** The ways that its files start, as latin1, if those are certain enough to go by. */
+  readonly signatures?: readonly string[];
+  /** Each piece of the input is valid only until the next is asked for. */
+  decompress(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
+  /** For small units inside a file. Output past `limit` bytes is an error. */
+  whole?(bytes: Buffer, limit: number): Buffer;
+}
+
+export function damaged(name: string, cause: unknown): InputError {
+  if (cause instanceof InputError) return cause;
+  const reason = `The ${name} data is damaged, cut short or not ${name} at all (${(cause as Error).message}).`;
+  return new InputError(
+    "COMPRESSION",
+    `${reason} Get a complete copy of the file, or correct its extension.`,
+    { cause },
+  );
+}
+
+export function expandsTooFar(limit: number): InputError {
+  return new InputError(
+    "RECORD_TOO_LARGE",
+    `This expands to more than ${limit} bytes. If that is right, raise \`maxRecordBytes\`.`,
+  );
+}
+
+/** Drops what may pad a member: the zeros that tapes add, and the white space that scripts and editors do. */
+export function afterPadding(bytes: Uint8Array): Uint8Array {
+  const first = bytes.findIndex((byte) => !PADDING.includes(byte));
+  return bytes.subarray(first < 0 ? bytes.length : first);
+}
+
+const PADDING = [0x00, 0x09, 0x0a, 0x0d, 0x20];

@@ -1,0 +1,80 @@
+/**
+ * gzip, as RFC 1952 has it. Node's own gunzip takes whatever follows a member for the next one,
+ * so it fails at a final newline. This reads each member's header and trailer, and zlib the rest.
+ */
+import zlib from "node:zlib";
+import type { Codec } from "./codec.ts";
+import { decodeMembers, type Remainder } from "./members.ts";
+import { inflateWhole, OUTPUT_SIZE } from "./zlib.ts";
+
+const MAGIC = Buffer.of(0x1f, 0x8b, 0x08);
+const HAS_HEADER_CRC = 2;
+const HAS_EXTRA = 4;
+const HAS_NAME = 8;
+const HAS_COMMENT = 16;
+const RESERVED_FLAGS = 0xe0;
+/** Short members are decoded together, in runs of up to this many bytes before and after. */
+const RUN_INPUT = 2 ** 16;
+const RUN_OUTPUT = 2 ** 22;
+
+export const gzip: Required<Codec> = {
+  extensions: [".gz"],
+  signatures: [MAGIC.toString("latin1")],
+  decompress(pieces) {
+    return decodeMembers("gzip", pieces, async function* (rest) {
+      const run = takeRun(rest);
+      if (run) yield run;
+      else yield* decodeMember(rest);
+    });
+  },
+  whole: (bytes, limit) => inflateWhole("gzip", zlib.gunzipSync, bytes, limit),
+};
+
+/** Decodes the whole members that are in memory, since an engine for each would cost more than a short one takes. */
+function takeRun(rest: Remainder): Buffer | undefined {
+  const { buffer, byteOffset, length } = rest.bytes;
+  const bytes = Buffer.from(buffer, byteOffset, length);
+  const end = bytes.lastIndexOf(MAGIC, RUN_INPUT);
+  if (end <= 0) return undefined;
+  try {
+    const options = { info: true, maxOutputLength: RUN_OUTPUT, chunkSize: OUTPUT_SIZE };
+    const run = zlib.gunzipSync(bytes.subarray(0, end), options) as unknown as {
+      buffer: Buffer;
+      engine: zlib.Zlib;
+    };
+    rest.bytes = bytes.subarray(run.engine.bytesWritten);
+    return run.buffer;
+  } catch {
+    // The mark was no member's start, or the run holds padding or damage, which `decodeMember` tells apart.
+    return undefined;
+  }
+}
+
+async function* decodeMember(rest: Remainder): AsyncGenerator<Uint8Array> {
+  await passHeader(rest);
+  let [crc, size] = [0, 0];
+  for await (const bytes of rest.through(zlib.createInflateRaw({ chunkSize: OUTPUT_SIZE }))) {
+    crc = zlib.crc32(bytes, crc);
+    size += bytes.length;
+    yield bytes;
+  }
+  const trailer = await rest.take(8);
+  if (trailer.readUInt32LE(0) !== crc) throw new Error("incorrect data check");
+  if (trailer.readUInt32LE(4) !== size % 2 ** 32) throw new Error("incorrect length check");
+}
+
+async function passHeader(rest: Remainder): Promise<void> {
+  let crc = 0;
+  const take = async (count: number): Promise<Buffer> => {
+    const bytes = await rest.take(count);
+    crc = zlib.crc32(bytes, crc);
+    return bytes;
+  };
+  if (!(await take(MAGIC.length)).equals(MAGIC)) throw new Error("incorrect header check");
+  const [flags] = await take(7);
+  if (flags & RESERVED_FLAGS) throw new Error("unknown header flags set");
+  if (flags & HAS_EXTRA) await take((await take(2)).readUInt16LE());
+  for (const text of [HAS_NAME, HAS_COMMENT]) while (flags & text && (await take(1))[0] !== 0);
+  if (flags & HAS_HEADER_CRC && (await rest.take(2)).readUInt16LE() !== (crc & 0xffff))
+    throw new Error("header crc mismatch");
+}

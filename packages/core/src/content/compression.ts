@@ -1,0 +1,73 @@
+/** Chooses the codec of a file, by its name or by its first bytes, and refuses the archives that cannot be read. */
+import { InputError } from "../base/errors.ts";
+import { extensionOf, nameOf } from "../fs/paths.ts";
+import { bzip2 } from "./codecs/bzip2.ts";
+import type { Codec } from "./codecs/codec.ts";
+import { gzip } from "./codecs/gzip.ts";
+import { deflate, zstd } from "./codecs/zlib.ts";
+
+const codecs = new Map<string, Codec>();
+
+/** A later codec takes an extension from an earlier one. */
+export function registerCodec(codec: Codec): void {
+  for (const extension of codec.extensions) codecs.set(extension, codec);
+}
+
+for (const codec of [gzip, deflate, bzip2, zstd]) registerCodec(codec);
+
+/** Hadoop has codecs for these two, and plans their files whole. */
+const HADOOP_CODECS = [".snappy", ".lz4"];
+const ARCHIVES = [...HADOOP_CODECS, ...".zip .tar .tgz .tbz2 .xz .txz .lzma .lzo .7z .rar .br".split(" ")];
+
+const UNPACK = "Unpack it first.";
+/** How files that are not text start, as latin1. */
+const UNREADABLE: [start: string, what: string][] = [
+  ["\xfd7zXZ\0", `compressed with xz. ${UNPACK}`],
+  ["\x04\x22\x4d\x18", `compressed with lz4. ${UNPACK}`],
+  ["PK\x03\x04", "a zip archive, or a spreadsheet's own file. Unpack it, or save it as CSV."],
+  ["7z\xbc\xaf\x27\x1c", `a 7z archive. ${UNPACK}`],
+  ["Rar!\x1a\x07", `a rar archive. ${UNPACK}`],
+  ["PAR1\x15", "in Parquet, which cannot be read. Export it as CSV or JSON Lines."],
+];
+/** Enough of a file for every signature. That of tar stands far in. */
+export const SIGNATURE_BYTES = 272;
+
+/** Whether a file's name says that it is compressed, and so can be entered only at its start. */
+export function isCompressed(path: string): boolean {
+  const extension = extensionOf(path);
+  return codecs.has(extension) || HADOOP_CODECS.includes(extension);
+}
+
+/** The extension that says what a file holds: `.csv` for `a.csv.gz`. */
+export function contentExtensionOf(path: string): string {
+  const name = nameOf(path);
+  return extensionOf(isCompressed(path) ? name.slice(0, name.lastIndexOf(".")) : name);
+}
+
+/** The codec that a path's extension names, if any. Throws for an archive that cannot be read. */
+export function codecByName(path: string): Codec | undefined {
+  const extension = extensionOf(path);
+  const codec = codecs.get(extension);
+  const inner = codec ? contentExtensionOf(path) : extension;
+  if (!ARCHIVES.includes(inner)) return codec;
+  const reason = `A ${inner} archive cannot be read. Unpack it, or compress its files one by one as ${[...codecs.keys()].join(", ")}.`;
+  throw new InputError("COMPRESSION", reason, { path });
+}
+
+/** `top` is the start of a file, as latin1. */
+export function codecByContent(top: string): Codec | undefined {
+  for (const codec of codecs.values())
+    if (codec.signatures?.some((start) => top.startsWith(start))) return codec;
+  return undefined;
+}
+
+/** Throws if a file that should be text starts as something else does. */
+export function refuseBinary(top: string, mustBeUtf8: boolean): void {
+  let what = UNREADABLE.find(([start]) => top.startsWith(start))?.[1];
+  if (top.startsWith("ustar\0", 257) || top.startsWith("ustar  \0", 257)) what = `a tar archive. ${UNPACK}`;
+  // Other text can start as deflate does, so this counts only where those bytes are invalid.
+  if (mustBeUtf8 && /^x(\x9c|\xda[^\x80-\xbf])/.test(top))
+    what = "compressed with deflate. Add .deflate to its name.";
+  if (codecByContent(top)) what = `compressed several times over. ${UNPACK}`;
+  if (what) throw new InputError("COMPRESSION", `This file is ${what}`);
+}

@@ -1,0 +1,99 @@
+/**
+ * The content of a file: its bytes once they are decompressed, and in a character set that a format
+ * can scan. A stored offset counts the file's own bytes, as splits do. Any other offset counts the content.
+ */
+import { type NoticeHandler, noticeOf, warnOnce } from "../base/notices.ts";
+import { type Charset, UTF8 } from "./charset.ts";
+import { codecByContent, codecByName, refuseBinary, SIGNATURE_BYTES } from "./compression.ts";
+import { chooseEncoding, encodingNamed, isUtf8Name, transcode } from "./encodings.ts";
+import type { Window } from "./window.ts";
+
+/** A file this small is read whole at once. */
+export const SMALL_FILE: number = 2 ** 16;
+/** A server may gzip what is gzipped already. Deeper layers are refused, since a file can expand to itself. */
+const MOST_LAYERS = 2;
+
+export interface Content {
+  /** The bytes as they are stored. */
+  readonly stored: Window;
+  /** The bytes to scan. They are a stream of unknown size if they had to be decompressed or transcoded. */
+  readonly bytes: Window;
+  /** The offset after the BOM, if there is one. */
+  readonly start: number;
+  readonly charset: Charset;
+  /** Whether it can be entered anywhere, so that stored offsets are its own. */
+  readonly isSplittable: boolean;
+  /** Whether its end may be in the middle of a record that is still being written. */
+  readonly isGrowing: boolean;
+}
+
+/** What a format asks of content. `Syntax` describes each member. */
+export interface ContentRules {
+  readonly isText?: boolean;
+  readonly takesAnyBytes?: boolean;
+  markers?(): string;
+  declaredEncoding?(firstBytes: Buffer): string | undefined;
+}
+
+/** Content that is the stored bytes themselves. */
+export function storedContent(stored: Window, start: number, charset: Charset): Content {
+  const isGrowing = stored.version?.growing === true;
+  return { stored, bytes: stored, start, charset, isSplittable: stored.isSeekable, isGrowing };
+}
+
+/** Text is decompressed by its first bytes, whatever its name. Other data can start in any way, and goes by its name alone. */
+export async function openContent(
+  stored: Window,
+  rules: ContentRules,
+  encoding: string | undefined,
+  onNotice: NoticeHandler | undefined,
+): Promise<Content> {
+  const goesByContent = rules.isText && !rules.takesAnyBytes;
+  const named = codecByName(stored.path);
+  let content = storedContent(stored, 0, UTF8);
+  let top: string;
+  for (let layer = 0; ; layer++) {
+    top = await readTop(content.bytes, rules);
+    const found = codecByContent(top);
+    const wasDecompressed = stored.mayBeDecompressed && named?.signatures && !found;
+    const codec = (goesByContent ? found : undefined) ?? (layer > 0 || wasDecompressed ? undefined : named);
+    if (!codec || layer === MOST_LAYERS) break;
+    // Compressed data that can be read to its end is complete.
+    content = {
+      ...content,
+      bytes: content.bytes.derive(codec.decompress(content.bytes.pieces(0))),
+      isSplittable: false,
+      isGrowing: false,
+    };
+  }
+  if (goesByContent) refuseBinary(top, encoding === undefined);
+  else if (!rules.takesAnyBytes && codecByContent(top)) {
+    const reason =
+      "This file starts as compressed data does, and was read as it is. If it is compressed, add the extension to its name. If not, set `takesAnyBytes`.";
+    await (onNotice ?? warnOnce())(noticeOf("LOOKS_COMPRESSED", reason, stored.path));
+  }
+  if (!rules.isText) return content;
+
+  const firstBytes = content.bytes.view(0, SIGNATURE_BYTES);
+  const { name, start } = chooseEncoding(firstBytes, encoding, rules.declaredEncoding?.(firstBytes));
+  if (isUtf8Name(name)) return start === 0 ? content : { ...content, start };
+  const { charset, keepsMarkers } = encodingNamed(name);
+  content = { ...content, start, charset };
+  return rules.markers && keepsMarkers(rules.markers()) ? content : transcoded(content);
+}
+
+/** The same text as UTF-8, for an encoding in which a format could not find its markers. */
+export function transcoded(content: Content): Content {
+  const { name } = content.charset;
+  const bytes = content.bytes.derive(transcode(content.bytes.pieces(content.start), name));
+  return { ...content, bytes, start: 0, charset: { ...UTF8, name }, isSplittable: false };
+}
+
+async function readTop(bytes: Window, rules: ContentRules): Promise<string> {
+  const until = bytes.size <= SMALL_FILE || !bytes.isSeekable ? SMALL_FILE : SIGNATURE_BYTES;
+  const top = (): string => bytes.view(0, SIGNATURE_BYTES).toString("latin1");
+  await bytes.load(0, rules.declaredEncoding ? SIGNATURE_BYTES : 1, until);
+  // A slow pipe is not waited on once it has sent a line of plain text, which no signature starts with.
+  while (!bytes.holds(0, 16) && !/^[\t -~]*[\r\n]/.test(top())) await bytes.load(0, top().length + 1, until);
+  return top();
+}

@@ -1,0 +1,167 @@
+/** Buffers the bytes of an open file, and checks that the file does not change under its reader. */
+import { InputError } from "../base/errors.ts";
+import type { FileStatus, FileVersion, OpenFile } from "../fs/file-system.ts";
+import { openStream, streamStatus } from "../fs/stream.ts";
+import { checkVersion, fileChanged } from "../fs/versions.ts";
+import { LineCounter } from "./lines.ts";
+
+/** The most that is read beyond what was asked for. */
+const READ_SIZE = 2 ** 20;
+/** Pieces are decoded into strings, which are cheap only while they are short. */
+const PIECE_SIZE = 2 ** 18;
+
+/** Fresh memory costs a page fault every 4 KiB, so a closed window leaves its buffer to the next. */
+const SPARE_SIZE = READ_SIZE + 2 ** 18;
+let spare: Buffer | undefined;
+const NOTHING = Buffer.alloc(0);
+
+/** The part of an open file that is in memory. On a stream it moves forward only. */
+export class Window {
+  /** The size of the file. A stream's is infinite until its end is reached. */
+  size: number;
+  /** How far reading has come. A stream does not keep the bytes before this offset. */
+  keepFrom = 0;
+  /** The state of the file that is being read. If it is growing, the window ends at its size. */
+  readonly version: FileVersion | undefined;
+  readonly path: string;
+  readonly isSeekable: boolean;
+  readonly mayBeDecompressed: boolean;
+  readonly #file: OpenFile;
+  /** A stream cannot be read again to find an error's line, so it counts what it drops. */
+  readonly #dropped = new LineCounter();
+  #buffer: Buffer;
+  #start = 0;
+  #end = 0;
+  #reads = 0;
+  #derived: Window | undefined;
+
+  /** A window on a file that must still be at the version `planned`, if that is given. It owns the file even if it throws. */
+  static async open(file: OpenFile, path: string, planned: FileVersion | undefined): Promise<Window> {
+    try {
+      const status = { ...(await file.stat()), path };
+      if (status.type === "folder")
+        throw new InputError("NOT_A_FILE", "Not a file. Plan splits for a folder with getSplits().", {
+          path,
+        });
+      if (planned) await checkVersion(file, status, planned);
+      return new Window(
+        file,
+        planned?.growing ? { ...status, length: planned.size, version: planned } : status,
+      );
+    } catch (error) {
+      await file.close();
+      throw error;
+    }
+  }
+
+  constructor(file: OpenFile, status: FileStatus) {
+    this.#file = file;
+    this.path = status.path;
+    this.version = status.version;
+    this.mayBeDecompressed = status.mayBeDecompressed === true;
+    this.isSeekable = status.type === "file";
+    this.size = this.isSeekable ? status.length : Infinity;
+    this.#buffer = spare ?? Buffer.allocUnsafeSlow(SPARE_SIZE);
+    spare = undefined;
+  }
+
+  /** The bytes from `offset` on. Each piece is valid until the next is asked for. */
+  async *pieces(offset: number): AsyncGenerator<Uint8Array> {
+    for (let at = offset; at < this.size; ) {
+      this.keepFrom = at;
+      await this.load(at, 1, Infinity);
+      const piece = this.view(at, PIECE_SIZE);
+      if (piece.length > 0) yield piece;
+      at += piece.length;
+    }
+  }
+
+  /** Whether `length` bytes from `offset` are in memory, or as many as the file has. */
+  holds(offset: number, length: number): boolean {
+    if (offset >= this.size) return true;
+    return offset >= this.#start && Math.min(offset + length, this.size) <= this.#end;
+  }
+
+  /** Makes `holds(offset, length)` true. If that takes a read, it reads ahead towards the offset `until`. */
+  async load(offset: number, length: number, until = 0): Promise<void> {
+    if (this.holds(offset, length)) return;
+    const goal = Math.min(offset + Math.max(length, Math.min(until - offset, READ_SIZE)), this.size);
+    this.#makeRoom(this.isSeekable ? offset : this.keepFrom, goal);
+    while (!this.holds(offset, length)) {
+      const room = this.#buffer.subarray(this.#end - this.#start, goal - this.#start);
+      const count = await this.#file.read(room, this.#end, Math.min(until, this.size));
+      this.#reads++;
+      this.#end += count;
+      if (count > 0) continue;
+      if (this.isSeekable) throw fileChanged(this.path, this.version);
+      this.size = this.#end;
+    }
+  }
+
+  /** Up to `length` of the bytes in memory from `offset`. Valid until the next load. */
+  view(offset: number, length: number): Buffer {
+    if (offset >= this.#end || offset < this.#start) return NOTHING;
+    const end = Math.min(offset + length, this.#end);
+    return this.#buffer.subarray(offset - this.#start, end - this.#start);
+  }
+
+  /** A file that came in one read had no time to change while it was read. */
+  get mayHaveChanged(): boolean {
+    return this.#reads > 1;
+  }
+
+  /** Throws if the file has changed since it was opened. */
+  async verify(): Promise<void> {
+    if (this.mayHaveChanged && this.version)
+      await checkVersion(this.#file, await this.#file.stat(), this.version);
+  }
+
+  /** The line that holds the byte at `offset`, unless a stream has left it behind. */
+  async lineAt(offset: number, signal?: AbortSignal): Promise<number | undefined> {
+    if (!this.isSeekable) {
+      if (offset < this.#start) return undefined;
+      return this.#dropped.copy().add(this.view(this.#start, offset - this.#start)).line;
+    }
+    const counter = new LineCounter();
+    for (let at = 0; at < offset; at += READ_SIZE) {
+      signal?.throwIfAborted();
+      const length = Math.min(READ_SIZE, offset - at);
+      await this.load(at, length, offset);
+      counter.add(this.view(at, length));
+    }
+    return counter.line;
+  }
+
+  /** A window on bytes that are made from this one's. Closing this one closes that too. */
+  derive(bytes: AsyncIterable<Uint8Array>): Window {
+    this.#derived = new Window(openStream(this.path, bytes), streamStatus(this.path));
+    return this.#derived;
+  }
+
+  /** The last window in the chain that `derive` has made, which is the one that is scanned. */
+  get last(): Window {
+    return this.#derived?.last ?? this;
+  }
+
+  async close(): Promise<void> {
+    if (this.#derived) await this.#derived.close();
+    if (this.#buffer.length === SPARE_SIZE) spare = this.#buffer;
+    this.#buffer = NOTHING;
+    return this.#file.close();
+  }
+
+  #makeRoom(from: number, goal: number): void {
+    if (from < this.#start || from > this.#end) {
+      if (this.isSeekable) this.#start = this.#end = from;
+      else from = this.#end;
+    }
+    if (goal - this.#start <= this.#buffer.length) return;
+    if (!this.isSeekable) this.#dropped.add(this.view(this.#start, from - this.#start));
+    const kept = this.view(from, Infinity);
+    if (goal - from > this.#buffer.length) {
+      this.#buffer = Buffer.allocUnsafeSlow(goal - from + READ_SIZE);
+    }
+    kept.copy(this.#buffer);
+    this.#start = from;
+  }
+}

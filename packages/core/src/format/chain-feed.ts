@@ -1,0 +1,69 @@
+/** Reads several splits in turn as one. */
+import { warnOnce } from "../base/notices.ts";
+import type { ReadOptions } from "../read/options.ts";
+import type { InputRecord } from "../read/record-reader.ts";
+import { type Feed, FeedReader, type RecordReader } from "../read/record-reader.ts";
+import type { InputSplit } from "../read/split.ts";
+import { totalLength } from "../read/split.ts";
+import type { InputFormat } from "./input-format.ts";
+import { readerOf } from "./input-format.ts";
+
+/** Reads splits one after another, with one of them open at a time. */
+export function readInTurn<K, V, S extends InputSplit>(
+  format: InputFormat<K, V, S>,
+  plan: () => S[] | Promise<S[]>,
+  options: ReadOptions = {},
+): RecordReader<K, V> {
+  const shared = options.onNotice ? options : { ...options, onNotice: warnOnce() };
+  return new FeedReader(new ChainFeed(format, plan, shared), options.signal);
+}
+
+class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
+  readonly #format: InputFormat<K, V, S>;
+  readonly #plan: () => S[] | Promise<S[]>;
+  readonly #options: ReadOptions;
+  #splits: S[] | undefined;
+  #index = 0;
+  #current: Feed<K, V> | undefined;
+  #totalLength = 0;
+  #doneLength = 0;
+
+  constructor(format: InputFormat<K, V, S>, plan: () => S[] | Promise<S[]>, options: ReadOptions) {
+    this.#format = format;
+    this.#plan = plan;
+    this.#options = options;
+  }
+
+  get progress(): number {
+    const current = (this.#current?.progress ?? 0) * (this.#splits?.[this.#index]?.length ?? 0);
+    return (this.#doneLength + current) / this.#totalLength || 0;
+  }
+
+  async next(): Promise<InputRecord<K, V>[] | undefined> {
+    if (!this.#splits) {
+      this.#splits = await this.#plan();
+      this.#totalLength = totalLength(this.#splits);
+    }
+    while (this.#index < this.#splits.length) {
+      const split = this.#splits[this.#index];
+      const feed = this.#current ?? FeedReader.feedOf(readerOf(this.#format, split, this.#options));
+      this.#current = feed;
+      const batch = await feed.next();
+      if (batch?.length) return batch;
+      if (batch) continue;
+      this.#current = undefined;
+      await feed.close();
+      this.#doneLength += split.length;
+      this.#index++;
+    }
+    return undefined;
+  }
+
+  async lineOf(record: InputRecord<K, V>): Promise<number | undefined> {
+    return this.#current?.lineOf?.(record);
+  }
+
+  async close(): Promise<void> {
+    await this.#current?.close();
+  }
+}

@@ -1,0 +1,194 @@
+/** The base class of every format that reads files. */
+import { InputError, OptionError } from "../base/errors.ts";
+import { checkInteger, checkNames, checkOption, checkSpelling, INPUT_OPTIONS } from "../base/options.ts";
+import { isCompressed } from "../content/compression.ts";
+import { isEncoding } from "../content/encodings.ts";
+import type { FileStatus } from "../fs/file-system.ts";
+import { fileSystemOf } from "../fs/registry.ts";
+import { type PlannedRange, withCheckpoints } from "../plan/checkpoints.ts";
+import { hostsOf } from "../plan/hosts.ts";
+import { listFiles } from "../plan/listing.ts";
+import type { Input, ListOptions, PlanOptions } from "../plan/options.ts";
+import { hintsOf } from "../plan/options.ts";
+import {
+  checkSizes,
+  checkSplitCount,
+  cutBySize,
+  hadoopSplitSize,
+  isOneSplit,
+  type Range,
+  splitOf,
+} from "../plan/sizes.ts";
+import type { ReadOptions } from "../read/options.ts";
+import { FeedReader, type RecordReader } from "../read/record-reader.ts";
+import type { FileSplit } from "../read/split.ts";
+import { totalLength } from "../read/split.ts";
+import { SplitFeed } from "../read/split-feed.ts";
+import type { Syntax } from "../read/syntax.ts";
+import type { Reading } from "../read/syntax-file.ts";
+import type { InputFormat } from "./input-format.ts";
+
+/** The options that every file format takes. */
+export interface FileFormatOptions {
+  /** The default `minSize` of this format's plans. */
+  minSize?: number;
+  /** The default `maxSize` of this format's plans. */
+  maxSize?: number;
+  /** A longer record is an error. Default: 16 MiB for CSV, and 256 MiB otherwise. */
+  maxRecordBytes?: number;
+}
+
+/** The options that every text format takes. */
+export interface TextFormatOptions extends FileFormatOptions {
+  /** Any name that iconv-lite knows. Default: what the BOM or an XML declaration says, else UTF-8. */
+  encoding?: string;
+}
+
+const DEFAULT_MAX_RECORD_BYTES = 256 * 2 ** 20;
+
+/** Lists files, cuts them by Hadoop's size rule, and reads any range of them with a syntax. */
+export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K, V, FileSplit> {
+  /** What it was made with. */
+  readonly formatOptions: Readonly<TextFormatOptions>;
+  readonly #reading: Reading<K, V> | undefined;
+
+  /** A subclass that gives no `syntax` overrides `createRecordReader`. */
+  constructor(options: TextFormatOptions & { syntax?: Syntax<K, V> } = {}) {
+    const { syntax, ...rest } = options;
+    const { encoding, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+    checkSpelling(options, ["syntax", "encoding", "maxRecordBytes", "minSize", "maxSize"]);
+    checkOption(
+      "encoding",
+      encoding,
+      encoding === undefined || isEncoding(encoding),
+      "a known one, such as windows-1252, utf-16le or gbk",
+    );
+    checkSizes(options);
+    checkInteger("maxRecordBytes", maxRecordBytes, 1);
+    this.formatOptions = rest;
+    syntaxes.set(this, syntax);
+    this.#reading = syntax && { syntax, maxRecordBytes, encoding };
+  }
+
+  /** Whether a file may be cut. If not, the split that starts at 0 owns all its records. */
+  isSplittable(path: string): boolean {
+    return !isCompressed(path);
+  }
+
+  /** The size to cut a file by. `maxSize` is already no more than `total / numSplits`. */
+  computeSplitSize(blockSize: number, minSize: number, maxSize: number): number {
+    return hadoopSplitSize(blockSize, minSize, maxSize);
+  }
+
+  /** The files of an input, in reading order. */
+  listFiles(input: Input, options?: ListOptions): Promise<FileStatus[]> {
+    checkSpelling(options ?? {}, INPUT_OPTIONS);
+    return listFiles(input, options);
+  }
+
+  async getSplits(input: Input, options: PlanOptions = {}): Promise<FileSplit[]> {
+    (hasOwnPlan(this) ? checkSpelling : checkNames)(options, INPUT_OPTIONS);
+    const splits: FileSplit[] = [];
+    const files = await this.listFiles(input, options);
+    for await (const split of this.splitFiles(files, options)) splits.push(split);
+    return splits;
+  }
+
+  /** The plan for listed files, split by split, so that work can start while a walk goes on. */
+  async *splitFiles(files: FileStatus[], options: PlanOptions = {}): AsyncGenerator<FileSplit> {
+    const sizes = this.#splitSizes(files, options);
+    for (const [index, file] of files.entries()) {
+      options.signal?.throwIfAborted();
+      const blocks = await (options.fs ?? fileSystemOf(file.path)).getBlockLocations(file);
+      if (isOneSplit(file.length, sizes[index])) {
+        yield splitOf(file, 0, file.length, hostsOf(blocks, { start: 0, length: file.length }));
+        continue;
+      }
+      for await (const split of this.splitsAt(file, cutBySize(file.length, sizes[index]), options)) {
+        split.hosts = hostsOf(blocks, split);
+        yield split;
+      }
+    }
+  }
+
+  /**
+   * Splits without hosts for ranges that cover a file in order, with checkpoints where they need
+   * them. Ranges from the first place that cannot be cut on become one.
+   */
+  async *splitsAt(
+    file: FileStatus,
+    ranges: Iterable<Range>,
+    options: PlanOptions,
+  ): AsyncGenerator<FileSplit> {
+    const planned: Iterable<PlannedRange> | AsyncIterable<PlannedRange> =
+      options.fs?.hasData === false || !this.#reading
+        ? ranges
+        : withCheckpoints(this.#reading, file, ranges, options);
+    for await (const { start, length, checkpoint } of planned) {
+      const split = splitOf(file, start, length, []);
+      yield checkpoint ? { ...split, checkpoint } : split;
+    }
+  }
+
+  createRecordReader(split: FileSplit, options: ReadOptions = {}): RecordReader<K, V> {
+    if (!this.#reading)
+      throw new OptionError(
+        "A subclass of FileInputFormat needs a `syntax`, or its own createRecordReader().",
+      );
+    checkSplit(split);
+    checkSpelling(options, INPUT_OPTIONS);
+    checkInteger("chunkSize", options.chunkSize, 1);
+    const feed = new SplitFeed(this.#reading, split, this.isSplittable(split.path), options);
+    return new FeedReader(feed, options.signal);
+  }
+
+  /** What to tell a user whose whole input gave this many records, if that is seldom meant. */
+  adviseOn(records: number, bytes: number): string | undefined {
+    return this.#reading?.syntax.adviseOn?.(records, bytes);
+  }
+
+  #splitSizes(files: FileStatus[], options: PlanOptions): number[] {
+    checkSizes(options);
+    const { minSize = this.formatOptions.minSize, maxSize = this.formatOptions.maxSize, numSplits } = options;
+    const smallest = minSize ?? 1;
+    const largest = Math.min(maxSize ?? Infinity, Math.floor(totalLength(files) / (numSplits || 1)));
+    let sizes = files.map(({ path, blockSize }) =>
+      this.isSplittable(path) ? this.computeSplitSize(blockSize, smallest, largest) : Infinity,
+    );
+    // The hint gives way to sizes that were asked for, and to a subclass that computes other ones.
+    const isUsual = (size: number, index: number): boolean =>
+      size === Infinity || size === hadoopSplitSize(files[index].blockSize, smallest, largest);
+    const hinted =
+      (minSize ?? maxSize ?? numSplits) === undefined &&
+      sizes.every(isUsual) &&
+      hintsOf(options).splitSize?.(files);
+    sizes = sizes.map((size) =>
+      Math.max(1, Math.floor(hinted && size < Infinity ? Math.min(size, hinted) : size)),
+    );
+    checkSplitCount(files.reduce((sum, file, i) => sum + (Math.ceil(file.length / sizes[i]) || 1), 0));
+    return sizes;
+  }
+}
+
+const syntaxes = new WeakMap<object, object | undefined>();
+
+/** The syntax that a format was made with, if any. */
+export function syntaxOf(format: object): object | undefined {
+  return syntaxes.get(format);
+}
+
+/**
+ * Whether only a format's `getSplits` can give its plan. Otherwise the plan is `splitFiles` over
+ * `listFiles`, which a caller may take split by split.
+ */
+export function hasOwnPlan({ getSplits }: Pick<InputFormat, "getSplits">): boolean {
+  return getSplits !== FileInputFormat.prototype.getSplits;
+}
+
+function checkSplit(split: FileSplit): void {
+  const isCount = (value: number): boolean => value >= 0 && Math.floor(value) === value;
+  const { path, start, length } = split ?? {};
+  if (typeof path === "string" && isCount(start) && isCount(length)) return;
+  const reason = "A file split needs a path, and a start and a length in whole bytes.";
+  throw new InputError("BAD_SPLIT", `${reason} Take splits from a plan of this format.`);
+}

@@ -1,0 +1,130 @@
+/**
+ * Packs pieces of files into splits as Hadoop's CombineFileInputFormat does: by node, then by
+ * rack, then the rest. Nodes and racks take turns, one split each, so that splits spread evenly.
+ * Hadoop visits them in hash order, and this in the order in which they were first seen.
+ */
+
+import type { CombineFileSplit, FileSplit } from "../read/split.ts";
+import { totalLength } from "../read/split.ts";
+import { DEFAULT_RACK } from "./hosts.ts";
+
+export interface PackingSizes {
+  maxSize: number;
+  /** 0 means that what is left over never makes a split of its own. */
+  minSizePerNode: number;
+  minSizePerRack: number;
+}
+
+/** A part, whose `hosts` are those of its block. */
+interface Piece {
+  part: FileSplit;
+  isTaken: boolean;
+}
+
+/** The pieces on one node or rack, and how far they have been used up. */
+interface Queue {
+  pieces: Piece[];
+  next: number;
+}
+
+/** Packs one pool after another. As in Hadoop, a rack's hosts are all that any pool so far has had on it. */
+export class Packer {
+  readonly splits: CombineFileSplit[] = [];
+  readonly #sizes: PackingSizes;
+  readonly #hostsByRack = new Map<string, Set<string>>();
+
+  readonly #rackByHost: ReadonlyMap<string, string>;
+
+  constructor(sizes: PackingSizes, rackByHost: ReadonlyMap<string, string>) {
+    this.#rackByHost = rackByHost;
+    this.#sizes = sizes;
+  }
+
+  pack(parts: FileSplit[]): void {
+    const [nodes, racks] = [new Map<string, Queue>(), new Map<string, Queue>()];
+    for (const part of parts) {
+      const piece = { part, isTaken: false };
+      if (part.hosts.length === 0) enqueue(racks, DEFAULT_RACK, piece);
+      for (const host of part.hosts) {
+        const rack = this.#rackOf(host);
+        if (rack !== DEFAULT_RACK && !nodes.has(host))
+          this.#hostsByRack.set(rack, (this.#hostsByRack.get(rack) ?? new Set<string>()).add(host));
+        enqueue(nodes, host, piece);
+        enqueue(racks, rack, piece);
+      }
+    }
+    this.#packNodes(nodes);
+    const rest: Queue = { pieces: this.#packRacks(racks), next: 0 };
+    while (rest.next < rest.pieces.length) {
+      const group = this.#fill(rest).group;
+      this.#add(
+        group,
+        this.#hostsOn(group.flatMap(({ part }) => part.hosts.map((host) => this.#rackOf(host)))),
+      );
+    }
+  }
+
+  #packNodes(nodes: Map<string, Queue>): void {
+    const { maxSize, minSizePerNode } = this.#sizes;
+    for (let round = 0; nodes.size > 0; round++) {
+      for (const [node, queue] of nodes) {
+        const { group, size } = this.#fill(queue);
+        const keepsLeftover = round === 0 && minSizePerNode > 0 && size >= minSizePerNode;
+        if (size >= maxSize || keepsLeftover) this.#add(group, [node]);
+        if (size < maxSize) nodes.delete(node);
+      }
+    }
+  }
+
+  /** Returns the pieces that are left over. */
+  #packRacks(racks: Map<string, Queue>): Piece[] {
+    const { maxSize, minSizePerRack } = this.#sizes;
+    const leftovers: Piece[][] = [];
+    while (racks.size > 0) {
+      for (const [rack, queue] of racks) {
+        const { group, size } = this.#fill(queue);
+        if (size >= (minSizePerRack || maxSize)) this.#add(group, this.#hostsOn([rack]));
+        else leftovers.push(take(group));
+        if (size < maxSize) racks.delete(rack);
+      }
+    }
+    return leftovers.flat().map((piece) => ({ ...piece, isTaken: false }));
+  }
+
+  /** The next free pieces of a queue, until they reach `maxSize`. */
+  #fill(queue: Queue): { group: Piece[]; size: number } {
+    const group: Piece[] = [];
+    let size = 0;
+    while (size < this.#sizes.maxSize && queue.next < queue.pieces.length) {
+      const piece = queue.pieces[queue.next++];
+      if (piece.isTaken) continue;
+      group.push(piece);
+      size += piece.part.length;
+    }
+    return { group, size };
+  }
+
+  #add(group: Piece[], hosts: string[]): void {
+    const parts = take(group).map(({ part }) => part);
+    this.splits.push({ length: totalLength(parts), hosts, parts });
+  }
+
+  #rackOf(host: string): string {
+    return this.#rackByHost.get(host) ?? DEFAULT_RACK;
+  }
+
+  #hostsOn(racks: string[]): string[] {
+    return [...new Set(racks)].flatMap((rack) => [...(this.#hostsByRack.get(rack) ?? [])]).sort();
+  }
+}
+
+function enqueue(queues: Map<string, Queue>, name: string, piece: Piece): void {
+  const queue = queues.get(name);
+  if (!queue) queues.set(name, { pieces: [piece], next: 0 });
+  else if (queue.pieces.at(-1) !== piece) queue.pieces.push(piece);
+}
+
+function take(group: Piece[]): Piece[] {
+  for (const piece of group) piece.isTaken = true;
+  return group;
+}

@@ -1,0 +1,74 @@
+/** Expands a glob on any file system. */
+import { posix, relative, resolve, sep } from "node:path";
+import { callbackify } from "node:util";
+import type { FileSystemAdapter } from "fast-glob";
+import type { FileStatus, FileSystem } from "../fs/file-system.ts";
+import { isHidden, nameOf, sortByPath } from "../fs/paths.ts";
+
+/** fast-glob sees the folder that the pattern starts in as the root of a disk. */
+const ROOT = resolve("/");
+
+/** The files and folders that a pattern matches in any file system, sorted. Those left out for a hidden name go to `skipped`. */
+export async function glob(fs: FileSystem, input: string, skipped: FileStatus[]): Promise<FileStatus[]> {
+  const { default: fastGlob } = await import("fast-glob");
+  const { base, pattern } = await splitPattern(fs, input.replaceAll(sep, "/"));
+  if (!base || !pattern) return [];
+
+  const prefix = base.path.endsWith("/") ? base.path : `${base.path}/`;
+  const pathOf = (path: string): string => prefix + relative(ROOT, path).replaceAll(sep, "/");
+  const spelledOut = pattern.split(/[/{},]/).filter(isHidden);
+  const isWanted = (name: string): boolean =>
+    !isHidden(name) ||
+    spelledOut.some((part) => part === name || (part[0] === name[0] && /[*?[]/.test(part)));
+  const isKept = (status: FileStatus): boolean => {
+    if (isWanted(nameOf(status.path))) return true;
+    skipped.push(status);
+    return false;
+  };
+
+  const seen = new Map<string, FileStatus>();
+  const entryAt = (path: string, status: FileStatus): object => {
+    seen.set(resolve(path), status);
+    const isFolder = status.type === "folder";
+    return {
+      name: nameOf(status.path),
+      isDirectory: () => isFolder,
+      isFile: () => !isFolder,
+      isSymbolicLink: () => false,
+      isBlockDevice: () => false,
+      isCharacterDevice: () => false,
+      isFIFO: () => false,
+      isSocket: () => false,
+    };
+  };
+  const missing = (): Error => Object.assign(new Error("missing"), { code: "ENOENT" });
+  const lstat = callbackify(async (path: string) => {
+    const status = await fs.stat(pathOf(path));
+    if (!status) throw missing();
+    return entryAt(path, status);
+  });
+  const readdir = callbackify(async (path: string, _options: unknown) => {
+    const folder = await fs.stat(pathOf(path));
+    if (folder?.type !== "folder") throw missing();
+    if (path !== ROOT && !isKept(folder)) return [];
+    return (await fs.list(pathOf(path))).map((status) => entryAt(resolve(path, nameOf(status.path)), status));
+  });
+
+  const matches = await fastGlob(pattern, {
+    cwd: ROOT,
+    dot: true,
+    onlyFiles: false,
+    fs: { lstat, stat: lstat, readdir } as unknown as FileSystemAdapter,
+  });
+  return sortByPath(matches.flatMap((match) => seen.get(resolve(ROOT, match)) ?? []).filter(isKept));
+}
+
+/** Takes the longest leading folder that exists literally, so `d (1)/*.csv` needs no escapes. */
+async function splitPattern(fs: FileSystem, input: string): Promise<{ base?: FileStatus; pattern: string }> {
+  for (let cut = input.lastIndexOf("/"); cut >= 0; cut = input.lastIndexOf("/", cut - 1)) {
+    const base = await fs.stat(input.slice(0, cut + 1));
+    if (base?.type === "folder") return { base, pattern: input.slice(cut + 1) };
+    if (cut === 0) break;
+  }
+  return { base: await fs.stat("."), pattern: posix.normalize(input) };
+}

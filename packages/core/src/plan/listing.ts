@@ -1,0 +1,107 @@
+/** Turns an input (paths, folders and globs) into the list of files to read. */
+import { sep } from "node:path";
+import { InputError, OptionError } from "../base/errors.ts";
+import { warnOnce } from "../base/notices.ts";
+import type { FileStatus, FileSystem } from "../fs/file-system.ts";
+import { isHidden, nameOf, realPathOf } from "../fs/paths.ts";
+import { fileSystemOf } from "../fs/registry.ts";
+import { asGrowing } from "../fs/versions.ts";
+import { glob } from "./glob.ts";
+import type { Input, ListOptions } from "./options.ts";
+import { hintsOf } from "./options.ts";
+import { skippedNotices } from "./skipped.ts";
+
+const GLOB_CHARACTERS = /[*?[{(]/;
+
+/** The files that a listing has found, and the entries that it has skipped for their names. */
+interface Found {
+  files: FileStatus[];
+  skipped: FileStatus[];
+  /** How many files and folders the input itself names. */
+  matches: number;
+}
+
+/** The files of an input, in reading order and each once. Every input must match something. */
+export async function listFiles(input: Input, options: ListOptions = {}): Promise<FileStatus[]> {
+  const { listed, outputFolder } = hintsOf(options);
+  if (listed?.input === input) return listed.files;
+  const found = await findAll(input, options);
+  const isInput = (status: FileStatus): boolean =>
+    !`${realPathOf(status)}${sep}`.startsWith(outputFolder + sep);
+  const [all, skipped] = [found.files, found.skipped].map((some) =>
+    outputFolder ? some.filter(isInput) : some,
+  );
+  const mayRepeat = found.matches > 1 || all.some(({ realPath }) => realPath);
+  const files = mayRepeat ? withoutRepeats(all) : all;
+  const { onNotice = warnOnce() } = options;
+  for await (const notice of skippedNotices(skipped, files, options)) await onNotice(notice);
+  if (options.growing) {
+    for (const [index, file] of files.entries())
+      files[index] = await asGrowing(options.fs ?? fileSystemOf(file.path), file, options.signal);
+  }
+  return files;
+}
+
+async function findAll(input: Input, options: ListOptions): Promise<Found> {
+  const paths = [input].flat().map((path: unknown) => (path instanceof URL ? path.href : path)) as string[];
+  if (paths.length === 0 || paths.some((path) => typeof path !== "string" || path === "")) {
+    throw new OptionError("The input must be a path, a folder or a glob, or a list of them.");
+  }
+  const found: Found = { files: [], skipped: [], matches: 0 };
+  const unmatched: InputError[] = [];
+  for (const path of paths) {
+    const fs = options.fs ?? fileSystemOf(path);
+    const literal = await fs.stat(path, { signal: options.signal });
+    const isGlob = !literal && GLOB_CHARACTERS.test(path);
+    const matches = literal ? [literal] : isGlob ? await glob(fs, path, found.skipped) : [];
+    const before = found.files.length;
+    found.matches += matches.length;
+    for (const match of matches) await collect(fs, match, found, options);
+    if (found.files.length === before) unmatched.push(nothingAt(path, matches.length > 0, isGlob));
+  }
+  if (unmatched.length > 1) {
+    const lines = unmatched.map(({ message }) => `\n  ${message}`).join("");
+    throw new InputError("NOT_FOUND", `${unmatched.length} inputs match nothing:${lines}`);
+  }
+  if (unmatched.length === 1) throw unmatched[0];
+  return found;
+}
+
+async function collect(
+  fs: FileSystem,
+  status: FileStatus,
+  found: Found,
+  options: ListOptions,
+): Promise<void> {
+  options.signal?.throwIfAborted();
+  const { path, type, problem = "" } = status;
+  if (type === "broken") throw new InputError("UNREADABLE", problem, { path });
+  if (type !== "folder") return void found.files.push(status);
+  for (const entry of (await fs.list(path)).sort((a, b) => (a.path < b.path ? -1 : 1))) {
+    if (isHidden(nameOf(entry.path))) {
+      found.skipped.push(entry);
+    } else if (entry.type === "file") {
+      found.files.push(entry);
+    } else if (entry.type === "folder" && options.recursive === false) {
+      if (realPathOf(entry) === hintsOf(options).outputFolder) continue;
+      const reason = "Not a file. Leave out `recursive: false` to read folders inside folders.";
+      throw new InputError("NOT_A_FILE", reason, { path: entry.path });
+    } else {
+      await collect(fs, entry, found, options);
+    }
+  }
+}
+
+/** Keeps the first name by which each file was reached. */
+function withoutRepeats(files: FileStatus[]): FileStatus[] {
+  const seen = new Set<string>();
+  return files.filter((file) => seen.size < seen.add(realPathOf(file)).size);
+}
+
+function nothingAt(path: string, isFolder: boolean, isGlob: boolean): InputError {
+  const hidden = "Names that start with _ or . are skipped unless you spell them out.";
+  let reason = "No such file or folder. Check the path.";
+  if (isGlob) reason = `No file matches this pattern. ${hidden}`;
+  else if (isFolder) reason = `This folder holds no files to read. ${hidden}`;
+  return new InputError("NOT_FOUND", reason, { path });
+}

@@ -1,0 +1,60 @@
+/** What one scan finds: records, and the bad records between them, in input order. */
+import type { InputError } from "../base/errors.ts";
+import type { InputRecord } from "./record-reader.ts";
+import type { Sink } from "./syntax.ts";
+
+export class Batch<K, V> implements Sink<K, V> {
+  /** Whether the records' keys are their offsets, and not the format's own. */
+  keysAreOffsets = true;
+  /** What ended the scan. It comes after all that was found. */
+  failure: { error: unknown } | undefined;
+  readonly #path: string;
+  readonly #start: number;
+  readonly #takesBadRecords: boolean;
+  /** The records since the last bad one. */
+  #records: InputRecord<K, V>[] = [];
+  /** All that came before those. */
+  #earlier: (InputRecord<K, V>[] | InputError)[] = [];
+  #taken = 0;
+
+  /** `start` is the offset after any BOM, where a record has the key 0. */
+  constructor(path: string, start: number, takesBadRecords: boolean) {
+    this.#path = path;
+    this.#start = start;
+    this.#takesBadRecords = takesBadRecords;
+  }
+
+  keyAt(offset: number): number {
+    return offset === this.#start ? 0 : offset;
+  }
+
+  record(offset: number, value: V): void {
+    this.#records.push({ key: this.keyAt(offset) as K, value, path: this.#path });
+  }
+
+  keyed(key: K, value: V): void {
+    this.keysAreOffsets = false;
+    this.#records.push({ key, value, path: this.#path });
+  }
+
+  bad(error: InputError): void {
+    if (!this.#takesBadRecords) throw error;
+    if (this.#records.length > 0) this.#earlier.push(this.#takeRecords());
+    this.#earlier.push(error);
+  }
+
+  /** The next run of records or the next bad record, or `undefined` once the batch is empty. Throws the failure in its turn. */
+  take(): InputRecord<K, V>[] | InputError | undefined {
+    if (this.#taken < this.#earlier.length) return this.#earlier[this.#taken++];
+    if (this.#taken > 0) [this.#earlier, this.#taken] = [[], 0];
+    if (this.#records.length > 0) return this.#takeRecords();
+    if (this.failure) throw this.failure.error;
+    return undefined;
+  }
+
+  #takeRecords(): InputRecord<K, V>[] {
+    const records = this.#records;
+    this.#records = [];
+    return records;
+  }
+}

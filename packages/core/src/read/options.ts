@@ -1,0 +1,35 @@
+/** The options of a read. */
+import type { InputError } from "../base/errors.ts";
+import type { NoticeHandler, UnfinishedPart } from "../base/notices.ts";
+import type { FileSystem } from "../fs/file-system.ts";
+
+/** Options for reading one split. */
+export interface ReadOptions {
+  /** Use this file system, in place of the one that the path's scheme names. */
+  fs?: FileSystem;
+  signal?: AbortSignal;
+  /** Takes each bad record, in order, so that the read goes on. Throw to end it. */
+  onBadRecord?(error: InputError): unknown;
+  /** Takes each notice. Default: the first of each code is a process warning. */
+  onNotice?: NoticeHandler;
+  /** How many bytes are scanned at once. It never changes the records. Default: 120 KiB. */
+  chunkSize?: number;
+  /** Takes the place of the notice `UNFINISHED_RECORD`, and is told how many bytes were left out. */
+  onUnfinished?(part: UnfinishedPart): unknown;
+}
+
+/** One side of a cut inside a file. */
+export interface Seam {
+  path: string;
+  cut: number;
+  /** Whether the split that reports it starts or ends at the cut. */
+  side: "start" | "end";
+  /** The first place from the cut on where no record is under way. */
+  offset: number;
+  /** On the `start` side, where the split ends. */
+  end?: number;
+}
+
+/** The key of a read option that only the runner sets. It is told where reading starts and stops at each cut. */
+export const ON_SEAM: unique symbol = Symbol("onSeam");
+export type SeamOptions = ReadOptions & { [ON_SEAM]?(seam: Seam): unknown };

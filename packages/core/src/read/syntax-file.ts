@@ -1,0 +1,143 @@
+/** A file that is open for one syntax: its content, and its head. The planner and the split reader both start here. */
+import { InputError } from "../base/errors.ts";
+import type { Charset } from "../content/charset.ts";
+import { type Content, openContent, SMALL_FILE, storedContent, transcoded } from "../content/content.ts";
+import { encodingNamed } from "../content/encodings.ts";
+import { Window } from "../content/window.ts";
+import type { FileSystem, FileVersion } from "../fs/file-system.ts";
+import { fileSystemOf } from "../fs/registry.ts";
+import { isSameVersion } from "../fs/versions.ts";
+import { Cursor } from "./cursor.ts";
+import type { ReadOptions } from "./options.ts";
+import type { Checkpoint, FileSplit } from "./split.ts";
+import type { Aligned, Head, Source, Syntax } from "./syntax.ts";
+
+/** A syntax, with the options that core applies for it. */
+export interface Reading<K, V> {
+  readonly syntax: Syntax<K, V>;
+  readonly maxRecordBytes: number;
+  readonly encoding?: string;
+  /** The head of the last large file, so that its splits do not each read a long one again. */
+  cachedHead?: {
+    fs?: FileSystem;
+    path: string;
+    version: FileVersion;
+    start: number;
+    charset: Charset;
+    head: Head<unknown, unknown>;
+  };
+}
+
+/** Opens the stored bytes of a file, which must still be as it was planned. */
+export async function openStored(
+  { path, version, isStream }: Pick<FileSplit, "path" | "version" | "isStream">,
+  { fs = fileSystemOf(path), signal }: ReadOptions,
+): Promise<Window> {
+  return Window.open(await fs.open(path, { signal, version, isStream }), path, version);
+}
+
+export class SyntaxFile<K, V> {
+  readonly content: Content;
+  readonly head: Head<unknown, unknown>;
+  readonly #reading: Reading<K, V>;
+  readonly #options: ReadOptions;
+
+  /** Reads a file's head. With `mayReuse`, the one that was last read of the same file will do. */
+  static async open<K, V>(
+    reading: Reading<K, V>,
+    stored: Window,
+    options: ReadOptions,
+    mayReuse: boolean,
+  ): Promise<SyntaxFile<K, V>> {
+    const { syntax, encoding, cachedHead: cached } = reading;
+    const { path, version } = stored;
+    if (
+      mayReuse &&
+      cached?.path === path &&
+      cached.fs === options.fs &&
+      isSameVersion(cached.version, version)
+    )
+      return new SyntaxFile(
+        reading,
+        storedContent(stored, cached.start, cached.charset),
+        cached.head,
+        options,
+      );
+
+    let content = await openContent(stored, syntax, encoding, options.onNotice);
+    let head: Head<unknown, unknown> | undefined;
+    if (!content.charset.isUtf8) {
+      // Markers that the head recognises may prove unsafe in this encoding, and may be why it fails.
+      head = await syntax
+        .head(sourceOf(reading, content, options))
+        .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
+      if (!head || !encodingNamed(content.charset.name).keepsMarkers(syntax.markers?.(head.header) ?? ""))
+        [content, head] = [transcoded(content), undefined];
+    }
+    head ??= await syntax.head(sourceOf(reading, content, options));
+    const { start, charset, isSplittable } = content;
+    if (isSplittable && version && stored.size > SMALL_FILE)
+      reading.cachedHead = { fs: options.fs, path, version, start, charset, head };
+    return new SyntaxFile(reading, content, head, options);
+  }
+
+  private constructor(
+    reading: Reading<K, V>,
+    content: Content,
+    head: Head<unknown, unknown>,
+    options: ReadOptions,
+  ) {
+    this.#reading = reading;
+    this.content = content;
+    this.head = head;
+    this.#options = options;
+  }
+
+  /** Where a cut at a stored offset falls. The record after a BOM counts as starting at 0, so a cut up to its first byte leaves it behind. */
+  cutAt(storedOffset: number): number {
+    const { start } = this.content;
+    return storedOffset > 0 && storedOffset <= start ? start + 1 : storedOffset;
+  }
+
+  /** Asks the syntax for a checkpoint, from at most `lookBack` bytes before the cut. */
+  async align(cut: number, end: number, lookBack: number): Promise<Aligned<unknown>> {
+    const { header, first } = this.head;
+    if (cut <= first.offset) return first;
+    const bounds = { floor: Math.max(first.offset, cut - lookBack), end };
+    return this.#reading.syntax.align?.(
+      sourceOf(this.#reading, this.content, this.#options),
+      cut,
+      header,
+      bounds,
+    );
+  }
+
+  /** A cursor that starts at a checkpoint, and is expected to read up to `horizon`. */
+  cursor(from: Checkpoint, horizon: number): Cursor<K, V, unknown> {
+    const { syntax, maxRecordBytes } = this.#reading;
+    const { bytes, isGrowing } = this.content;
+    const { chunkSize, signal } = this.#options;
+    const limits = {
+      horizon,
+      chunkSize,
+      signal,
+      maxRecordBytes,
+      tooLargeAdvice: syntax.tooLargeAdvice,
+      isGrowing,
+    };
+    return new Cursor(bytes, syntax.scanner(this.head.header, from.state), from.offset, limits);
+  }
+}
+
+function sourceOf<K, V>(
+  { maxRecordBytes }: Reading<K, V>,
+  content: Content,
+  { chunkSize }: ReadOptions,
+): Source {
+  const { stored, bytes, start, charset } = content;
+  const read = async (offset: number, length: number): Promise<Buffer> => {
+    if (!bytes.holds(offset, length)) await bytes.load(offset, length);
+    return bytes.view(offset, length);
+  };
+  return { path: stored.path, start, charset, maxRecordBytes, chunkSize, read };
+}

@@ -1,0 +1,172 @@
+// The part of every kernel that turns byte ranges into JavaScript strings cheaply (AssemblyScript).
+//
+// Decoding each string with a call into Node costs far more than slicing it out of a longer one.
+// So a chunk becomes just two strings: its own bytes as latin1, which serve every plain ASCII
+// range, and a UTF-16 buffer, into which all other ranges are transcoded here. layout.ts describes
+// the cells. Input is assumed to be valid. The caller checks that, and discards the result if not.
+// A kernel may use the 128 bytes after the chunk.
+import { INPUT, UPPER_HALF } from "./layout";
+
+/** For `doubled`: no ASCII byte comes in pairs. */
+export const NO_PAIRS: u32 = 0x80;
+
+let wideBase: usize = 0;
+let wideEnd: usize = 0;
+/** The first byte above 0x7f that no cell has passed, or the chunk's length. */
+let nextHigh: u32 = 0;
+let firstHigh: u32 = 0;
+let inputLength: u32 = 0;
+let isSingleByte = false;
+
+// @inline
+export function byteAt(index: u32): u32 {
+  return load<u8>(index, INPUT);
+}
+
+// @inline
+export function vectorAt(index: u32): v128 {
+  return v128.load(index, INPUT);
+}
+
+// @inline
+export function equal(bytes: v128, byte: u32): v128 {
+  return i8x16.eq(bytes, i8x16.splat(<i8>byte));
+}
+
+/**
+ * Starts on a chunk. `wide` has room for two bytes for each of its bytes, and 64 more. If the chunk
+ * is in a single-byte encoding, the characters of its upper half are in UTF-16 at `UPPER_HALF`.
+ */
+export function begin(length: u32, wide: usize, singleByte: bool): void {
+  isSingleByte = singleByte;
+  inputLength = length;
+  wideBase = wide;
+  wideEnd = wide;
+  memory.fill(INPUT + length, 0x80, 128);
+  nextHigh = findHigh(0);
+  firstHigh = nextHigh;
+}
+
+/** The chunk is ASCII before this index. */
+export function asciiLength(): u32 {
+  return firstHigh;
+}
+
+function findHigh(from: u32): u32 {
+  const high = i8x16.splat(<i8>0x80);
+  let at = from;
+  while (!v128.any_true(v128.and(v128.or(vectorAt(at), vectorAt(at + 16)), high))) at += 32;
+  return min(at + firstHighOfTwo(vectorAt(at), vectorAt(at + 16)), inputLength);
+}
+
+/** The first lane whose top bit is set, or 16. This is quick on Arm too, which `bitmask` is not. */
+// @inline
+export function firstHighLane(lanes: v128): u32 {
+  const low = i64x2.extract_lane(lanes, 0) & 0x8080808080808080;
+  const high = i64x2.extract_lane(lanes, 1) & 0x8080808080808080;
+  return <u32>select(ctz(low), 64 + ctz(high), low !== 0) >> 3;
+}
+
+// @inline
+export function firstHighOfTwo(first: v128, second: v128): u32 {
+  const lane = firstHighLane(first);
+  return select(lane, 16 + firstHighLane(second), lane < 16);
+}
+
+/** Whether a range has a byte above 0x7f. Ranges must be asked about in order. */
+// @inline
+function hasHigh(start: u32, end: u32): bool {
+  if (nextHigh >= end) return false;
+  if (nextHigh < start) nextHigh = findHigh(start);
+  return nextHigh < end;
+}
+
+/** Writes the cell of a range at `out`. Ranges must come in order. */
+// @inline
+export function writeText(out: usize, start: u32, end: u32): void {
+  if (hasHigh(start, end)) {
+    writeWideText(out, start, end, NO_PAIRS);
+  } else {
+    store<u32>(out, start);
+    store<u32>(out, end, 4);
+  }
+}
+
+let rememberedHigh: u32 = 0;
+let rememberedWide: usize = 0;
+
+// @inline
+export function remember(): void {
+  rememberedHigh = nextHigh;
+  rememberedWide = wideEnd;
+}
+
+/** Forgets the cells since `remember`, so that ranges can start again from there. */
+export function rewind(): void {
+  nextHigh = rememberedHigh;
+  wideEnd = rememberedWide;
+}
+
+/** Writes the cell of a range in which the byte `doubled` comes in pairs that stand for one. */
+export function writeWideText(out: usize, start: u32, end: u32, doubled: u32): void {
+  store<i32>(out, ~wideLength());
+  appendRange(start, end, doubled);
+  store<i32>(out, wideLength(), 4);
+}
+
+// @inline
+export function wideLength(): i32 {
+  return <i32>(wideEnd - wideBase) >> 1;
+}
+
+export function appendPoint(point: u32): void {
+  if (point > 0xffff) {
+    store<u16>(wideEnd, 0xd800 | ((point - 0x10000) >> 10));
+    wideEnd += 2;
+  }
+  store<u16>(wideEnd, point > 0xffff ? 0xdc00 | (point & 1023) : point);
+  wideEnd += 2;
+}
+
+/** Transcodes a range onto the end of the UTF-16 buffer. */
+export function appendRange(start: u32, end: u32, doubled: u32): void {
+  const pairs = i8x16.splat(<i8>doubled);
+  let to = wideEnd;
+  let at = start;
+  while (at < end) {
+    const lead = byteAt(at);
+    if (isSingleByte && lead >= 0x80) {
+      store<u16>(to, load<u16>((lead - 0x80) << 1, UPPER_HALF));
+      to += 2;
+      at++;
+    } else if (lead >= 0xf0) {
+      const high = ((lead & 7) << 18) | ((byteAt(at + 1) & 63) << 12);
+      const point = (high | ((byteAt(at + 2) & 63) << 6) | (byteAt(at + 3) & 63)) - 0x10000;
+      store<u16>(to, 0xd800 | (point >> 10));
+      store<u16>(to, 0xdc00 | (point & 1023), 2);
+      to += 4;
+      at += 4;
+    } else if (lead >= 0xe0) {
+      store<u16>(to, (lead << 12) | ((byteAt(at + 1) & 63) << 6) | (byteAt(at + 2) & 63));
+      to += 2;
+      at += 3;
+    } else if (lead >= 0x80) {
+      store<u16>(to, ((lead & 31) << 6) | (byteAt(at + 1) & 63));
+      to += 2;
+      at += 2;
+    } else if (lead === doubled) {
+      store<u16>(to, lead);
+      to += 2;
+      at += 2;
+    } else {
+      const bytes = vectorAt(at);
+      v128.store(to, i16x8.extend_low_i8x16_u(bytes));
+      v128.store(to, i16x8.extend_high_i8x16_u(bytes), 16);
+      const run = min(firstHighLane(v128.or(bytes, i8x16.eq(bytes, pairs))), end - at);
+      to += run << 1;
+      at += run;
+    }
+  }
+
+  wideEnd = to;
+}

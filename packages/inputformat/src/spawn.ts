@@ -1,1 +1,0 @@
-export { spawnAhead } from "@inputformat/runner/spawn";
