@@ -1,14 +1,18 @@
 /** The options of a run, and their check. */
 
-import type {
-  CombineOptions,
-  Input,
-  InputError,
-  InputSplit,
-  PlanOptions,
-  ReadOptions,
+import {
+  type CombineOptions,
+  checkInteger,
+  checkNames,
+  checkOption,
+  checkText,
+  type Input,
+  type InputError,
+  type InputSplit,
+  PLAN_OPTIONS,
+  type PlanOptions,
+  type ReadOptions,
 } from "@inputformat/core";
-import { checkInteger, checkNames, checkOption, checkText, PLAN_OPTIONS } from "@inputformat/core";
 import type { Counts } from "./execute/executor.ts";
 import { checkRedisUrl } from "./execute/redis/link.ts";
 import type { FormatSource, JobParams } from "./job/load.ts";

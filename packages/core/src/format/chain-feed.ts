@@ -1,12 +1,9 @@
 /** Reads several splits in turn as one. */
 import { warnOnce } from "../base/notices.ts";
 import type { ReadOptions } from "../read/options.ts";
-import type { InputRecord } from "../read/record-reader.ts";
-import { type Feed, FeedReader, type RecordReader } from "../read/record-reader.ts";
-import type { InputSplit } from "../read/split.ts";
-import { totalLength } from "../read/split.ts";
-import type { InputFormat } from "./input-format.ts";
-import { readerOf } from "./input-format.ts";
+import { type Feed, FeedReader, type InputRecord, type RecordReader } from "../read/record-reader.ts";
+import { type InputSplit, totalLength } from "../read/split.ts";
+import { type InputFormat, readerOf } from "./input-format.ts";
 
 /** Reads splits one after another, with one of them open at a time. */
 export function readInTurn<K, V, S extends InputSplit>(

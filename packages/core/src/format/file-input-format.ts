@@ -8,8 +8,7 @@ import { fileSystemOf } from "../fs/registry.ts";
 import { type PlannedRange, withCheckpoints } from "../plan/checkpoints.ts";
 import { hostsOf } from "../plan/hosts.ts";
 import { listFiles } from "../plan/listing.ts";
-import type { Input, ListOptions, PlanOptions } from "../plan/options.ts";
-import { hintsOf } from "../plan/options.ts";
+import { hintsOf, type Input, type ListOptions, type PlanOptions } from "../plan/options.ts";
 import {
   checkSizes,
   checkSplitCount,
@@ -21,8 +20,7 @@ import {
 } from "../plan/sizes.ts";
 import type { ReadOptions } from "../read/options.ts";
 import { FeedReader, type RecordReader } from "../read/record-reader.ts";
-import type { FileSplit } from "../read/split.ts";
-import { totalLength } from "../read/split.ts";
+import { type FileSplit, totalLength } from "../read/split.ts";
 import { SplitFeed } from "../read/split-feed.ts";
 import type { Syntax } from "../read/syntax.ts";
 import type { Reading } from "../read/syntax-file.ts";

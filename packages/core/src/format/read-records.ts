@@ -9,8 +9,7 @@ import type { RecordReader } from "../read/record-reader.ts";
 import type { InputSplit } from "../read/split.ts";
 import { readInTurn } from "./chain-feed.ts";
 import { FileInputFormat, hasOwnPlan } from "./file-input-format.ts";
-import type { InputFormat } from "./input-format.ts";
-import { planOf } from "./input-format.ts";
+import { type InputFormat, planOf } from "./input-format.ts";
 
 /** Reads files, folders, globs or a stream of bytes in one pass, in order, on this thread. */
 export function readRecords<K, V, S extends InputSplit>(

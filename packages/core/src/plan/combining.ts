@@ -4,8 +4,7 @@
  * Hadoop visits them in hash order, and this in the order in which they were first seen.
  */
 
-import type { CombineFileSplit, FileSplit } from "../read/split.ts";
-import { totalLength } from "../read/split.ts";
+import { type CombineFileSplit, type FileSplit, totalLength } from "../read/split.ts";
 import { DEFAULT_RACK } from "./hosts.ts";
 
 export interface PackingSizes {

@@ -7,8 +7,7 @@ import { isHidden, nameOf, realPathOf } from "../fs/paths.ts";
 import { fileSystemOf } from "../fs/registry.ts";
 import { asGrowing } from "../fs/versions.ts";
 import { glob } from "./glob.ts";
-import type { Input, ListOptions } from "./options.ts";
-import { hintsOf } from "./options.ts";
+import { hintsOf, type Input, type ListOptions } from "./options.ts";
 import { skippedNotices } from "./skipped.ts";
 
 const GLOB_CHARACTERS = /[*?[{(]/;

@@ -2,6 +2,7 @@
  * gzip, as RFC 1952 has it. Node's own gunzip takes whatever follows a member for the next one,
  * so it fails at a final newline. This reads each member's header and trailer, and zlib the rest.
  */
+import { promisify } from "node:util";
 import zlib from "node:zlib";
 import type { Codec } from "./codec.ts";
 import { decodeMembers, type Remainder } from "./members.ts";
@@ -22,23 +23,28 @@ export const gzip: Required<Codec> = {
   signatures: [MAGIC.toString("latin1")],
   decompress(pieces) {
     return decodeMembers("gzip", pieces, async function* (rest) {
-      const run = takeRun(rest);
-      if (run) yield run;
-      else yield* decodeMember(rest);
+      let run = await takeRun(rest);
+      if (!run) yield* decodeMember(rest);
+      while (run) {
+        // zlib decodes the next run on another thread, while this one is scanned.
+        const next = takeRun(rest);
+        yield run;
+        run = await next;
+      }
     });
   },
   whole: (bytes, limit) => inflateWhole("gzip", zlib.gunzipSync, bytes, limit),
 };
 
 /** Decodes the whole members that are in memory, since an engine for each would cost more than a short one takes. */
-function takeRun(rest: Remainder): Buffer | undefined {
+async function takeRun(rest: Remainder): Promise<Buffer | undefined> {
   const { buffer, byteOffset, length } = rest.bytes;
   const bytes = Buffer.from(buffer, byteOffset, length);
   const end = bytes.lastIndexOf(MAGIC, RUN_INPUT);
   if (end <= 0) return undefined;
   try {
-    const options = { info: true, maxOutputLength: RUN_OUTPUT, chunkSize: OUTPUT_SIZE };
-    const run = zlib.gunzipSync(bytes.subarray(0, end), options) as unknown as {
+    const options = { info: true, maxOutputLength: RUN_OUTPUT, chunkSize: 8 * RUN_INPUT };
+    const run = (await promisify(zlib.gunzip)(bytes.subarray(0, end), options)) as unknown as {
       buffer: Buffer;
       engine: zlib.Zlib;
     };
