@@ -1,7 +1,9 @@
-// What is measured. A contender is the arguments to node, given the input's path.
+// What is measured. A contender is the arguments to node, or those and a step to take `before`, given the input's path.
 import assert from "node:assert";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { redisWorkers } from "./redis.mjs";
+import { UNEVEN } from "./uneven.mjs";
 
 const here = (path) => join(import.meta.dirname, path);
 const BIN = here("../bin/inputformat.js");
@@ -26,10 +28,14 @@ const jsonLines = (printed) =>
 /** Peers print one object of sums, and a job prints a line for each key. */
 export function checkSums(printed, answer) {
   const lines = jsonLines(printed);
-  assert.deepStrictEqual(
-    "key" in lines[0] ? Object.fromEntries(lines.map(({ key, value }) => [key, value])) : lines[0],
-    answer.cents,
-  );
+  const sums = "key" in lines[0] ? Object.fromEntries(lines.map(({ key, value }) => [key, value])) : lines[0];
+  assert.deepStrictEqual(Object.keys(sums).sort(), Object.keys(answer.cents).sort());
+  // Sums of decimals differ in their last bits with the order of adding.
+  for (const [key, sum] of Object.entries(answer.cents))
+    assert.ok(
+      Number.isInteger(sum) ? Math.abs(sums[key] - sum) < 1e-3 : Math.abs(sums[key] / sum - 1) < 1e-10,
+      `${key}: ${sums[key]}, not ${sum}`,
+    );
 }
 
 function checkPlan(printed, answer) {
@@ -50,12 +56,79 @@ const race = (name, input, ours, peerNames, target) => ({
   target,
 });
 
+/** A race in which we read two typed fields, or whole records, of any shape. */
+function shaped(how, name, input, peerNames, target) {
+  const { key = "city", number = "cents", tag = "order" } = UNEVEN[input] ?? {};
+  const params = Object.entries({ kind: /csv|json|xml/.exec(input)[0], key, number }).flatMap((pair) => [
+    "--param",
+    pair.join("="),
+  ]);
+  const argsOf = (peer) => [peer, (path) => [here("peers.mjs"), peer, path, key, number, tag]];
+  return {
+    name,
+    input,
+    ours: job(how, ...params),
+    peers: Object.fromEntries(peerNames.split(" ").map(argsOf)),
+    target,
+  };
+}
+const typed = (name, ...rest) => ({ ...shaped("typed", `fields: ${name}`, ...rest), grows: true });
+
+/** `read` of a file with some feature, against `read` of the same orders without it. */
+function feature(name, input, plainInput, ...flags) {
+  const read = (path, more) => [BIN, "read", path, "--values", "--workers", "2", ...more];
+  return {
+    name,
+    input,
+    megabytes: 64,
+    ours: (path) => read(path, flags),
+    peerInput: plainInput,
+    peers: { "the plain file": (path) => read(path, []) },
+    check: (printed, answer) => assert.strictEqual(printed.split("\n").length - 1, answer.records),
+    target: 0.5,
+  };
+}
+
+/** Writes the job anew before each run, as an editor does. */
+function editedJob(path) {
+  const edited = join(dirname(path), "edited.job.ts");
+  return {
+    before: () =>
+      writeFileSync(
+        edited,
+        `${readFileSync(here("jobs/csv.job.ts"))}\nexport const edit: number = ${Date.now()};\n`,
+      ),
+    args: [BIN, "run", edited, path],
+  };
+}
+
 /**
  * `target` is the ratio to reach against the first peer. The others run with --all-peers.
  * `grows` marks the cases that also run at ten times the size, and whose serial share is measured.
  */
 export const CASES = [
-  { ...race("text", "orders.txt", job("fields"), "readline", 2), grows: true },
+  typed("quoted CSV", "quoted.csv", "duckdb", 1.3),
+  shaped("typed", "fields: quoted CSV, against Polars", "quoted.csv", "polars", 1),
+  typed("points", "points.csv", "duckdb polars", 1.3),
+  typed("reports", "reports.csv", "duckdb polars", 1.3),
+  typed("JSON Lines", "orders.jsonl", "duckdb", 1.1),
+  typed("events", "events.jsonl", "duckdb", 1),
+  typed("measures", "measures.jsonl", "duckdb", 1),
+  typed("JSON array", "orders.json", "duckdb", 1.7),
+  typed("features", "features.json", "duckdb", 1.7),
+  typed("XML", "orders.xml", "saxes", 6),
+  typed("catalogue", "catalogue.xml", "saxes", 5),
+  shaped("whole", "points", "points.csv", "udsv", 2),
+  shaped("whole", "reports", "reports.csv", "udsv", 2),
+  shaped("whole", "events", "events.jsonl", "readline", 1.8),
+  shaped("whole", "measures", "measures.jsonl", "readline", 3),
+  shaped("whole", "features", "features.json", "json-parse", 2.5),
+  shaped("whole", "catalogue", "catalogue.xml", "saxes", 2.5),
+  feature("read CSV with comments", "comments.csv", "quoted.csv", "--comment", "#"),
+  feature("read CSV with escapes", "escapes.csv", "quoted.csv", "--escape", "\\"),
+  feature("read XML with comments", "comments.xml", "orders.xml"),
+  feature("read XML with entities", "entities.xml", "orders.xml"),
+  { ...race("text", "orders.txt", job("text"), "readline", 2), grows: true },
   { ...race("quoted CSV", "quoted.csv", job("csv"), "udsv papaparse csv-parse", 2.3), grows: true },
   { ...race("plain CSV", "plain.csv", job("csv"), "udsv", 2), grows: true },
   {
@@ -65,7 +138,7 @@ export const CASES = [
   { ...race("JSON Lines", "orders.jsonl", job("json"), "readline duckdb", 1.8), grows: true },
   { ...race("JSON array", "orders.json", job("json"), "json-parse duckdb", 1.8), grows: true },
   { ...race("XML", "orders.xml", job("xml"), "saxes", 2.5), grows: true },
-  { ...race("small files", "small", job("fields"), "readfile", 1.1), grows: true },
+  { ...race("small files", "small", job("text"), "readfile", 1.1), grows: true },
   race("200-column CSV", "wide.csv", job("csv"), "udsv", 1),
   race("Chinese CSV", "chinese.csv", job("csv"), "udsv", 1),
   race("attribute-heavy XML", "attributes.xml", job("xml"), "saxes", 1),
@@ -83,6 +156,15 @@ export const CASES = [
     peers: { "node -e 0": () => ["-e", "0"] },
     check: (printed, answer, who) => who === "node -e 0" || checkCount(printed, answer),
     target: 0.25,
+  },
+  {
+    name: "a job that was just edited",
+    input: "quoted.csv",
+    megabytes: 0.001,
+    ours: editedJob,
+    peers: { "node -e 0": () => ["-e", "0"] },
+    check: (printed, answer, who) => who === "node -e 0" || checkSums(printed, answer),
+    target: 0.3,
   },
   {
     name: "custom format",

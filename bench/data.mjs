@@ -2,19 +2,14 @@
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { below, reseed } from "./random.mjs";
+import { UNEVEN } from "./uneven.mjs";
 
 const CITIES = "Oslo Lima Cairo Tokyo Zürich Lagos Austin Perth Quito Delhi Kraków Seoul".split(" ");
 const WORDS =
   "leave at door call before noon fragile gift wrap second floor café back gate 请轻放 thanks".split(" ");
 const COLUMNS = ["id", "time", "customer", "city", "sku", "quantity", "cents", "paid", "note"];
 
-let state;
-function below(limit) {
-  state ^= state << 13;
-  state ^= state >>> 17;
-  state ^= state << 5;
-  return (state >>> 0) % limit;
-}
 const words = (count) => Array.from({ length: count }, () => WORDS[below(WORDS.length)]).join(" ");
 const plainNote = () => words(3 + below(10));
 
@@ -40,6 +35,7 @@ function order(id, note) {
 
 const head = `${COLUMNS}\n`;
 const csvRow = (o, note) => `${Object.values({ ...o, note })}\n`;
+const quotedRow = (o, quote) => csvRow(o, `"${o.note.replaceAll('"', quote)}"`);
 
 const xmlOrder = ({ id, note, ...rest }) => {
   const fields = Object.entries(rest).map(([name, value]) => `<${name}>${value}</${name}>`);
@@ -78,10 +74,10 @@ const SHAPES = {
         .map(([name, value]) => ` ${name}="${escapeXml(value)}"`)
         .join("")}/>\n`,
   },
-  "orders.jsonl.gz": { note: awkwardNote, record: jsonLine, pack: gzipSync },
+  "orders.jsonl.gz": { note: awkwardNote, record: jsonLine, compress: gzipSync },
   "orders.txt": { note: plainNote, record: (o) => `${Object.values(o).join("\t")}\n` },
   "plain.csv": { note: plainNote, head, record: (o) => csvRow(o, o.note) },
-  "quoted.csv": { note: awkwardNote, head, record: (o) => csvRow(o, `"${o.note.replaceAll('"', '""')}"`) },
+  "quoted.csv": { note: awkwardNote, head, record: (o) => quotedRow(o, '""') },
   "orders.jsonl": { note: awkwardNote, record: jsonLine },
   "orders.json": {
     note: awkwardNote,
@@ -91,13 +87,36 @@ const SHAPES = {
   },
   "orders.bin": { note: awkwardNote, head: "ORD1", record: lengthPrefixed },
   "orders.xml": { note: awkwardNote, ...xml, record: xmlOrder },
+  "comments.csv": {
+    note: awkwardNote,
+    head,
+    record: (o) => (o.id % 10 ? "" : '# a "remark\n') + quotedRow(o, '""'),
+  },
+  "escapes.csv": { note: awkwardNote, head, record: (o) => quotedRow(o, '\\"') },
+  "comments.xml": {
+    note: awkwardNote,
+    ...xml,
+    record: (o) => xmlOrder(o).replace("<note>", "<!-- checked --><note>"),
+  },
+  "entities.xml": {
+    note: awkwardNote,
+    ...xml,
+    head: xml.head.replace("<orders>", '<!DOCTYPE orders [<!ENTITY firm "Nordic Trading">]>\n<orders>'),
+    record: (o) => xmlOrder(o).replace("<note>", "<note>&firm; "),
+  },
+  ...UNEVEN,
 };
 
-function orders({ note, record }, answer, count) {
+/** A shape makes orders, or with `make` records of its own, each with the key and the number that the job sums. */
+function orders({ note, record, make }, answer, count) {
+  const makeOrder = (id) => {
+    const next = order(id, note());
+    return [next.city, next.cents, record(next)];
+  };
   const pieces = Array.from({ length: count }, () => {
-    const next = order(answer.records++, note());
-    answer.cents[next.city] = (answer.cents[next.city] ?? 0) + next.cents;
-    return Buffer.from(record(next));
+    const [key, number, text] = (make ?? makeOrder)(answer.records++);
+    answer.cents[key] = (answer.cents[key] ?? 0) + number;
+    return Buffer.from(text);
   });
   return Buffer.concat(pieces);
 }
@@ -107,7 +126,7 @@ function writeFile(path, shape, megabytes, answer) {
   let bytes = writeSync(fd, shape.head ?? "");
   while (bytes < megabytes * 1e6) {
     const batch = orders(shape, answer, megabytes < 1 ? 5 : 500);
-    writeSync(fd, shape.pack?.(batch) ?? batch);
+    writeSync(fd, shape.compress?.(batch) ?? batch);
     bytes += batch.length;
   }
   writeSync(fd, shape.tail ?? "");
@@ -158,7 +177,7 @@ export function ensureInput(root, name, megabytes) {
   if (!existsSync(answerPath)) {
     console.error(`making ${path}`);
     mkdirSync(folder, { recursive: true });
-    state = 2654435761;
+    reseed();
     const answer = { records: 0, cents: {} };
     if (name === "small") writeSmallFiles(path, megabytes, answer);
     else if (name in LISTINGS) answer.bytes = writeListing(path, LISTINGS[name]());

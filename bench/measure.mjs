@@ -3,7 +3,9 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 
 /** Times a whole process, given the arguments to node. */
-export function measure(args) {
+export function measure(contender) {
+  const { args = contender, before } = contender;
+  before?.();
   const preload = ["--require", join(import.meta.dirname, "peak-memory.cjs")];
   const options = { stdio: ["ignore", "pipe", "inherit", "pipe"], encoding: "utf8", maxBuffer: Infinity };
   const startedAt = performance.now();

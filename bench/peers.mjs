@@ -1,16 +1,19 @@
 // The benchmark job (sum of `cents` by `city`) as a user of each peer would write it.
-// usage: peers.mjs PEER FILE     prints the sums as one JSON object
+// usage: peers.mjs PEER FILE [KEY NUMBER TAG]     prints the sums as one JSON object
 import { once } from "node:events";
 import { createReadStream, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
+import { getterOf } from "./getter.mjs";
 
 const require = createRequire(import.meta.url);
+const [peer, file, key = "city", number = "cents", tag = "order"] = process.argv.slice(2);
+const [keyOf, numberOf] = [key, number].map(getterOf);
 const sums = {};
 const add = (city, cents) => {
   sums[city] = (sums[city] ?? 0) + Number(cents);
 };
-const addOrder = (order) => add(order.city, order.cents);
+const addOrder = (order) => add(keyOf(order), numberOf(order));
 const addLine = (line) => {
   const fields = line.split("\t");
   add(fields[3], fields[6]);
@@ -27,7 +30,7 @@ async function eachXmlOrder(file) {
   let order = {};
   let value = "";
   parser.on("opentag", ({ name, attributes }) => {
-    if (name === "order" && attributes.city) order = attributes;
+    if (name === tag && attributes.city) order = attributes;
     value = "";
   });
   parser.on("text", (piece) => {
@@ -37,7 +40,7 @@ async function eachXmlOrder(file) {
     value += piece;
   });
   parser.on("closetag", ({ name }) => {
-    if (name !== "order") {
+    if (name !== tag) {
       order[name] = value;
       return;
     }
@@ -46,6 +49,25 @@ async function eachXmlOrder(file) {
   });
   for await (const chunk of text(file)) parser.write(chunk);
   parser.close();
+}
+
+/** DuckDB is told the two fields and their types, as we are, so that it builds nothing else. */
+function duckdbSource(file) {
+  const name = `'${file.replaceAll("'", "''")}'`;
+  if (file.endsWith(".csv"))
+    return `read_csv(${name}, types = { '${key}': 'VARCHAR', '${number}': 'DOUBLE' })`;
+  const columns = {};
+  for (const [path, type] of [
+    [key, "VARCHAR"],
+    [number, "DOUBLE"],
+  ]) {
+    const [column, member] = path.split(".");
+    columns[column] = member ? [...(columns[column] ?? []), `"${member}" ${type}`] : type;
+  }
+  const types = Object.entries(columns).map(
+    ([column, type]) => `'${column}': '${Array.isArray(type) ? `STRUCT(${type})` : type}'`,
+  );
+  return `read_json(${name}, format = '${file.endsWith(".jsonl") ? "newline_delimited" : "array"}', columns = { ${types} })`;
 }
 
 const PEERS = {
@@ -81,10 +103,16 @@ const PEERS = {
   saxes: eachXmlOrder,
   async duckdb(file) {
     const connection = await (await require("@duckdb/node-api").DuckDBInstance.create()).connect();
+    const [keyIn, numberIn] = [key, number].map((path) => `"${path.replaceAll(".", '"."')}"`);
     const result = await connection.runAndReadAll(
-      `select city, sum(cents) from '${file.replaceAll("'", "''")}' group by city`,
+      `select ${keyIn}, sum(${numberIn}) from ${duckdbSource(file)} group by 1`,
     );
     for (const [city, cents] of result.getRows()) add(city, cents);
+  },
+  async polars(file) {
+    const polars = require("nodejs-polars");
+    const result = await polars.scanCSV(file).groupBy(key).agg(polars.col(number).sum()).collect();
+    for (const [city, cents] of result.rows()) add(city, cents);
   },
   /** The plain loop over a folder of small files. */
   readfile(folder) {
@@ -94,7 +122,6 @@ const PEERS = {
   },
 };
 
-const [peer, file] = process.argv.slice(2);
 if (!PEERS[peer] || !file) {
   console.error(`usage: peers.mjs ${Object.keys(PEERS).join("|")} FILE`);
   process.exit(2);

@@ -1,4 +1,4 @@
-// usage: npm run bench -- [--only REGEXP] [--megabytes 256] [--runs 5] [--all-peers] [--ten-times] [--data FOLDER]
+// usage: npm run bench -- [--only REGEXP] [--megabytes 256] [--runs 5] [--all-peers] [--ten-times] [--serial] [--data FOLDER]
 import { availableParallelism, machine } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -13,6 +13,7 @@ const { values: flags } = parseArgs({
     runs: { type: "string", default: "5" },
     "all-peers": { type: "boolean" },
     "ten-times": { type: "boolean" },
+    serial: { type: "boolean" },
     data: { type: "string", default: join(import.meta.dirname, "data") },
   },
 });
@@ -33,16 +34,28 @@ console.log(
   `Node ${process.version}, ${availableParallelism()} ${machine()} cores, ${size} MB, best of ${rounds}`,
 );
 table("case", "our s", "our MB", "peer", "its s", "its MB", "ratio", "target");
-for (const { name, input, ours, peers = {}, target, check = checkSums, start, megabytes = size } of cases) {
-  const { path, answer } = ensureInput(flags.data, input, megabytes);
+for (const {
+  name,
+  input,
+  peerInput = input,
+  ours,
+  peers = {},
+  target,
+  check = checkSums,
+  start,
+  megabytes = size,
+} of cases) {
+  const inputOf = (who) => ensureInput(flags.data, who === "inputformat" ? input : peerInput, megabytes);
   const service = await start?.();
   if (start && !service) continue;
   const chosen = Object.entries(peers).slice(0, flags["all-peers"] ? undefined : 1);
   const contenders = [["inputformat", ours], ...chosen].map(([who, argsFor]) => [
     who,
-    argsFor(path, service?.url),
+    argsFor(inputOf(who).path, service?.url),
   ]);
-  const [us, ...others] = race(contenders, rounds, (printed, who) => check(printed, answer, who));
+  const [us, ...others] = race(contenders, rounds, (printed, who) =>
+    check(printed, inputOf(who).answer, who),
+  );
   service?.stop();
   ourSeconds.set(name, us.seconds);
   if (others.length === 0) row(name, ...figures(us), "", "", "", "", "");
@@ -54,14 +67,15 @@ for (const { name, input, ours, peers = {}, target, check = checkSums, start, me
 }
 
 const growing = cases.filter(({ grows }) => grows);
-if (growing.length > 0) table("case", "start-up", "listing", "walk", "merge");
-for (const { name, input, ours } of growing) {
+if (flags.serial) table("case", "start-up", "listing", "walk", "merge");
+for (const { name, input, ours } of flags.serial ? growing : []) {
   const { path } = ensureInput(flags.data, input, size);
-  const [, , job] = ours(path);
+  const [, , job, , ...more] = ours(path);
+  const params = more.filter((word) => word.includes("="));
   const tiny = ensureInput(flags.data, input, 0.001).path;
   const [startUp] = race([["tiny input", ours(tiny)]], rounds, () => {});
   const tries = Array.from({ length: rounds }, () =>
-    JSON.parse(measure([join(import.meta.dirname, "serial.mjs"), job, path]).printed),
+    JSON.parse(measure([join(import.meta.dirname, "serial.mjs"), job, path, ...params]).printed),
   );
   const steps = Object.keys(tries[0]).map((step) => Math.min(...tries.map((seconds) => seconds[step])));
   row(
@@ -70,11 +84,14 @@ for (const { name, input, ours } of growing) {
   );
 }
 
-if (flags["ten-times"]) table("case", "s at ten times the size", "MB", "times as long");
-for (const { name, input, ours } of flags["ten-times"] ? growing : []) {
+if (flags["ten-times"]) table("case", "our s", "our MB", "times as long", "peer", "its s", "ratio");
+for (const { name, input, ours, peers } of flags["ten-times"] ? growing : []) {
   const { path, answer } = ensureInput(flags.data, input, size * 10);
-  const [us] = race([["inputformat", ours(path)]], Math.min(rounds, 2), (printed) =>
-    checkSums(printed, answer),
-  );
-  row(name, ...figures(us), (us.seconds / ourSeconds.get(name)).toFixed(1));
+  const chosen = Object.entries(peers).slice(0, name.startsWith("fields") ? 1 : 0);
+  const contenders = [["inputformat", ours], ...chosen].map(([who, argsFor]) => [who, argsFor(path)]);
+  const [us, peer] = race(contenders, Math.min(rounds, 2), (printed) => checkSums(printed, answer));
+  const versus = peer
+    ? [peer.name, peer.seconds.toFixed(2), (peer.seconds / us.seconds).toFixed(2)]
+    : ["", "", ""];
+  row(name, ...figures(us), (us.seconds / ourSeconds.get(name)).toFixed(1), ...versus);
 }

@@ -1,13 +1,14 @@
-// Times, in seconds, the steps of a job that run on one thread only. usage: serial.mjs JOB INPUT
+// Times, in seconds, the steps of a job that run on one thread only. usage: serial.mjs JOB INPUT [PARAM=VALUE…]
 import { CsvInputFormat, JsonInputFormat, runJob, TextInputFormat, XmlInputFormat } from "../dist/index.js";
 
 const FORMATS = {
   csv: new CsvInputFormat(),
   json: new JsonInputFormat(),
   jsonl: new JsonInputFormat(),
-  xml: new XmlInputFormat({ tag: "order" }),
+  xml: new XmlInputFormat(),
 };
-const [job, input] = process.argv.slice(2);
+const [job, input, ...pairs] = process.argv.slice(2);
+const params = Object.fromEntries(pairs.map((pair) => pair.split("=")));
 const format = FORMATS[input.split(".").at(-1)] ?? new TextInputFormat();
 
 async function timed(work) {
@@ -29,6 +30,6 @@ const splits = Array.from({ length: Math.ceil(walk.value.length / partsPerTask) 
   const parts = walk.value.slice(index * partsPerTask, (index + 1) * partsPerTask);
   return { parts, hosts: [], length: parts.reduce((sum, { length }) => sum + length, 0) };
 });
-await runJob(job, splits.slice(0, 1), { workers: 1 });
-const merge = await timed(() => runJob(job, splits, { workers: 1 }));
+await runJob(job, splits.slice(0, 1), { workers: 1, params });
+const merge = await timed(() => runJob(job, splits, { workers: 1, params }));
 console.log(JSON.stringify({ listing: listing.seconds, walk: walk.seconds, merge: merge.busy }));

@@ -82,7 +82,7 @@ describe("simulations worked out by hand", () => {
     });
   });
 
-  test("slots run side by side, and a task that ends on a beat makes it", async () => {
+  test("slots run side by side, and a task that ends exactly on a heartbeat frees its slot for that heartbeat", async () => {
     // Five tasks of 3 s on two slots start at 0, 0, 3, 3 and 6.
     const [plan] = await plansOf(Array(5).fill(on("a", 200)), { slots: 2 }, { a: "/1" });
     expect(plan.simulatedSeconds).toBe(9);
@@ -123,7 +123,7 @@ describe("advice", () => {
     expect(chosen(comparison).simulatedSeconds).toBeLessThanOrEqual(comparison.plans[0].simulatedSeconds);
   });
 
-  test("an even cluster is never called piled, and several large archives are named", async () => {
+  test("an even cluster gets no warning of a hot spot, and several large archives are named", async () => {
     for (let seed = 1; seed <= 30; seed++) {
       const fs = new OverlayFileSystem({
         fs: described([{ length: 10 * GiB }]),
@@ -149,7 +149,7 @@ describe("advice", () => {
     ]);
   });
 
-  test("on data piled on one node", async () => {
+  test("data on one node gets a warning of a hot spot", async () => {
     for (const [replication, skew] of [
       [1, 5],
       [3, 5 / 3],

@@ -98,7 +98,7 @@ test("a mutated file is an error exactly when csv-parse finds its quotes broken,
     );
   }));
 
-test("proofs that need runs to die find the true rows", () =>
+test("the proof finds the true rows where only maxRecordBytes rules out a state", () =>
   forSeeds(150, async (random) => {
     const rows = ["1,2\n", "1,2\n", '"",3\n', `"${"5,6\n".repeat(20)}",7\n`, '",\n,",""""\n'];
     const kinds = rows.filter(() => random.below(2));

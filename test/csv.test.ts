@@ -74,14 +74,14 @@ test("column names stay text in generated code", async () => {
   assert.deepStrictEqual(row, Object.fromEntries(names.map((name, index) => [name, String(index)])));
 });
 
-test("twenty thousand columns of one name", async () => {
+test("twenty thousand columns of one name get unique names", async () => {
   const [row] = await read(
     `${Array(20_000).fill("a")}\n${Array.from({ length: 20_000 }, (_, index) => index)}\n`,
   );
   expect([Object.keys(row).length, row.a, row.a_20000]).toEqual([20_000, "0", "19999"]);
 });
 
-test("a .tsv name settles a tie", async () => {
+test("the extension .tsv chooses tab where two delimiters fit", async () => {
   await expect(read("a,b\tc\n1,2\t3\n")).rejects.toMatchObject({ code: "AMBIGUOUS_DELIMITER" });
   expect(await read("a,b\tc\n1,2\t3\n", {}, "/x.tsv")).toEqual([{ "a,b": "1,2", c: "3" }]);
 });

@@ -80,7 +80,7 @@ describe("defineFormat", () => {
     [{ frame: () => 9 }, /ends inside the record/],
     [{ head: () => undefined }, /ends inside the header/],
     [{ head: () => 4 }, /must return \{ end, value \}/],
-  ])("fault %#", async (steps, message) => {
+  ])("a faulty definition is refused with its reason (case %#)", async (steps, message) => {
     await expect(valuesOf(defineFormat({ ...counted, ...steps }), "\x01a\x01b")).rejects.toThrow(message);
   });
 
@@ -110,7 +110,7 @@ describe("the runner", () => {
     });
   });
 
-  test("finds that right splits always meet", () =>
+  test("passes the splits of a correct format", () =>
     forSeeds(150, async (random) => {
       const [format, top, pieces, bottom] = random.pick([
         [new TextInputFormat(), "\ufeff", ["\r", "\n", "a long line"], ""],
@@ -141,6 +141,28 @@ describe("the runner", () => {
       await runJob({ format: new Passing(), map() {} }, input),
     ];
     expect([passing, usual.splits]).toEqual([usual, 8]);
+  });
+
+  test("keeps the members that an override adds to its splits, and the sizes that it computes", async () => {
+    class Own extends TextInputFormat {
+      async getSplits(input, options) {
+        return (await super.getSplits(input, options)).map((split) => ({
+          ...split,
+          name: split.path.at(-1),
+        }));
+      }
+      computeSplitSize(...sizes) {
+        return 1000 * Math.floor(super.computeSplitSize(...sizes) / 1000);
+      }
+    }
+    const job = {
+      format: new Own(),
+      setup: ({ split }) => split,
+      map() {},
+      cleanup: ({ name, start }, emit) => emit(name + (start % 1000)),
+    };
+    const { results } = await runJob(job, folder({ a: "x\n".repeat(300_000), b: "1", c: "2" }));
+    expect(results).toEqual(["a0", "a0", "a0", "b0", "c0"]);
   });
 
   test.each([5, 99])(

@@ -25,20 +25,20 @@ async function onEveryExecutor(steps, input, top = "") {
 }
 
 describe("an emitted value is copied", () => {
-  test("so one object can go to two keys", async () => {
+  test("one object can be emitted under two keys", async () => {
     const steps =
       "map({ value }, emit) { const s = { n: 1 }; emit(value % 2, s); emit('all', s); }, reduce(a, b) { a.n += b.n; return a; }";
     expect((await onEveryExecutor(steps, lines(500))).map(({ value }) => value.n)).toEqual([250, 500, 250]);
   });
 
-  test("so the job can change it afterwards", async () => {
+  test("changing a value after emit does not change the output", async () => {
     const steps = "map(_, emit) { o.inner.n++; emit(o); }";
     expect(await onEveryExecutor(steps, lines(3), "const o = { inner: { n: 0 } };")).toEqual(
       [1, 2, 3].map((n) => ({ inner: { n } })),
     );
   });
 
-  test("so reduce can keep any part of it", async () => {
+  test("reduce may keep any part of an emitted value", async () => {
     const steps =
       "map({ value }, emit) { o.n = Number(value); emit(0, [o]); }, reduce: (a, b) => a.concat(b)";
     expect(await onEveryExecutor(steps, lines(3), "const o = {};")).toEqual([
@@ -46,12 +46,12 @@ describe("an emitted value is copied", () => {
     ]);
   });
 
-  test("with the groups of a regular expression's match", async () => {
+  test("a regular expression's match keeps its groups", async () => {
     const { results } = await runJob({ map: ({ value }, emit) => emit(/(?<n>\d)/.exec(value)) }, lines(1));
     expect([results[0].groups.n, results[0].index]).toEqual(["0", 0]);
   });
 
-  test("with its Maps, Sets, Dates, bytes and cycles, and an instance of a class is not", async () => {
+  test("Maps, Sets, Dates, bytes and cycles are copied, and instances of classes are not", async () => {
     const value = {
       map: new Map([[1, [1]]]),
       set: new Set([1]),

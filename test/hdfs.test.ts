@@ -147,7 +147,7 @@ describe("faults", () => {
     ).toEqual([true, false, true, true]);
   });
 
-  test("of puts to one path at once, one wins whole", async () => {
+  test("of concurrent puts to one path, exactly one succeeds", async () => {
     const root = folder();
     const cluster = await MiniHdfs.init(root);
     const outcomes = await Promise.allSettled(

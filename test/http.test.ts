@@ -250,7 +250,7 @@ describe("against a server that misbehaves", () => {
     expect(JSON.stringify([error, error.stack, error.cause])).not.toContain("cret");
   });
 
-  test("a password reaches the server and nothing else, and a query also the splits", async () => {
+  test("a password goes only to the server, and a query is also kept in the splits", async () => {
     const { url, shown, requests } = await server();
     expect((await text.getSplits(url))[0].path).toBe(`${shown}?signature=secret`);
     expect({ url: requests[0].url, headers: requests[0].headers }).toMatchObject({

@@ -19,7 +19,8 @@ const WORKSPACES = {
 /** A folder may import those before it. The files at the top of a workspace, ".", come last. */
 const FOLDERS = {
   core: "base fs content read plan format .",
-  formats: "cells shared text csv json xml custom fixed-length key-value nline sequence-file whole-file .",
+  formats:
+    "cells shared fields text csv json xml custom fixed-length key-value nline sequence-file whole-file .",
   runner: "job output execute .",
 };
 

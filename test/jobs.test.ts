@@ -49,7 +49,7 @@ describe("results", () => {
     expect(three).toEqual(one);
   });
 
-  test("module jobs use the threads asked for, and objects this one", async () => {
+  test("a job module runs on the threads asked for, and a job object in the calling thread", async () => {
     const job = jobFile(
       "async map(_, emit) { emit(threadId, 1); await sleep(2); }, reduce: (a) => a",
       'import { threadId } from "node:worker_threads"; import { setTimeout as sleep } from "node:timers/promises";',
@@ -60,7 +60,7 @@ describe("results", () => {
     expect(seen).toEqual(range(1000));
   });
 
-  test("setup, cleanup, finish and params", async () => {
+  test("setup, cleanup and finish run in order, with the params", async () => {
     const job = file(
       `import { defineJob } from "inputformat";
        import { twice } from "./helper.ts";

@@ -157,7 +157,7 @@ test.each([
   [nested(1001), {}, "TOO_DEEP", 1],
   [`1\n${nested(1001)}`, { layout: "lines" }, "TOO_DEEP", 2],
   [`{"b":${nested(1000)}}`, { select: "a" }, "TOO_DEEP", 1],
-])("fault %#", async (text, options, code, line) => {
+])("%j with %j gives %s", async (text, options, code, line) => {
   await expect(valuesOf(new JsonInputFormat(options), text)).rejects.toMatchObject({ code, line });
 });
 
@@ -166,7 +166,7 @@ test("one huge document gets the advice to select", async () => {
   await expect(valuesOf(new JsonInputFormat({ maxRecordBytes: 999 }), text)).rejects.toThrow("`select`");
 });
 
-test("a pretty-printed value late in what looked like lines is no source of records", async () => {
+test("the lines of a pretty-printed value late in a file are not delivered as records", async () => {
   const fs = memoryFs(`${'{"a":1}\n'.repeat(3000)}${JSON.stringify({ tags: ["x"] }, null, 1)}`);
   const { records, error } = await readWhole(new JsonInputFormat(), "/input", { fs, takesBad: true });
   expect([records.length, error]).toEqual([3000, expect.stringContaining("`layout`")]);

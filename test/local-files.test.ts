@@ -21,13 +21,13 @@ describe("a file of the same size and time", () => {
   test.each([
     ["renamed into place", (path) => replaceKeepingTimes(path, "new\nnew\n")],
     ["written in place", (path) => [writeFileSync(path, "new\nnew\n"), utimesSync(path, 1e9, 1e9)]],
-  ])("that is %s in mid-job is a changed file", async (_, replace) => {
+  ])("a file that is %s in mid-job is a changed file", async (_, replace) => {
     const { path, splits } = await planned();
     const job = { map() {}, setup: ({ index }) => index === 1 && replace(path) };
     await expect(runJob(job, splits)).rejects.toMatchObject({ code: "FILE_CHANGED" });
   });
 
-  test("reads on another machine", async () => {
+  test("a copy of a planned file reads on another machine", async () => {
     const { path, splits } = await planned();
     replaceKeepingTimes(path, "old\nold\n");
     const code = `import os from "node:os"; import { syncBuiltinESMExports } from "node:module";
@@ -40,13 +40,13 @@ describe("a file of the same size and time", () => {
   test.each([
     ["a new mode", (path) => chmodSync(path, 0o400)],
     ["a hard link", (path) => linkSync(path, `${path}.backup`)],
-  ])("with %s is unchanged", async (_, change) => {
+  ])("a file with %s is unchanged", async (_, change) => {
     const { path, splits } = await planned();
     change(path);
     expect((await readSplits(text, splits)).records).toHaveLength(2);
   });
 
-  test("that is moved while it is open is read to its end", async () => {
+  test("a file that is moved while it is open is read to its end", async () => {
     const path = file("line\n".repeat(500_000));
     let count = 0;
     for await (const batch of readRecords(text, path).batches()) {

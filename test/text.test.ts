@@ -54,7 +54,7 @@ test("invalid bytes and records past the limit fail alike at any cuts", () =>
     );
   }));
 
-test("long runs of a delimiter, and records longer than a chunk", () =>
+test("long runs of a delimiter, and records longer than a chunk, read the same at any cut", () =>
   forSeeds(12, async (random) => {
     const delimiter = random.pick([undefined, "\n\n\n"]);
     const text = random
@@ -64,7 +64,7 @@ test("long runs of a delimiter, and records longer than a chunk", () =>
     assert.deepStrictEqual(whole.records, reference(text, delimiter));
   }));
 
-test("a line too long for the kernel", async () => {
+test("a very long line is read whole", async () => {
   const long = "é".repeat(34_000_000);
   expect((await valuesOf(new TextInputFormat(), `a\r${long}\r\nb`)).join("|") === `a|${long}|b`).toBe(true);
 });

@@ -61,7 +61,7 @@ test("documents agree with saxes, valid or mutated", () =>
     );
   }));
 
-test("more names than the kernel has room for", async () => {
+test("more names than the kernel has room for are all read", async () => {
   const names = Array.from({ length: 20_000 }, (_, index) => `n${index}`);
   const values = await valuesOf(
     new XmlInputFormat(),
@@ -102,7 +102,7 @@ test.each([
   [`${laughs("")}<d k="&e20;"/>`, "ENTITY_LIMIT", 1],
   [`<d>${"<r>".repeat(1000)}${"</r>".repeat(1000)}</d>`, "TOO_DEEP", 1],
   ["<a>".repeat(1001), "TOO_DEEP", 1],
-])("fault %#", async (text, code, line) => {
+])("%j gives %s", async (text, code, line) => {
   await expect(valuesOf(new XmlInputFormat({ tag: "r" }), text)).rejects.toMatchObject({ code, line });
 });
 
@@ -110,7 +110,7 @@ test("a thousand levels are allowed", async () => {
   expect(await valuesOf(new XmlInputFormat(), "<a>".repeat(1000) + "</a>".repeat(1000))).toHaveLength(1);
 });
 
-test("toObject", async () => {
+test("toObject gives attributes, text and repeated children by name", async () => {
   const text = '<d><r id="1"><a>x</a><a/><b k="v">y</b><c><__proto__>z</__proto__></c></r></d>';
   const [record] = await valuesOf(new XmlInputFormat(), text);
   expect(JSON.stringify(toObject(record))).toBe(
@@ -119,7 +119,7 @@ test("toObject", async () => {
   expect(toObject(record, { arrays: ["b"] }).b).toEqual([{ "@k": "v", "#text": "y" }]);
 });
 
-test("a long attribute, on the plain path", async () => {
+test("the plain path reads a long attribute", async () => {
   const [{ attributes }] = await valuesOf(
     new XmlInputFormat(),
     `<d><r a="€${"A".repeat(9e6)}"><!----></r></d>`,

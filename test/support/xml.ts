@@ -2,6 +2,8 @@
 const NAMES = ["r", "r", "r", "p:r", "rr", "a", "é", "a-long_element.name"];
 const TEXT = [
   "x",
+  "X",
+  "12",
   " ",
   "\n",
   "\r\n",
@@ -22,7 +24,7 @@ const TEXT = [
   "&#x1F331;",
   "enough text to fill a vector",
 ];
-const RARE = ["<!-- <r> - -->", "<?pi </r> ?>", "<__proto__/>", "<🌱 __proto__='1'/>"];
+const RARE = ["<!-- <r> - -->", "<?pi </r> ?>", "<!---->", "<?p.1?>", "<__proto__/>", "<🌱 __proto__='1'/>"];
 export const DAMAGE = [
   "<",
   ">",

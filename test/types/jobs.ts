@@ -5,10 +5,14 @@ import {
   type FoldKey,
   InputError,
   type Job,
+  JsonInputFormat,
+  type JsonValue,
   type ReadOptions,
+  readRecords,
   runJob,
   toObject,
   type XmlElement,
+  XmlInputFormat,
 } from "inputformat";
 
 type IsAny<T> = 0 extends 1 & T ? true : false;
@@ -85,6 +89,8 @@ is<number[]>()((await runJob(lengths, "a.txt")).results);
 
 export const titles = (page: XmlElement) =>
   toObject(page, { arrays: ["revision"] }).revision.map((revision) => revision.title);
+export const links = (page: XmlElement): string[] =>
+  toObject(page, { arrays: true }).link.map((link) => link["@href"]);
 export const first = (page: XmlElement): string => toObject(page, { arrays: true }).title[0];
 
 // @ts-expect-error The code is misspelt.
@@ -93,3 +99,37 @@ export const isMissing = (error: InputError) => error.code === "NOT_FUOND";
 export const made = new InputError("MINE", "");
 // @ts-expect-error This option is internal.
 export const options: ReadOptions = { onSeam() {} };
+
+const typed = new CsvInputFormat({
+  fields: {
+    city: "string",
+    tip: "number?",
+    day: { from: 0, parse: (text) => new Date(text.trim()) },
+    raw: "any",
+    size: { type: "any", parse: (cell: string | null) => cell?.length },
+  },
+});
+for await (const { value } of readRecords(typed, "a.csv")) {
+  is<{ city: string; tip: number | null; day: Date; raw: string }>()(value);
+  // @ts-expect-error The tip may be null.
+  value.tip.toFixed();
+  // @ts-expect-error There is no such field.
+  value.cents;
+}
+const events = new JsonInputFormat({
+  fields: {
+    id: { from: "a.b", type: "bigint" },
+    labels: "string?[]?",
+    extra: "any?",
+    n: { type: "date?", parse: (text) => text.length },
+  },
+});
+for await (const { value } of readRecords(events, "a.json"))
+  is<{ id: bigint; labels: (string | null)[] | null; extra: JsonValue; n: number | null }>()(value);
+for await (const { value } of readRecords(new XmlInputFormat({ fields: { on: "boolean[]" } }), "a.xml"))
+  is<boolean[]>()(value.on);
+for await (const { value } of readRecords(new XmlInputFormat({ tag: "a" }), "a.xml")) is<XmlElement>()(value);
+for await (const { value } of readRecords(new JsonInputFormat<{ n: 1 }>({ select: "a" }), "a.json"))
+  is<1>()(value.n);
+// @ts-expect-error There is no such type.
+new JsonInputFormat({ fields: { id: "integer" } });

@@ -15,7 +15,7 @@ import { type InputError, JobError, OptionError } from "@inputformat/inputformat
 import { type CommandInput, protectInput } from "./input-flags.ts";
 import { notify, withFlags } from "./report.ts";
 
-/** The file of `--bad-records`. It is made at the first one, or at the end, so that no listing takes it in. */
+/** The file of `--bad-records`. It is created at the first bad record, or at the end, so that it is not listed as input. */
 export class BadRecordFile {
   readonly #path: string;
   #descriptor: number | undefined;
@@ -32,7 +32,7 @@ export class BadRecordFile {
     const stats = statSync(path, { throwIfNoEntry: false });
     this.#attempt(() => accessSync(stats ? path : dirname(path), constants.W_OK));
     if (!stats?.isFile() || stats.size === 0) return;
-    // With its own name forgotten, the flag takes the first file of a glob.
+    // If the user omits the file name, the shell gives this flag the first input file of a glob.
     const inputs = await input.files().catch(() => []);
     const isAlike = /\.[cm]?[jt]s$/.test(path) || inputs.some((file) => extname(file.path) === extname(path));
     if (isAlike && !(await text(createReadStream(path, { end: 7 }))).startsWith('{"path":')) {

@@ -46,7 +46,7 @@ export async function execute(
   const badRecords = flags.badRecords === undefined ? undefined : new BadRecordFile(flags.badRecords);
   await badRecords?.check(commandInput);
   const interrupt = new AbortController();
-  // A job on standard input runs in this thread, where it could keep a handler from ever running.
+  // A job on standard input runs in this thread and could block a signal handler, so none is installed.
   for (const signal of planOptions.fs && !planOptions.fs.portable ? [] : ["SIGINT", "SIGTERM"])
     process.once(signal, () => interrupt.abort(new Interrupted(signal)));
   const bar = await progressBar();
@@ -60,7 +60,7 @@ export async function execute(
     onBadRecord: badRecords?.add,
     signal,
   });
-  run.linger = () => {
+  run.waitForIdle = () => {
     bar?.stop();
     return untilIdle();
   };
@@ -77,7 +77,7 @@ export async function execute(
     process.off("uncaughtException", onUncaught);
     bar?.stop();
   }
-  // A job that was complete already has run nothing, and its bad records stand.
+  // A resumed job that was already complete ran no splits, so its file of bad records is kept.
   if (run.summary.splits === 0) return run.summary;
   badRecords?.finish();
   const format = run.format instanceof CombineFileInputFormat ? run.format.inner : run.format;

@@ -16,7 +16,7 @@ import {
   parseSize,
 } from "./values.ts";
 
-const PARSERS: Record<Flag["type"], ((text: string) => unknown) | undefined> = {
+const PARSERS: Record<Flag["type"], ((text: string, flag: Flag) => unknown) | undefined> = {
   text: String,
   marker: parseMarker,
   list: parseList,
@@ -25,6 +25,7 @@ const PARSERS: Record<Flag["type"], ((text: string) => unknown) | undefined> = {
   count: parseCount,
   size: parseSize,
   json: parseJson,
+  fields: (text, flag) => (text.trimStart().startsWith("{") ? parseJson(text) : flag.parse?.(text)),
   switch: undefined,
 };
 
@@ -54,7 +55,7 @@ export function addFormatFlags(command: Command): Command {
     );
     if (parse)
       option.argParser((text) =>
-        flag.helpIfFalse && /^(true|false)$/.test(text) ? text === "true" : parse(text),
+        flag.helpIfFalse && /^(true|false)$/.test(text) ? text === "true" : parse(text, flag),
       );
     command.addOption(option);
     if (flag.helpIfFalse)

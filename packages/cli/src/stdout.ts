@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { JobError } from "@inputformat/inputformat";
 
-/** Whoever reads standard output has had enough, as `head` does. That is no failure. */
+/** The reader of standard output closed the pipe, as `head` does. This is not a failure. */
 export class PipeClosed extends Error {}
 
 /** Node ignores a short write to a file, which is how a full disk first shows. `writeFileSync` goes on until it fails. */

@@ -1,6 +1,7 @@
 /** The public names of the formats. */
 export { CsvInputFormat, type CsvOptions, type CsvRow } from "./csv/index.ts";
 export { defineFormat, type FormatDefinition } from "./custom/index.ts";
+export type { FieldOptions, Fields, FieldsValue, FieldType } from "./fields/options.ts";
 export { FixedLengthInputFormat, type FixedLengthOptions } from "./fixed-length/index.ts";
 export { JsonInputFormat, type JsonOptions, type JsonValue } from "./json/index.ts";
 export { type KeyValueOptions, KeyValueTextInputFormat } from "./key-value/index.ts";

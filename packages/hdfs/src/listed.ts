@@ -104,14 +104,14 @@ export class ListedFileSystem implements FileSystem {
   }
 }
 
-const MOST_BLOCKS = 10_000_000;
+const MAX_BLOCKS = 10_000_000;
 
 function checkFile({ path, length, blockSize = DEFAULT_BLOCK_SIZE, blockHosts }: ListedFile): void {
   if (!Number.isSafeInteger(length) || length < 0 || !Number.isSafeInteger(blockSize) || blockSize < 1) {
     throw badListing(`${quoted(path, 200)} needs a "length", and any "blockSize", in whole bytes.`);
   }
   const count = Math.ceil(length / blockSize);
-  if (count > MOST_BLOCKS)
+  if (count > MAX_BLOCKS)
     throw badListing(`${quoted(path, 200)} has more than 10 million blocks. Raise its "blockSize".`);
   const isHosts = (hosts: unknown): boolean =>
     Array.isArray(hosts) && hosts.every((host) => typeof host === "string");

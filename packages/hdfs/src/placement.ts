@@ -25,7 +25,7 @@ export interface Topology {
 }
 
 export const CLUSTER_OPTIONS: readonly string[] = ["nodes", "racks", "replication", "blockSize", "seed"];
-const MOST_NODES = 10_000;
+const MAX_NODES = 10_000;
 
 export function topologyOf(options: ClusterOptions): Topology {
   const { nodes = 5, blockSize = DEFAULT_BLOCK_SIZE, seed = 1 } = options;
@@ -33,7 +33,7 @@ export function topologyOf(options: ClusterOptions): Topology {
   for (const [name, value] of Object.entries({ nodes, racks, replication, blockSize }))
     checkInteger(name, value, 1);
   checkInteger("seed", seed, 0);
-  checkOption("nodes", nodes, nodes <= MOST_NODES, `at most ${MOST_NODES}`);
+  checkOption("nodes", nodes, nodes <= MAX_NODES, `at most ${MAX_NODES}`);
   checkOption("racks", racks, racks <= nodes, `at most the number of nodes (${nodes})`);
   checkOption("replication", replication, replication <= nodes, `at most the number of nodes (${nodes})`);
   const entries = Array.from({ length: nodes }, (_, index) => [

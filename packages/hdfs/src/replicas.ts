@@ -8,7 +8,7 @@ import { crc32 } from "node:zlib";
 import { InputError, localFileSystem, type OpenFile, readFully } from "@inputformat/core";
 
 const CHUNK = 2 ** 15;
-const MOST_AT_ONCE = 2 ** 20;
+const MAX_AT_ONCE = 2 ** 20;
 
 /** A block, and the files that should hold it. */
 export interface StoredBlock {
@@ -96,7 +96,7 @@ export class BlockReader {
     const { name, length, replicas } = this.#block;
     this.#file ??= await localFileSystem.open(replicas[this.#current].file);
     const first = Math.floor(position / CHUNK);
-    const count = Math.ceil(Math.min(position + Math.min(most, MOST_AT_ONCE), length) / CHUNK) - first;
+    const count = Math.ceil(Math.min(position + Math.min(most, MAX_AT_ONCE), length) / CHUNK) - first;
     const size = Math.min(count * CHUNK, length - first * CHUNK);
     if (this.#scratch.length < size + count * 4) this.#scratch = Buffer.allocUnsafe(size + count * 4);
     const data = await readFully(this.#file, this.#scratch.subarray(0, size), first * CHUNK);
@@ -124,7 +124,7 @@ export async function stateOf(
   const reader = new BlockReader({ ...block, replicas: [replica] });
   try {
     for (let at = 0; at < block.length; ) {
-      const bytes = await reader.read(at, MOST_AT_ONCE);
+      const bytes = await reader.read(at, MAX_AT_ONCE);
       if (!bytes) return "corrupt";
       at += bytes.length;
     }

@@ -22,6 +22,7 @@ import type { JobOptions } from "./options.ts";
 
 /** Opening a file costs about as much as reading this many bytes. */
 const OPEN_COST = 2 ** 12;
+const SPLIT_MEMBERS = ["path", "start", "length", "hosts", "version", "checkpoint", "isStream"];
 const SMALLEST = 2 ** 18;
 const LARGEST = 2 ** 25;
 /** Output waits in memory for its turn, so the splits of a job that streams it are smaller. */
@@ -57,14 +58,22 @@ export async function planJob(
   const options = withHints(planOptionsOf(jobOptions), {
     // A job that is resumed inside its input folder must not read its own parts.
     outputFolder: out && followLinks(resolve(out)),
-    splitSize: (files) => (chosenSize = balancedSize(files, isStreaming)),
+    splitSize(files) {
+      const size = balancedSize(files, isStreaming);
+      if (format instanceof FileInputFormat && format.computeSplitSize(size, 1, size) === size)
+        chosenSize = size;
+      return size;
+    },
   });
   if (!(format instanceof FileInputFormat) || hasOwnPlan(format)) {
     const splits = await planOf(format, input, options);
+    // A job may count on the members that an override has added, which a joined split would hide.
+    const areUsual = splits.every((split) =>
+      Object.keys(split).every((name) => SPLIT_MEMBERS.includes(name)),
+    );
     return {
       ...planOfSplits(splits),
-      splits:
-        format instanceof FileInputFormat ? joinNeighbours(splits as FileSplit[], () => chosenSize) : splits,
+      splits: areUsual ? joinNeighbours(splits as FileSplit[], () => chosenSize) : splits,
     };
   }
   const files = await format.listFiles(input, options);
@@ -93,7 +102,7 @@ function planOptionsOf(options: JobOptions): PlanOptions {
   return kept;
 }
 
-/** From 32 splits of 8 MiB on, both their number and their size grow with the input. */
+/** Aims for 32 splits. Above 256 MiB, the size grows with the square root of the input. */
 function balancedSize(files: FileStatus[], isStreaming: boolean): number {
   const cost = totalLength(files) + files.length * OPEN_COST;
   const balanced = Math.ceil(Math.min(cost / 32, 512 * Math.sqrt(cost)));

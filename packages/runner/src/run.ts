@@ -54,7 +54,7 @@ export class JobRun {
   /** Known once the job has loaded. */
   format: InputFormat | undefined;
   /** For a caller that owns the process: waits for stray work of the steps that ran in this thread. */
-  linger: (() => Promise<void>) | undefined;
+  waitForIdle: (() => Promise<void>) | undefined;
   readonly #host: Host;
   readonly #spec: JobSpec;
   readonly #input: Input | readonly InputSplit[];
@@ -163,7 +163,7 @@ export class JobRun {
       if (committer || !isTaken) yield* foldOutput(job.steps, results, format, committer);
     }
     const ranHere = this.#executor instanceof InlineExecutor || job.steps.finish || job.steps.onBadRecord;
-    if (ranHere && this.linger) await this.#wait(this.linger());
+    if (ranHere && this.waitForIdle) await this.#wait(this.waitForIdle());
   }
 
   /** Waits for a step that may take any time, unless the run ends or gets stuck first. */
@@ -179,13 +179,13 @@ export class JobRun {
     });
   }
 
-  /** Starts early what takes time to start. A job that is an object, or reads a file system that is one, needs nothing. */
+  /** Starts worker threads or the Redis connection early. Gives `undefined` if the job must run in this thread. */
   #startExecutor(): Executor | undefined {
     const { job, params, format } = this.#spec;
     const { workers: threads = availableParallelism(), fs, redis, out } = this.#options;
     const spec = isModule(job) ? moduleSpec({ job, params, format }) : undefined;
-    const canLeave = spec && (!fs || fs.portable);
-    if (canLeave && redis === undefined) {
+    const canRunOnWorkers = spec && (!fs || fs.portable);
+    if (canRunOnWorkers && redis === undefined) {
       const executor = new ThreadExecutor(this.#host, spec, {
         threads,
         stopsAtFailure: true,
@@ -194,7 +194,7 @@ export class JobRun {
       if (out !== undefined) this.#survey = executor.survey;
       return executor;
     }
-    if (!canLeave && redis !== undefined) throw new OptionError(NOT_SHARED);
+    if (!canRunOnWorkers && redis !== undefined) throw new OptionError(NOT_SHARED);
     const modules = spec ?? (format && { format: { ...format, module: modulePath(format.module) } });
     if (!modules || (out ?? redis) === undefined) return undefined;
     this.#survey = surveyOnThread(this.#host, modules);
@@ -207,7 +207,7 @@ export class JobRun {
 
   #inlineExecutor(job: LoadedJob): Executor {
     const onLateEmit = (error: JobError): void => {
-      // The run may have ended by now, and then only this can take back its _SUCCESS.
+      // If the run has already ended, nothing else will remove `_SUCCESS`.
       if (this.#ended.signal.aborted) this.#committer?.discard();
       this.#ended.abort(error);
     };
@@ -291,7 +291,7 @@ export class JobRun {
     if ("unfinished" in report)
       return onUnfinished ? onUnfinished(report.unfinished) : onNotice(unfinishedNotice(report.unfinished));
     const { badRecord } = report;
-    // One that an earlier run set aside is an error to a run that takes none.
+    // A bad record that is replayed from an earlier run is an error if this run has no handler.
     if (!job.onBadRecord && !onBadRecord) throw badRecord;
     await runStep("onBadRecord()", () => job.onBadRecord?.(badRecord), badRecord);
     return onBadRecord?.(badRecord);

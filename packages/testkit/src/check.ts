@@ -44,7 +44,7 @@ export interface CheckReport {
 }
 
 /** A sample with fewer records than this is read once and kept. */
-const MOST_KEPT = 50_000;
+const MAX_KEPT = 50_000;
 
 /**
  * Reads a sample with many chunk sizes, plans and cuts, and rejects with the first record that is
@@ -151,10 +151,10 @@ class Check {
     for await (const batch of read()) {
       count += batch.length;
       if (batch[0].value instanceof BadRecord) bad++;
-      if (count < MOST_KEPT && batches++ < 256) kept.push(batch);
+      if (count < MAX_KEPT && batches++ < 256) kept.push(batch);
       for (const { key } of batch.slice(-20)) if (Number.isInteger(key)) edges.push(key as number);
     }
-    return { count: count - bad, edges, records: count < MOST_KEPT && batches <= 256 ? () => kept : read };
+    return { count: count - bad, edges, records: count < MAX_KEPT && batches <= 256 ? () => kept : read };
   }
 
   /** Throws unless the splits, after a trip through JSON, give the baseline's records. */

@@ -18,7 +18,7 @@ const SMALL_GAIN = 0.01;
 const HUGE_BYTES = 1e12;
 const MANY_TASKS = 5000;
 /** A host holds a pile when it has this many times its share, and chance would hardly give it that. */
-const PILE_SKEW = 1.4;
+const HOTSPOT_SKEW = 1.4;
 const PILE_SHARE = 0.25;
 
 const gainOver = (base: Trial, { plan }: Trial): number =>
@@ -54,7 +54,12 @@ export function advise(
       .filter(({ length }) => length > 2 * survey.blockSize)
       .map((split) => partsOf(split)[0].path),
   );
-  const giant = aboutGiant(chosen, survey, slots, ({ path }) => !isSplittable(path) || long.has(path));
+  const giant = adviseOnUnsplittable(
+    chosen,
+    survey,
+    slots,
+    ({ path }) => !isSplittable(path) || long.has(path),
+  );
   return [
     verdict(trials, chosen, survey, slots, giant === undefined),
     yours && yours !== chosen && aboutYours(yours.plan, chosen.plan, slots),
@@ -101,7 +106,7 @@ function aboutYours(yours: ComparedPlan, chosen: ComparedPlan, slots: number): s
 }
 
 /** Names a file that cannot be cut, if reading it takes most of the plan's time while slots stand free. */
-function aboutGiant(
+function adviseOnUnsplittable(
   { plan, tasks }: Trial,
   survey: Survey,
   slots: number,
@@ -135,7 +140,7 @@ function aboutPile(plan: ComparedPlan, survey: Survey): string | undefined {
   const share = meanShare(new Set([host]));
   const draws = bytes ** 2 / sum(blocks, ({ length }) => length ** 2);
   const deviations = (share - chance) / Math.sqrt((chance * (1 - chance)) / draws);
-  if (!(share >= PILE_SHARE && skew >= PILE_SKEW && deviations >= 1 + Math.sqrt(2 * Math.log(nodes.size))))
+  if (!(share >= PILE_SHARE && skew >= HOTSPOT_SKEW && deviations >= 1 + Math.sqrt(2 * Math.log(nodes.size))))
     return undefined;
   const remote = formatShare(1 - plan.byteLocality.node);
   const effect =

@@ -27,7 +27,7 @@ export function candidatesFor(survey: Survey, slots: number, given: PlanSettings
   const longest = files.reduce((most, { length }) => Math.max(most, length), 0);
   const multiples = (factors: number[]): number[] => factors.map((factor) => factor * blockSize);
 
-  // Past a slot's share, a larger split can only leave slots idle. The first two show that.
+  // Splits larger than the input divided by the slots leave slots idle. Two such sizes are kept to show that.
   const larger = multiples([2, 4, 8, 16, 64]).filter(
     (size, index) => size / 2 < longest && (index < 2 || size <= perSlot),
   );

@@ -64,7 +64,7 @@ export function simulate(splits: Split[], survey: Survey, model: Model): Simulat
   return tasks;
 }
 
-/** The allowance keeps a task that ends on a beat, but for rounding, from missing it. */
+/** The tolerance stops a rounding error from making a task miss the heartbeat on which it ends. */
 function nextBeat(time: number, heartbeat: number): number {
   return heartbeat === 0 ? time : Math.max(Math.ceil(time / heartbeat - 1e-9), 0) * heartbeat;
 }

@@ -29,8 +29,8 @@ import { printable, table } from "../table.ts";
 
 type Split = FileSplit | CombineFileSplit;
 
-/** People read the top of a plan. Programs take all of it, with --json. */
-const MOST_ROWS = 200;
+/** The table shows at most this many splits. `--json` prints them all. */
+const MAX_ROWS = 200;
 
 export function addPlan(program: Command): void {
   const command = program
@@ -70,7 +70,7 @@ function* jsonOf(splits: Split[]): Generator<string> {
 }
 
 async function printTable(splits: Split[]): Promise<void> {
-  const rows = splits.slice(0, MOST_ROWS).map((split, index) => {
+  const rows = splits.slice(0, MAX_ROWS).map((split, index) => {
     const [first, ...more] = partsOf(split);
     // The splits of a format whose input is not a file have fields of their own.
     if (!first) return [index, printable(publicJson(split).slice(0, 100)), "", split.length, ""];
@@ -82,8 +82,8 @@ async function printTable(splits: Split[]): Promise<void> {
   await print(
     await table(["split", "path", "start", "length", rows.some((row) => row[4]) ? "hosts" : ""], rows),
   );
-  if (splits.length > MOST_ROWS)
-    await print(`… and ${splits.length - MOST_ROWS} more; --json prints them all\n`);
+  if (splits.length > MAX_ROWS)
+    await print(`… and ${splits.length - MAX_ROWS} more; --json prints them all\n`);
   await print(`${countOf(splits.length, "split")}, ${formatSize(totalLength(splits))}\n`);
 }
 

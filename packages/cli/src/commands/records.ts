@@ -45,6 +45,7 @@ async function runRecordsJob(
 ): Promise<number> {
   const input = await resolveInput(paths, flags);
   const format = await chooseFormat(flags, input.files);
+  if (format.params) format.params.isCounting = print === "nothing";
   const params: RecordsParams = { ...format.params, print };
   return (await execute(RECORDS_JOB, input, flags, { params, format })).records;
 }

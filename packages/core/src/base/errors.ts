@@ -1,3 +1,5 @@
+/** The errors that users see, and the helpers that word them. */
+
 /** The kinds of fault in an input. `docs/errors.md` describes each. */
 export type InputErrorCode =
   | "NOT_FOUND"
@@ -18,6 +20,7 @@ export type InputErrorCode =
   | "RECORD_TOO_LARGE"
   | "TRUNCATED"
   | "FIELD_COUNT"
+  | "FIELD_TYPE"
   | "UNCLOSED_QUOTE"
   | "TEXT_AFTER_QUOTE"
   | "AMBIGUOUS_DELIMITER"
@@ -80,7 +83,11 @@ export class InputError extends Error implements Place {
 
   constructor(code: InputErrorCode, reason: string, details: InputErrorDetails = {}) {
     const place = describePlace(details);
+    // A stack trace would cost more than all else about a bad record, and say nothing about it.
+    const { stackTraceLimit } = Error;
+    if (details.bytes) Reflect.set(Error, "stackTraceLimit", 0);
     super(place ? `${place}: ${reason}` : reason, details.cause ? { cause: details.cause } : {});
+    if (details.bytes) Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
     this.code = code;
     this.reason = reason;
     this.path = details.path && publicPath(details.path);

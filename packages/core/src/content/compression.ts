@@ -29,7 +29,7 @@ const UNREADABLE: [start: string, what: string][] = [
   ["Rar!\x1a\x07", `a rar archive. ${UNPACK}`],
   ["PAR1\x15", "in Parquet, which cannot be read. Export it as CSV or JSON Lines."],
 ];
-/** Enough of a file for every signature. That of tar stands far in. */
+/** Enough bytes for every signature. The tar signature is at offset 257. */
 export const SIGNATURE_BYTES = 272;
 
 /** Whether a file's name says that it is compressed, and so can be entered only at its start. */

@@ -11,7 +11,7 @@ import type { Window } from "./window.ts";
 /** A file this small is read whole at once. */
 export const SMALL_FILE: number = 2 ** 16;
 /** A server may gzip what is gzipped already. Deeper layers are refused, since a file can expand to itself. */
-const MOST_LAYERS = 2;
+const MAX_LAYERS = 2;
 
 export interface Content {
   /** The bytes as they are stored. */
@@ -21,7 +21,7 @@ export interface Content {
   /** The offset after the BOM, if there is one. */
   readonly start: number;
   readonly charset: Charset;
-  /** Whether it can be entered anywhere, so that stored offsets are its own. */
+  /** Whether reading can start at any offset. If so, stored and content offsets are equal. */
   readonly isSplittable: boolean;
   /** Whether its end may be in the middle of a record that is still being written. */
   readonly isGrowing: boolean;
@@ -53,12 +53,12 @@ export async function openContent(
   let content = storedContent(stored, 0, UTF8);
   let top: string;
   for (let layer = 0; ; layer++) {
-    top = await readTop(content.bytes, rules);
+    top = await readFirstBytes(content.bytes, rules);
     const found = codecByContent(top);
     const wasDecompressed = stored.mayBeDecompressed && named?.signatures && !found;
     const codec = (goesByContent ? found : undefined) ?? (layer > 0 || wasDecompressed ? undefined : named);
-    if (!codec || layer === MOST_LAYERS) break;
-    // Compressed data that can be read to its end is complete.
+    if (!codec || layer === MAX_LAYERS) break;
+    // A truncated compressed file fails to decode, so decompressed content is never treated as growing.
     content = {
       ...content,
       bytes: content.bytes.derive(codec.decompress(content.bytes.pieces(0))),
@@ -89,7 +89,7 @@ export function transcoded(content: Content): Content {
   return { ...content, bytes, start: 0, charset: { ...UTF8, name }, isSplittable: false };
 }
 
-async function readTop(bytes: Window, rules: ContentRules): Promise<string> {
+async function readFirstBytes(bytes: Window, rules: ContentRules): Promise<string> {
   const until = bytes.size <= SMALL_FILE || !bytes.isSeekable ? SMALL_FILE : SIGNATURE_BYTES;
   const top = (): string => bytes.view(0, SIGNATURE_BYTES).toString("latin1");
   await bytes.load(0, rules.declaredEncoding ? SIGNATURE_BYTES : 1, until);

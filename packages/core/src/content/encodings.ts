@@ -7,13 +7,13 @@ type Iconv = typeof import("iconv-lite").default;
 
 /** An encoding, and how a syntax can scan it. */
 export interface Encoding {
-  /** Its bytes as they are. Used only where `keepsMarkers`. */
+  /** Decodes the stored bytes without transcoding. Use it only if `keepsMarkers` is true. */
   readonly charset: Charset;
   /** Whether the bytes of these characters can stand for nothing else. */
   keepsMarkers(markers: string): boolean;
 }
 
-/** The longer first, as UTF-32LE's starts with UTF-16LE's. */
+/** Longer BOMs come first, because the UTF-32LE BOM starts with the UTF-16LE one. */
 const BOMS: [name: string, bytes: Buffer][] = [
   ["UTF-32LE", Buffer.of(0xff, 0xfe, 0, 0)],
   ["UTF-32BE", Buffer.of(0, 0, 0xfe, 0xff)],

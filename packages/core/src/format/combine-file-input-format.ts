@@ -18,7 +18,7 @@ import type { InputFormat } from "./input-format.ts";
 export interface CombineOptions {
   /** A split closes once it holds this much. Default: 64 MiB. */
   maxSize?: number;
-  /** What is left on a node that has no split yet makes one, if it is this much. */
+  /** Leftover blocks on a node without a split form one if they total at least this many bytes. */
   minSizePerNode?: number;
   /** What is left on a rack makes a split, if it is this much. */
   minSizePerRack?: number;
@@ -33,7 +33,7 @@ export interface CombineOptions {
 export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFormat<K, V, CombineFileSplit> {
   /** The format that reads each part. */
   readonly inner: FileInputFormat<K, V>;
-  /** What it was made with. */
+  /** The options given to the constructor. */
   readonly combineOptions: Readonly<CombineOptions>;
 
   constructor(inner: FileInputFormat<K, V>, options: CombineOptions = {}) {
@@ -138,7 +138,7 @@ function* cutBlocks(file: FileStatus, maxSize: number): Generator<Range> {
 function place(part: FileSplit, blocks: BlockLocation[], rackByHost: Map<string, string>): FileSplit {
   if (blocks.length === 0) return part;
   const { hosts, racks } = blocks[blockIndexAt(blocks, part.start)];
-  // A million parts have no room for a copy each.
+  // Parts share one array of hosts, because a million copies would take too much memory.
   part.hosts = hosts.some((host) => host.includes(":")) ? hosts.map(withoutPort) : hosts;
   for (let replica = 0; replica < hosts.length; replica++)
     rackByHost.set(part.hosts[replica], racks[replica]);

@@ -23,7 +23,7 @@ import { FeedReader, type RecordReader } from "../read/record-reader.ts";
 import { type FileSplit, totalLength } from "../read/split.ts";
 import { SplitFeed } from "../read/split-feed.ts";
 import type { Syntax } from "../read/syntax.ts";
-import type { Reading } from "../read/syntax-file.ts";
+import type { ReaderConfig } from "../read/syntax-file.ts";
 import type { InputFormat } from "./input-format.ts";
 
 /** The options that every file format takes. */
@@ -46,9 +46,9 @@ const DEFAULT_MAX_RECORD_BYTES = 256 * 2 ** 20;
 
 /** Lists files, cuts them by Hadoop's size rule, and reads any range of them with a syntax. */
 export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K, V, FileSplit> {
-  /** What it was made with. */
+  /** The options given to the constructor. */
   readonly formatOptions: Readonly<TextFormatOptions>;
-  readonly #reading: Reading<K, V> | undefined;
+  readonly #reading: ReaderConfig<K, V> | undefined;
 
   /** A subclass that gives no `syntax` overrides `createRecordReader`. */
   constructor(options: TextFormatOptions & { syntax?: Syntax<K, V> } = {}) {
@@ -73,7 +73,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     return !isCompressed(path);
   }
 
-  /** The size to cut a file by. `maxSize` is already no more than `total / numSplits`. */
+  /** The size to cut a file by. `maxSize` is already no more than `total / numSplits`, or is the size that a job would choose. */
   computeSplitSize(blockSize: number, minSize: number, maxSize: number): number {
     return hadoopSplitSize(blockSize, minSize, maxSize);
   }
@@ -140,7 +140,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
     return new FeedReader(feed, options.signal);
   }
 
-  /** What to tell a user whose whole input gave this many records, if that is seldom meant. */
+  /** Gives a hint if this count of records, for a whole input, suggests a wrong option. */
   adviseOn(records: number, bytes: number): string | undefined {
     return this.#reading?.syntax.adviseOn?.(records, bytes);
   }
@@ -148,20 +148,14 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   #splitSizes(files: FileStatus[], options: PlanOptions): number[] {
     checkSizes(options);
     const { minSize = this.formatOptions.minSize, maxSize = this.formatOptions.maxSize, numSplits } = options;
-    const smallest = minSize ?? 1;
-    const largest = Math.min(maxSize ?? Infinity, Math.floor(totalLength(files) / (numSplits || 1)));
-    let sizes = files.map(({ path, blockSize }) =>
-      this.isSplittable(path) ? this.computeSplitSize(blockSize, smallest, largest) : Infinity,
-    );
-    // The hint gives way to sizes that were asked for, and to a subclass that computes other ones.
-    const isUsual = (size: number, index: number): boolean =>
-      size === Infinity || size === hadoopSplitSize(files[index].blockSize, smallest, largest);
     const hinted =
-      (minSize ?? maxSize ?? numSplits) === undefined &&
-      sizes.every(isUsual) &&
-      hintsOf(options).splitSize?.(files);
-    sizes = sizes.map((size) =>
-      Math.max(1, Math.floor(hinted && size < Infinity ? Math.min(size, hinted) : size)),
+      (minSize ?? maxSize ?? numSplits) === undefined ? hintsOf(options).splitSize?.(files) : undefined;
+    const largest =
+      hinted ?? Math.min(maxSize ?? Infinity, Math.floor(totalLength(files) / (numSplits || 1)));
+    const sizes = files.map(({ path, blockSize }) =>
+      this.isSplittable(path)
+        ? Math.max(1, Math.floor(this.computeSplitSize(blockSize, minSize ?? 1, largest)))
+        : Infinity,
     );
     checkSplitCount(files.reduce((sum, file, i) => sum + (Math.ceil(file.length / sizes[i]) || 1), 0));
     return sizes;

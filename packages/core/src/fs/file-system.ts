@@ -1,3 +1,5 @@
+/** The interface that every kind of storage implements. */
+
 /** Where files are kept. Paths use `/` between names, or the local separator on a local disk. */
 export interface FileSystem {
   /** Resolves to `undefined` when nothing has this path. */

@@ -53,7 +53,7 @@ export const localFileSystem: FileSystem = {
           ? child
           : realPrefix + entry.name;
       const status = statusAt(child, realPath) ?? broken(child, VANISHED);
-      const loops = status.type === "folder" && entry.isSymbolicLink() && leadsUp(child);
+      const loops = status.type === "folder" && entry.isSymbolicLink() && isLinkCycle(child);
       statuses.push(loops ? broken(child, LOOP) : status);
       if (pacer.isDue()) await pacer.pause();
     }
@@ -73,7 +73,7 @@ export const localFileSystem: FileSystem = {
     }
     let next = 0;
     let hasSeeked = false;
-    // What has a planned version is no link into /proc, so most files are spared the look-up.
+    // A file with a planned version cannot be in /proc, so its links need not be resolved.
     const realPath = version ? path : followLinks(path);
     let opened: FileStatus | undefined;
     return {
@@ -110,7 +110,7 @@ export const localFileSystem: FileSystem = {
 };
 
 /** The kernel makes up the files under /proc and /sys as they are read, and their sizes too. */
-const MADE_UP = /^\/(proc|sys)\//;
+const VIRTUAL_FILES = /^\/(proc|sys)\//;
 const VANISHED = "It was listed but cannot be found: it was just removed, or its name is not UTF-8.";
 const LOOP = "This link leads back to a folder that holds it. Remove it, or use a glob that skips it.";
 const DANGLING = "This link points to nothing. Remove it, or restore its target.";
@@ -150,7 +150,7 @@ function statusOf(path: string, realPath: string, stats: fs.Stats): FileStatus {
   let status: FileStatus;
   if (stats.isDirectory()) {
     status = { path, type: "folder", length: 0, blockSize };
-  } else if (!stats.isFile() || MADE_UP.test(path) || MADE_UP.test(realPath)) {
+  } else if (!stats.isFile() || VIRTUAL_FILES.test(path) || VIRTUAL_FILES.test(realPath)) {
     status = { path, type: "stream", length: 0, blockSize };
   } else {
     const version = { size: stats.size, tag: String(stats.mtimeMs), stamp: stampOf(stats) };
@@ -165,7 +165,7 @@ function broken(path: string, problem: string): FileStatus {
 }
 
 /** Whether a link leads to one of the folders on the way to it. */
-function leadsUp(link: string): boolean {
+function isLinkCycle(link: string): boolean {
   const target = fs.realpathSync(link);
   for (let folder = dirname(link); ; folder = dirname(folder)) {
     if (fs.realpathSync(folder) === target) return true;

@@ -25,7 +25,7 @@ export function isSameStamp(a: string | undefined, b: string | undefined): boole
   return !sameMachine || (sameInode && !sameAttributes);
 }
 
-/** Cloned machines may share a name, and containers a kernel, so on Linux the boot and the mounts count too. */
+/** Cloned machines can share a host name, and containers share a kernel, so on Linux the boot id and the mounts count too. */
 function describeMachine(): string {
   try {
     return hostname() + readFileSync("/proc/sys/kernel/random/boot_id") + readlinkSync("/proc/self/ns/mnt");

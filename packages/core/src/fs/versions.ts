@@ -17,7 +17,7 @@ export function fileChanged(path: string, version: FileVersion | undefined): Inp
 }
 
 /** How much of each end of the planned bytes the mark covers. */
-const MARKED = 2 ** 10;
+const FINGERPRINT_BYTES = 2 ** 10;
 
 /** A file's status with a version that still holds after more has been appended. */
 export async function asGrowing(
@@ -30,7 +30,7 @@ export async function asGrowing(
   try {
     return {
       ...status,
-      version: { size: status.length, tag: await markOf(file, status, status.length), growing: true },
+      version: { size: status.length, tag: await fingerprintOf(file, status, status.length), growing: true },
     };
   } finally {
     await file.close();
@@ -40,13 +40,13 @@ export async function asGrowing(
 /** Throws unless a file, whose status is `now`, is at the version `planned` or, if that allows it, has only grown. */
 export async function checkVersion(file: OpenFile, now: FileStatus, planned: FileVersion): Promise<void> {
   const isSame = planned.growing
-    ? now.length >= planned.size && (await markOf(file, now, planned.size)) === planned.tag
+    ? now.length >= planned.size && (await fingerprintOf(file, now, planned.size)) === planned.tag
     : isSameVersion(planned, now.version);
   if (!isSame) throw fileChanged(now.path, planned);
 }
 
 /** The id shows a file that was replaced, and the checksums one that was emptied and has filled again. */
-async function markOf(file: OpenFile, { id = "" }: FileStatus, size: number): Promise<string> {
-  const buffer = Buffer.alloc(Math.min(size, MARKED));
+async function fingerprintOf(file: OpenFile, { id = "" }: FileStatus, size: number): Promise<string> {
+  const buffer = Buffer.alloc(Math.min(size, FINGERPRINT_BYTES));
   return `${id}:${crc32(await readFully(file, buffer, 0))}:${crc32(await readFully(file, buffer, size - buffer.length))}`;
 }

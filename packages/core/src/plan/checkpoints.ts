@@ -3,11 +3,11 @@ import { InputError } from "../base/errors.ts";
 import { Pacer } from "../base/pacer.ts";
 import type { FileStatus } from "../fs/file-system.ts";
 import type { Checkpoint, PlannedCheckpoint } from "../read/split.ts";
-import { openStored, type Reading, SyntaxFile } from "../read/syntax-file.ts";
+import { openStored, type ReaderConfig, SyntaxFile } from "../read/syntax-file.ts";
 import type { PlanOptions } from "./options.ts";
 import type { Range } from "./sizes.ts";
 
-/** The look-back that a cut is worth even in a plan of small splits. */
+/** The planner always tries a proof over this many bytes, however small the splits are. */
 const SHORT_PROOF = 2 ** 15;
 
 export interface PlannedRange extends Range {
@@ -21,7 +21,7 @@ export interface PlannedRange extends Range {
  * Damage makes the rest of the file one range, whose reader then reports it in its turn.
  */
 export async function* withCheckpoints<K, V>(
-  reading: Reading<K, V>,
+  reading: ReaderConfig<K, V>,
   status: FileStatus,
   ranges: Iterable<Range>,
   { fs, signal, checkpoints = true }: PlanOptions,

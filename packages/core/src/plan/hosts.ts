@@ -4,7 +4,7 @@ import type { Range } from "./sizes.ts";
 
 /** The rack of a host that has none. */
 export const DEFAULT_RACK = "/default-rack";
-const MOST_HOSTS = 10;
+const MAX_HOSTS = 10;
 
 /** A rack or node, and how many bytes of a range it holds. */
 export interface Share {
@@ -26,11 +26,11 @@ export function hostsOf(blocks: BlockLocation[], range: Range): string[] {
   if (blocks.length === 0 || range.length === 0) return [];
   const first = blocks[blockIndexAt(blocks, range.start)];
   if (range.start + range.length <= first.offset + first.length) {
-    return [...new Set(first.hosts.map(withoutPort))].slice(0, MOST_HOSTS);
+    return [...new Set(first.hosts.map(withoutPort))].slice(0, MAX_HOSTS);
   }
   const spanned = overlaps(blocks, range);
   const ranked = new Set(rankHosts(spanned).flatMap(({ nodes }) => nodes.map(({ name }) => name)));
-  return [...ranked].slice(0, Math.min(spanned.at(-1)?.hosts.length ?? 0, MOST_HOSTS));
+  return [...ranked].slice(0, Math.min(spanned.at(-1)?.hosts.length ?? 0, MAX_HOSTS));
 }
 
 /** The blocks that a range overlaps. */

@@ -3,7 +3,7 @@ import { InputError, recordTooLarge } from "../base/errors.ts";
 import type { Window } from "../content/window.ts";
 import type { Scanner, Sink } from "./syntax.ts";
 
-/** It stays in the processor's cache, and as a string is just short of what V8 treats as a large object. */
+/** A chunk of this size fits the processor's cache, and its string stays below V8's limit for large objects. */
 const DEFAULT_CHUNK_SIZE = 120 * 2 ** 10;
 /** How far past its end a split reads at first, to finish its last record. */
 const TAIL = 2 ** 12;
@@ -63,7 +63,7 @@ export class Cursor<K, V, S> {
       chunkSize = DEFAULT_CHUNK_SIZE,
     } = this.#limits;
     const window = this.#window;
-    // Said this way, V8 keeps small offsets as integers, and need not box the key of each record.
+    // `| 0` keeps small offsets as V8's integers, so the keys of records are not boxed.
     const offset = this.position < 2 ** 30 ? this.position | 0 : this.position;
     const longest = maxRecordBytes + 1;
     const until = Math.max(horizon, offset) + TAIL;
@@ -95,7 +95,7 @@ export class Cursor<K, V, S> {
       }
       if (atEnd) throw truncated(offset);
       if (bytes.length === longest) throw recordTooLarge(offset, maxRecordBytes, tooLargeAdvice);
-      // Doubling keeps a long record linear. A short one is retried as soon as a pipe has more.
+      // Doubling the chunk keeps the time for a long record linear. A short record is retried as soon as a pipe has more bytes.
       needed = Math.min(bytes.length < TAIL ? bytes.length + 1 : bytes.length * 2, longest);
       length = Math.min(Math.max(length, bytes.length * 2), longest);
     }

@@ -35,7 +35,7 @@ export interface Feed<K, V> {
 
 const DONE = { done: true, value: undefined } as const;
 
-/** Gives a feed the manners of a `RecordReader`. */
+/** Implements `RecordReader` on top of a `Feed`. */
 export class FeedReader<K, V> implements RecordReader<K, V> {
   readonly #feed: Feed<K, V>;
   readonly #signal: AbortSignal | undefined;
@@ -53,7 +53,7 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
     this.#signal = signal;
   }
 
-  /** The feed of a reader that has not been used, for a caller that keeps its rules. It saves a layer for each small file. */
+  /** Unwraps an unused reader, which saves an async layer for each small file. The caller must follow the rules of `Feed`. */
   static feedOf<K, V>(reader: RecordReader<K, V>): Feed<K, V> {
     if (#feed in reader && !reader.#hasStarted) return (reader as unknown as FeedReader<K, V>).#feed;
     const batches = reader.batches()[Symbol.asyncIterator]();

@@ -11,7 +11,7 @@ import type { Cursor } from "./cursor.ts";
 import { ON_SEAM, type SeamOptions } from "./options.ts";
 import type { Feed, InputRecord } from "./record-reader.ts";
 import type { Checkpoint, FileSplit } from "./split.ts";
-import { openStored, type Reading, SyntaxFile } from "./syntax-file.ts";
+import { openStored, type ReaderConfig, SyntaxFile } from "./syntax-file.ts";
 
 /** A split whose cursor has reached its first record. */
 interface Scan<K, V> {
@@ -25,16 +25,16 @@ interface Scan<K, V> {
 }
 
 export class SplitFeed<K, V> implements Feed<K, V> {
-  readonly #reading: Reading<K, V>;
+  readonly #reading: ReaderConfig<K, V>;
   readonly #split: FileSplit;
-  /** What the format says of the file's name. Its content may still prove not to be splittable. */
+  /** The result of `isSplittable(path)`. The content may still turn out to be unsplittable. */
   readonly #mayBeCut: boolean;
   readonly #options: SeamOptions;
   #stored: Window | undefined;
   #scan: Scan<K, V> | undefined;
   #isFinished = false;
 
-  constructor(reading: Reading<K, V>, split: FileSplit, mayBeCut: boolean, options: SeamOptions) {
+  constructor(reading: ReaderConfig<K, V>, split: FileSplit, mayBeCut: boolean, options: SeamOptions) {
     this.#reading = reading;
     this.#split = split;
     this.#mayBeCut = mayBeCut;
@@ -76,7 +76,7 @@ export class SplitFeed<K, V> implements Feed<K, V> {
     options.signal?.throwIfAborted();
     const stored = await openStored(this.#split, options);
     this.#stored = stored;
-    // A stream's split holds all of it, even if it now proves to be a file of known size.
+    // A split of length 0 is empty unless it was planned as a stream.
     const isEmpty = start >= stored.size || (length === 0 && stored.isSeekable && !isStream);
     if (start > 0 ? isEmpty || !this.#mayBeCut || !stored.isSeekable : isEmpty && stored.size > 0)
       return undefined;
@@ -90,6 +90,8 @@ export class SplitFeed<K, V> implements Feed<K, V> {
     const { content } = file;
     const isWhole = !this.#mayBeCut || !content.isSplittable || isStream;
     if (isWhole && start > 0) return undefined;
+    for (const notice of (start === 0 && file.head.notices) || [])
+      await (options.onNotice ?? warnOnce())(notice);
     const cut = file.cutAt(start);
     const end = isWhole || start + length >= stored.size ? Infinity : file.cutAt(start + length);
 

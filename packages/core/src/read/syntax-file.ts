@@ -13,7 +13,7 @@ import type { Checkpoint, FileSplit } from "./split.ts";
 import type { Aligned, Head, Source, Syntax } from "./syntax.ts";
 
 /** A syntax, with the options that core applies for it. */
-export interface Reading<K, V> {
+export interface ReaderConfig<K, V> {
   readonly syntax: Syntax<K, V>;
   readonly maxRecordBytes: number;
   readonly encoding?: string;
@@ -39,12 +39,12 @@ export async function openStored(
 export class SyntaxFile<K, V> {
   readonly content: Content;
   readonly head: Head<unknown, unknown>;
-  readonly #reading: Reading<K, V>;
+  readonly #reading: ReaderConfig<K, V>;
   readonly #options: ReadOptions;
 
   /** Reads a file's head. With `mayReuse`, the one that was last read of the same file will do. */
   static async open<K, V>(
-    reading: Reading<K, V>,
+    reading: ReaderConfig<K, V>,
     stored: Window,
     options: ReadOptions,
     mayReuse: boolean,
@@ -67,7 +67,7 @@ export class SyntaxFile<K, V> {
     let content = await openContent(stored, syntax, encoding, options.onNotice);
     let head: Head<unknown, unknown> | undefined;
     if (!content.charset.isUtf8) {
-      // Markers that the head recognises may prove unsafe in this encoding, and may be why it fails.
+      // The head may choose a delimiter that is unsafe in this encoding, or fail because of one. It is then read again, transcoded.
       head = await syntax
         .head(sourceOf(reading, content, options))
         .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
@@ -82,7 +82,7 @@ export class SyntaxFile<K, V> {
   }
 
   private constructor(
-    reading: Reading<K, V>,
+    reading: ReaderConfig<K, V>,
     content: Content,
     head: Head<unknown, unknown>,
     options: ReadOptions,
@@ -93,7 +93,7 @@ export class SyntaxFile<K, V> {
     this.#options = options;
   }
 
-  /** Where a cut at a stored offset falls. The record after a BOM counts as starting at 0, so a cut up to its first byte leaves it behind. */
+  /** Where a cut at a stored offset falls. The first record after a BOM has key 0, so a cut in or just after the BOM moves past that record's first byte. */
   cutAt(storedOffset: number): number {
     const { start } = this.content;
     return storedOffset > 0 && storedOffset <= start ? start + 1 : storedOffset;
@@ -130,7 +130,7 @@ export class SyntaxFile<K, V> {
 }
 
 function sourceOf<K, V>(
-  { maxRecordBytes }: Reading<K, V>,
+  { maxRecordBytes }: ReaderConfig<K, V>,
   content: Content,
   { chunkSize }: ReadOptions,
 ): Source {

@@ -3,6 +3,7 @@
  * progress and cancellation. A format owns its syntax, and nothing else.
  */
 import type { InputError } from "../base/errors.ts";
+import type { Notice } from "../base/notices.ts";
 import type { Charset } from "../content/charset.ts";
 import type { Checkpoint } from "./split.ts";
 
@@ -22,7 +23,7 @@ export interface Syntax<K, V, H = unknown, S = unknown> {
   /** The likely cause of a record past `maxRecordBytes`, as a sentence. */
   readonly tooLargeAdvice?: string;
 
-  /** What to tell a user whose whole input gave this many records, if that is seldom meant. */
+  /** Gives a hint if this count of records, for a whole input, suggests a wrong option. */
   adviseOn?(records: number, bytes: number): string | undefined;
 
   /**
@@ -53,6 +54,8 @@ export interface Head<H, S> {
   header: H;
   /** Where scanning starts: after the header, and not after the first record. */
   first: Checkpoint<S>;
+  /** What looks wrong about the file as a whole. Only the split that starts it raises these. */
+  notices?: Notice[];
 }
 
 /** The answer of `Syntax.align`. */

@@ -1,8 +1,12 @@
 /** Generates the functions that build records from cells. An object literal is several times as fast as a loop that adds properties. */
-import type { Strings } from "./kernel.ts";
+import type { CellStore } from "./kernel.ts";
+import { DATE, DOUBLE, FIRST_STRING, INTEGER, MISSING, NULL, POOLED, RAW } from "./layout.ts";
+
+/** V8 takes too long and too much memory to compile a literal with more members than this. */
+export const WIDEST_LITERAL = 1000;
 
 /** Builds the record whose cells start at `words[at]`. */
-export type Builder = (words: Int32Array, at: number, strings: Strings) => unknown;
+export type Builder = (words: Int32Array, at: number, store: CellStore) => unknown;
 
 /** A user's name as a key in generated code. It enters only as a JSON string, so it stays text. */
 export function propertyKey(name: string): string {
@@ -10,10 +14,25 @@ export function propertyKey(name: string): string {
   return name === "__proto__" ? '["__proto__"]' : JSON.stringify(name);
 }
 
-/** `cellAt` for the record's cell of this number, written out, since V8 stops inlining after a few calls. */
-export function cellSource(cell: number): string {
-  const text = "start >= 0 ? narrow.substring(start, end) : wide.substring(~start, end)";
-  return `(start = words[at + ${2 * cell}], end = words[at + ${2 * cell + 1}], end < 0 ? pool[start] : ${text})`;
+const TEXT = "(start >= 0 ? narrow.substring(start, end) : wide.substring(~start, end))";
+
+/** For each kind of value, the test of a cell and the value that it then has. They are written out, since V8 stops inlining after a few calls. */
+const READS = {
+  text: `end >= 0 && end < ${RAW} ? ${TEXT}`,
+  pooled: `end === ${POOLED} ? pool[start]`,
+  pooledString: `end === ${POOLED} && start >= ${FIRST_STRING} ? pool[start]`,
+  boolean: `end === ${POOLED} && start > ${NULL} && start < ${FIRST_STRING} ? pool[start]`,
+  number: `end === ${INTEGER} ? start : end === ${DOUBLE} ? doubles[start]`,
+  date: `end === ${DATE} ? new Date(doubles[start])`,
+  nothing: `end === ${MISSING} || (end === ${POOLED} && start === ${NULL}) ? null`,
+} as const;
+
+export type Read = "text" | "pooled" | "pooledString" | "boolean" | "number" | "date" | "nothing";
+
+/** The value of the record's cell of this number, if it is of a kind in `reads`, and else of `otherwise`. The default suits a cell that can only be text. */
+export function cellSource(cell: number, reads: Read[] = ["pooled"], otherwise: string = TEXT): string {
+  const choices = [...reads.map((read) => READS[read]), otherwise].join(" : ");
+  return `(start = words[at + ${2 * cell}], end = words[at + ${2 * cell + 1}], ${choices})`;
 }
 
 /** The builder for an expression, which may call `helpers` by name. Gives `undefined` if Node has code generation turned off. */
@@ -21,9 +40,9 @@ export function compileBuilder(
   expression: string,
   helpers: Record<string, unknown> = {},
 ): Builder | undefined {
-  const body = `const { narrow, wide, pool } = strings; let start, end; return ${expression};`;
+  const body = `const { narrow, wide, pool, doubles } = store; let start, end; return ${expression};`;
   try {
-    return new Function(...Object.keys(helpers), `return (words, at, strings) => { ${body} }`)(
+    return new Function(...Object.keys(helpers), `return (words, at, store) => { ${body} }`)(
       ...Object.values(helpers),
     );
   } catch (error) {

@@ -1,14 +1,25 @@
 /** Runs a WebAssembly kernel over a chunk, and reads the cells that it writes. */
 import { isUtf8 } from "node:buffer";
 import type { Charset } from "@inputformat/core";
-import { INPUT, POOL_CAPACITY, UPPER_HALF } from "./layout.ts";
+import {
+  DATE,
+  DOUBLE,
+  INPUT,
+  INTEGER,
+  POOL_BUDGET,
+  POOL_CAPACITY,
+  POOL_TEXT_SIZE,
+  POOLED,
+  RAW,
+  UPPER_HALF,
+} from "./layout.ts";
 
 const PAGE = 2 ** 16;
 const USUAL_CHUNK = 2 ** 17;
 /** Kernels may touch this much past the end of the chunk and of each table. */
 const PADDING = 320;
-/** The tables for a longer chunk would not fit in 32 bits, so it is left to the plain scanners. */
-const LONGEST_CHUNK = 2 ** 26;
+/** A chunk whose tables would not fit in 32 bits of addresses is left to the plain scanners. */
+const MAX_MEMORY = 2 ** 32 - 2 ** 24;
 /** WebAssembly memory never shrinks, so an instance that grew past this is not kept. */
 const LONGEST_KEPT = 2 ** 22;
 /** Past this size, the pool is emptied before the next chunk. */
@@ -18,8 +29,9 @@ const FULL_POOL = 0.85 * POOL_CAPACITY;
 interface CommonExports {
   memory: WebAssembly.Memory;
   tuneForArm(isArm: boolean): void;
-  begin(length: number, wide: number, isSingleByte: boolean): void;
+  begin(length: number, wide: number, numbers: number, isSingleByte: boolean): void;
   wideLength(): number;
+  usesNarrow(): boolean;
   asciiLength(): number;
   poolSize(): number;
   poolEntry(number: number): number;
@@ -27,22 +39,47 @@ interface CommonExports {
 }
 
 /** What the cells of a chunk point into. */
-export interface Strings {
+export interface CellStore {
   narrow: string;
   wide: string;
   pool: (string | boolean | null)[];
+  doubles: Float64Array;
 }
 
-/** The value of the cell at `words[at]`, which is text or in the pool. `cellSource` in builder.ts writes the same out. */
+/** The value of the cell at `words[at]`, which is text or in the pool. */
 export function cellAt(
   words: Int32Array,
   at: number,
-  { narrow, wide, pool }: Strings,
+  { narrow, wide, pool }: CellStore,
 ): string | boolean | null {
   const start = words[at];
   const end = words[at + 1];
   if (end < 0) return pool[start];
   return start >= 0 ? narrow.substring(start, end) : wide.substring(~start, end);
+}
+
+/** The value of a cell of any kind but `TREE`. `parse` takes the text of a `RAW` one. */
+export function valueAt(
+  words: Int32Array,
+  at: number,
+  store: CellStore,
+  parse: (text: string) => unknown = String,
+): unknown {
+  const start = words[at];
+  const tag = words[at + 1];
+  if (tag >= RAW)
+    return parse(
+      start >= 0 ? store.narrow.substring(start, tag - RAW) : store.wide.substring(~start, tag - RAW),
+    );
+  if (tag >= POOLED) return cellAt(words, at, store);
+  if (tag === INTEGER) return start;
+  if (tag === DOUBLE) return store.doubles[start];
+  return tag === DATE ? new Date(store.doubles[start]) : undefined;
+}
+
+/** How many strings each of so many columns may add to the pool. */
+export function poolBudgetFor(columns: number): number {
+  return Math.max(Math.floor((0.75 * POOL_CAPACITY) / Math.max(columns, 2)), POOL_BUDGET);
 }
 
 /** Compiled code holds no state, so all the instances in a thread share it. */
@@ -54,7 +91,9 @@ const modules = new Map<string, WebAssembly.Module>();
  */
 export class Kernel<Exports, Table extends string> {
   /** The address of each table, which is a multiple of 8. */
-  readonly tables = {} as Record<Table | "wide", number>;
+  readonly tables = {} as Record<Table | "wide" | "numbers", number>;
+  /** The length of chunk that the tables are made for. */
+  capacity = 0;
   /** Views of the whole memory. Like `tables`, they hold until the next `load`. */
   bytes!: Buffer;
   words!: Int32Array;
@@ -63,21 +102,26 @@ export class Kernel<Exports, Table extends string> {
   charset!: Charset;
   readonly #wasm: string;
   readonly #sizes: Record<string, number>;
-  #capacity = 0;
-  #pool: Strings["pool"] = [];
+  readonly #longest: number;
+  #doubles!: Float64Array;
+  #pool: CellStore["pool"] = [];
 
   /** `sizes` gives the most bytes that each table can take for one byte of a chunk. */
-  constructor(wasm: string, sizes: Record<Table, number>) {
+  constructor(wasm: string, sizes: Record<Table, number> & { wide?: number; numbers?: number }) {
     this.#wasm = wasm;
-    this.#sizes = { wide: 2, ...sizes };
+    this.#sizes = { wide: 2, numbers: 0, ...sizes };
+    this.#longest = MAX_MEMORY / Object.values(this.#sizes).reduce((sum, size) => sum + size, 1);
   }
 
-  /** Copies a chunk in. It declines one that is too long, and all where Node has no WebAssembly, as with --jitless. */
+  /** Copies a chunk into memory. Gives `false` if it is too long, or if Node has no WebAssembly, as with --jitless. */
   load(chunk: Buffer, charset: Charset, leastRoom = 0): boolean {
     const length = Math.max(chunk.length, leastRoom, 1);
-    if (length > LONGEST_CHUNK || typeof WebAssembly === "undefined") return false;
-    const isNew = length > this.#capacity || (length <= USUAL_CHUNK && this.#capacity > LONGEST_KEPT);
-    if (isNew) this.#instantiate(Math.max(2 ** Math.ceil(Math.log2(length)), USUAL_CHUNK));
+    if (length > this.#longest || typeof WebAssembly === "undefined") return false;
+    const isNew = length > this.capacity || (length <= USUAL_CHUNK && this.capacity > LONGEST_KEPT);
+    if (isNew)
+      this.#instantiate(
+        USUAL_CHUNK * Math.ceil(Math.min(2 ** Math.ceil(Math.log2(length)), this.#longest) / USUAL_CHUNK),
+      );
     const isChanged = isNew || charset !== this.charset;
     if (isChanged || this.#pool.length > FULL_POOL) {
       this.exports.clearPool();
@@ -89,24 +133,25 @@ export class Kernel<Exports, Table extends string> {
       this.reset();
     }
     this.bytes.set(chunk, INPUT);
-    this.exports.begin(chunk.length, this.tables.wide, charset.upperHalf !== undefined);
+    this.exports.begin(chunk.length, this.tables.wide, this.tables.numbers, charset.upperHalf !== undefined);
     return true;
   }
 
-  /** The strings for the first `length` bytes of the chunk, unless the kernel has misread any character. */
-  strings(length: number): Strings | undefined {
+  /** What the cells point into, for the first `length` bytes of the chunk, unless the kernel has misread any character. */
+  store(length: number): CellStore | undefined {
     const { bytes, exports, charset } = this;
     const ascii = exports.asciiLength();
     if (ascii < length && !wasReadRight(bytes.subarray(INPUT + ascii, INPUT + length), charset))
       return undefined;
     for (let number = this.#pool.length, size = exports.poolSize(); number < size; number++) {
       const entry = exports.poolEntry(number);
-      this.#pool.push(charset.decode(bytes.subarray(entry, entry + bytes[entry + 15])) ?? "");
+      this.#pool.push(charset.decode(bytes.subarray(entry, entry + bytes[entry + POOL_TEXT_SIZE - 1])) ?? "");
     }
     const { wide } = this.tables;
     return {
       pool: this.#pool,
-      narrow: bytes.toString("latin1", INPUT, INPUT + length),
+      doubles: this.#doubles,
+      narrow: exports.usesNarrow() ? bytes.toString("latin1", INPUT, INPUT + length) : "",
       wide: bytes.toString("utf16le", wide, wide + 2 * exports.wideLength()),
     };
   }
@@ -122,17 +167,18 @@ export class Kernel<Exports, Table extends string> {
     let end = INPUT + capacity + PADDING;
     for (const [name, size] of Object.entries(this.#sizes)) {
       this.tables[name as Table] = end;
-      end += capacity * size + PADDING;
+      end += Math.ceil(capacity * size) + PADDING;
     }
     const { memory } = this.exports;
     memory.grow(Math.ceil((end - memory.buffer.byteLength) / PAGE));
     this.bytes = Buffer.from(memory.buffer);
     this.words = new Int32Array(memory.buffer);
-    this.#capacity = capacity;
+    this.#doubles = new Float64Array(memory.buffer);
+    this.capacity = capacity;
   }
 }
 
-/** Kernels know UTF-8 and single-byte encodings, and check neither. */
+/** Kernels do not validate text, so this checks that the bytes are valid UTF-8 or single-byte text. */
 function wasReadRight(bytes: Buffer, charset: Charset): boolean {
   if (charset.isUtf8) return isUtf8(bytes);
   return (

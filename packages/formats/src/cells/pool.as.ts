@@ -2,13 +2,15 @@
 //
 // That saves making each again, and a Map that is keyed by one finds its hash ready. Each column
 // has a budget of new strings, so that one which does not repeat soon stops asking.
-import { FIRST_STRING, POOL, POOL_CAPACITY, POOLED } from "./layout";
-import { vectorAt, writeText } from "./strings.as";
+import { FIRST_STRING, INPUT, POOL, POOL_CAPACITY, POOL_TEXT_SIZE, POOLED } from "./layout";
+import { sameBytes, vectorAt, writeCell, writeText } from "./strings.as";
 
 const SLOT_BITS = 14;
-/** A hash table of entry numbers, and then the entries. Each is up to 15 bytes, and their count in the 16th. */
+/** A hash table of entry numbers, a key of 16 bytes for each entry, and each entry's text. */
 const SLOTS: usize = POOL;
-const ENTRIES: usize = SLOTS + (2 << SLOT_BITS);
+const KEYS: usize = SLOTS + (2 << SLOT_BITS);
+const TEXTS: usize = KEYS + POOL_CAPACITY * 16;
+const MIXER: u64 = 0x1e3779b97f4a7c15;
 
 let entryCount: u32 = FIRST_STRING;
 
@@ -16,8 +18,9 @@ export function poolSize(): u32 {
   return entryCount;
 }
 
+/** The address of an entry's text. */
 export function poolEntry(number: u32): usize {
-  return ENTRIES + number * 16;
+  return TEXTS + number * POOL_TEXT_SIZE;
 }
 
 export function clearPool(): void {
@@ -27,37 +30,61 @@ export function clearPool(): void {
 
 // @inline
 export function writePooled(out: usize, number: u32): void {
-  store<u64>(out, <u64>number | ((<u64>POOLED) << 32));
+  writeCell(out, number, POOLED);
 }
 
-/** Like `writeText`. The byte at `budget` goes down with each new string, and at 1 the pool is not used. */
+/** Like `writeText`. The u16 at `budget` goes down with each new string, and at 1 the pool is not used. */
 // @inline
 export function writePooledText(out: usize, start: u32, end: u32, budget: usize): void {
-  const number = load<u8>(budget) > 1 && end - start < 16 ? numberOf(start, end - start, budget) : 0;
+  let number: u32 = 0;
+  if (load<u16>(budget) > 1) {
+    const length = end - start;
+    if (length < 16) number = numberOfShort(start, length, budget);
+    else if (length < <u32>POOL_TEXT_SIZE) number = numberOfLong(start, length, budget);
+  }
   if (number === 0) writeText(out, start, end);
   else writePooled(out, number);
 }
 
+/** The key of a short string is its bytes and its length. */
 // @inline
-function numberOf(start: u32, length: u32, budget: usize): u32 {
+function numberOfShort(start: u32, length: u32, budget: usize): u32 {
   const isInside = i8x16.lt_u(
     i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
     i8x16.splat(<i8>length),
   );
   const key = i8x16.replace_lane(v128.and(vectorAt(start), isInside), 15, <i8>length);
-  const low = i64x2.extract_lane(key, 0);
-  const high = i64x2.extract_lane(key, 1);
-  let slot = <u32>(<u64>((low ^ rotl(high, 29)) * 0x1e3779b97f4a7c15) >> (64 - SLOT_BITS));
+  return numberOf(i64x2.extract_lane(key, 0), i64x2.extract_lane(key, 1), start, length, budget, false);
+}
+
+/** The key of a long string is a hash and its length. */
+function numberOfLong(start: u32, length: u32, budget: usize): u32 {
+  let hash = load<u64>(start + length - 8, INPUT);
+  for (let at = start; at + 8 < start + length; at += 8) hash = rotl(hash * MIXER, 31) ^ load<u64>(at, INPUT);
+  return numberOf(hash, (<u64>length) << 56, start, length, budget, true);
+}
+
+// @inline
+function numberOf(low: u64, high: u64, start: u32, length: u32, budget: usize, isLong: bool): u32 {
+  let slot = <u32>(((low ^ rotl(high, 29)) * MIXER) >> (64 - SLOT_BITS));
   while (true) {
     const number = <u32>load<u16>(slot << 1, SLOTS);
     if (number === 0) break;
-    if (load<i64>(number << 4, ENTRIES) === low && load<i64>(number << 4, ENTRIES + 8) === high)
-      return number;
+    if (load<u64>(number << 4, KEYS) === low && load<u64>(number << 4, KEYS + 8) === high) {
+      if (!isLong || sameBytes(poolEntry(number), INPUT + start, length)) return number;
+    }
     slot = (slot + 1) & ((1 << SLOT_BITS) - 1);
   }
+  return addEntry(slot, low, high, start, length, budget);
+}
+
+function addEntry(slot: u32, low: u64, high: u64, start: u32, length: u32, budget: usize): u32 {
+  store<u16>(budget, load<u16>(budget) - 1);
   if (entryCount === POOL_CAPACITY) return 0;
-  store<u8>(budget, load<u8>(budget) - 1);
   store<u16>(slot << 1, entryCount, SLOTS);
-  v128.store(entryCount << 4, key, ENTRIES);
+  store<u64>(entryCount << 4, low, KEYS);
+  store<u64>(entryCount << 4, high, KEYS + 8);
+  memory.copy(poolEntry(entryCount), INPUT + start, length);
+  store<u8>(poolEntry(entryCount), length, POOL_TEXT_SIZE - 1);
   return entryCount++;
 }

@@ -7,8 +7,8 @@
 // A kernel may use the 128 bytes after the chunk.
 import { INPUT, UPPER_HALF } from "./layout";
 
-/** For `doubled`: no ASCII byte comes in pairs. */
-export const NO_PAIRS: u32 = 0x80;
+/** For `escaper`: no ASCII byte is one. */
+export const NO_ESCAPE: u32 = 0x80;
 
 let wideBase: usize = 0;
 let wideEnd: usize = 0;
@@ -17,6 +17,8 @@ let nextHigh: u32 = 0;
 let firstHigh: u32 = 0;
 let inputLength: u32 = 0;
 let isSingleByte = false;
+let hasNarrowCell = false;
+let numbersEnd: usize = 0;
 
 // @inline
 export function byteAt(index: u32): u32 {
@@ -29,6 +31,24 @@ export function vectorAt(index: u32): v128 {
 }
 
 // @inline
+export function isDigit(index: u32): bool {
+  return byteAt(index) - 0x30 < 10;
+}
+
+// @inline
+export function isSpace(byte: u32): bool {
+  return byte <= 0x20 && ((<u64>0x100002600 >> byte) & 1) !== 0;
+}
+
+/** Compares two runs of at least one byte. It reads up to seven bytes past their ends. */
+// @inline
+export function sameBytes(a: usize, b: usize, length: u32): bool {
+  let done: u32 = 0;
+  for (; done + 8 < length; done += 8) if (load<u64>(a + done) !== load<u64>(b + done)) return false;
+  return (load<u64>(a + done) ^ load<u64>(b + done)) << (<u64>(64 - 8 * (length - done))) === 0;
+}
+
+// @inline
 export function equal(bytes: v128, byte: u32): v128 {
   return i8x16.eq(bytes, i8x16.splat(<i8>byte));
 }
@@ -37,7 +57,9 @@ export function equal(bytes: v128, byte: u32): v128 {
  * Starts on a chunk. `wide` has room for two bytes for each of its bytes, and 64 more. If the chunk
  * is in a single-byte encoding, the characters of its upper half are in UTF-16 at `UPPER_HALF`.
  */
-export function begin(length: u32, wide: usize, singleByte: bool): void {
+export function begin(length: u32, wide: usize, numbers: usize, singleByte: bool): void {
+  hasNarrowCell = false;
+  numbersEnd = numbers;
   isSingleByte = singleByte;
   inputLength = length;
   wideBase = wide;
@@ -50,6 +72,11 @@ export function begin(length: u32, wide: usize, singleByte: bool): void {
 /** The chunk is ASCII before this index. */
 export function asciiLength(): u32 {
   return firstHigh;
+}
+
+/** Whether any cell is a range of the chunk itself. If none is, JavaScript need not make a string of it. */
+export function usesNarrow(): bool {
+  return hasNarrowCell;
 }
 
 function findHigh(from: u32): u32 {
@@ -85,38 +112,72 @@ function hasHigh(start: u32, end: u32): bool {
 // @inline
 export function writeText(out: usize, start: u32, end: u32): void {
   if (hasHigh(start, end)) {
-    writeWideText(out, start, end, NO_PAIRS);
+    writeWideText(out, start, end, NO_ESCAPE);
   } else {
     store<u32>(out, start);
     store<u32>(out, end, 4);
+    hasNarrowCell = true;
   }
+}
+
+// @inline
+export function writeCell(out: usize, value: u32, tag: i32): void {
+  store<u64>(out, <u64>value | ((<u64>tag) << 32));
+}
+
+/** Writes a cell of the tag `DOUBLE` or `DATE`. */
+// @inline
+export function writeDouble(out: usize, value: f64, tag: i32): void {
+  store<f64>(numbersEnd, value);
+  writeCell(out, <u32>(numbersEnd >> 3), tag);
+  numbersEnd += 8;
 }
 
 let rememberedHigh: u32 = 0;
 let rememberedWide: usize = 0;
+let rememberedNumbers: usize = 0;
 
 // @inline
 export function remember(): void {
   rememberedHigh = nextHigh;
   rememberedWide = wideEnd;
+  rememberedNumbers = numbersEnd;
 }
 
 /** Forgets the cells since `remember`, so that ranges can start again from there. */
 export function rewind(): void {
   nextHigh = rememberedHigh;
   wideEnd = rememberedWide;
+  numbersEnd = rememberedNumbers;
 }
 
-/** Writes the cell of a range in which the byte `doubled` comes in pairs that stand for one. */
-export function writeWideText(out: usize, start: u32, end: u32, doubled: u32): void {
+/** Writes the cell of a range in which the byte `escaper` makes the next one a literal, as the first of two quotes does. */
+export function writeWideText(out: usize, start: u32, end: u32, escaper: u32): void {
   store<i32>(out, ~wideLength());
-  appendRange(start, end, doubled);
+  appendRange(start, end, escaper);
   store<i32>(out, wideLength(), 4);
 }
 
 // @inline
 export function wideLength(): i32 {
   return <i32>(wideEnd - wideBase) >> 1;
+}
+
+/** The address of the UTF-16 buffer at an index. */
+// @inline
+export function wideAddress(index: i32): usize {
+  return wideBase + ((<usize>index) << 1);
+}
+
+/** Drops the end of the UTF-16 buffer, from an index on. */
+// @inline
+export function truncateWide(index: i32): void {
+  wideEnd = wideAddress(index);
+}
+
+export function appendUnits(address: usize, bytes: u32): void {
+  memory.copy(wideEnd, address, bytes);
+  wideEnd += bytes;
 }
 
 export function appendPoint(point: u32): void {
@@ -129,8 +190,8 @@ export function appendPoint(point: u32): void {
 }
 
 /** Transcodes a range onto the end of the UTF-16 buffer. */
-export function appendRange(start: u32, end: u32, doubled: u32): void {
-  const pairs = i8x16.splat(<i8>doubled);
+export function appendRange(start: u32, end: u32, escaper: u32): void {
+  const escapers = i8x16.splat(<i8>escaper);
   let to = wideEnd;
   let at = start;
   while (at < end) {
@@ -154,15 +215,16 @@ export function appendRange(start: u32, end: u32, doubled: u32): void {
       store<u16>(to, ((lead & 31) << 6) | (byteAt(at + 1) & 63));
       to += 2;
       at += 2;
-    } else if (lead === doubled) {
-      store<u16>(to, lead);
-      to += 2;
-      at += 2;
+    } else if (lead === escaper) {
+      const isAscii = byteAt(at + 1) < 0x80;
+      store<u16>(to, byteAt(at + 1));
+      to += u32(isAscii) << 1;
+      at += 1 + u32(isAscii);
     } else {
       const bytes = vectorAt(at);
       v128.store(to, i16x8.extend_low_i8x16_u(bytes));
       v128.store(to, i16x8.extend_high_i8x16_u(bytes), 16);
-      const run = min(firstHighLane(v128.or(bytes, i8x16.eq(bytes, pairs))), end - at);
+      const run = min(firstHighLane(v128.or(bytes, i8x16.eq(bytes, escapers))), end - at);
       to += run << 1;
       at += run;
     }

@@ -1,6 +1,6 @@
 /**
- * The grammar of a CSV row, in plain code and for every dialect. The kernel and the proof follow
- * it for the dialects that they take.
+ * The grammar of a CSV row, in plain code and for every dialect. The kernel follows it,
+ * and so does the proof for the dialects that it takes.
  */
 import { type Charset, InputError } from "@inputformat/core";
 import { NO_BYTE } from "../cells/layout.ts";

@@ -6,15 +6,17 @@ import {
   InputError,
   invalidBytes,
   LineCounter,
+  noticeOf,
   recordTooLarge,
   type Source,
 } from "@inputformat/core";
+import type { Field } from "../fields/options.ts";
 import { nextLine } from "../shared/bytes.ts";
 import { type Dialect, damageError, type Row, unquote } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";
 import { bestFit, headerBelowPaddedTitle, tableBelow } from "./recognise.ts";
 import { type Sample, type Trial, takeSample } from "./sample.ts";
-import { Shape } from "./shape.ts";
+import { fieldsShape, rowShape, type Shape } from "./shape.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const DELIMITER_BY_EXTENSION: Record<string, string> = { ".tsv": "\t", ".tab": "\t", ".psv": "|" };
@@ -38,7 +40,11 @@ export interface CsvHeader {
 }
 
 /** Settles the dialect and the columns from the top of a file. */
-export async function readHead(file: Source, options: CsvOptions): Promise<Head<CsvHeader, null>> {
+export async function readHead(
+  file: Source,
+  options: CsvOptions,
+  fields?: Field[],
+): Promise<Head<CsvHeader, null>> {
   const { charset } = file;
   const { header = true, ragged = false, nullValue } = options;
   const { start, skipped, sep } = await skipTop(file, options.skipRows);
@@ -60,12 +66,18 @@ export async function readHead(file: Source, options: CsvOptions): Promise<Head<
     names = first ? namesIn(sample.bytes, first, trial.dialect, start, charset) : options.columns;
     dataStart = start + Math.min(first ? first.end + 1 : 0, sample.bytes.length);
   }
+  const width = names?.length ?? first?.cells.length ?? 1;
+  const isEmpty = !first && typeof header === "boolean" && trial.starvedAt === undefined;
+  const shape = fields
+    ? fieldsShape(width, names, isEmpty ? [] : fields, ragged)
+    : rowShape(width, names, options);
   return {
     first: { offset: dataStart, state: null },
+    notices: shape.lacking.map((reason) => noticeOf("MISSING_COLUMN", reason, file.path)),
     header: {
       charset,
       dialect: trial.dialect,
-      shape: new Shape(names?.length ?? first?.cells.length ?? 1, names, options),
+      shape,
       ragged,
       nullValue: nullValue === undefined ? undefined : charset.encode(nullValue),
       dataStart,
@@ -111,7 +123,7 @@ function judge(
 
   const above = skipped + new LineCounter().add(bytes.subarray(0, top.start)).line - 1;
   const skip = `set \`skipRows: ${above}\``;
-  // A narrow header over wide rows is what `ragged` is for, and otherwise shows in the next row.
+  // With `ragged`, a narrow header above wide rows is allowed. Without it, the next row reports the mismatch.
   if (!mayHaveTitle || (table && table.trial === fit)) {
     return { trial, widthAdvice: `If the table starts on line ${above + 1}, below a title, ${skip}.` };
   }

@@ -1,10 +1,11 @@
 /** The CSV format. */
 import { FileInputFormat, type Syntax } from "@inputformat/core";
+import { FIELDS_FLAG } from "../fields/flag.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { isSimple } from "./framing.ts";
 import { type CsvHeader, readHead, TOO_LARGE_ADVICE } from "./head.ts";
 import { CsvKernel } from "./kernel.ts";
-import { type CsvOptions, type CsvRow, checkCsvOptions } from "./options.ts";
+import { type CsvOptions, type CsvRow, checkCsvOptions, csvFields } from "./options.ts";
 import { scanPlainRows } from "./plain-scan.ts";
 import { proveRowStart } from "./proof.ts";
 
@@ -18,7 +19,7 @@ export class CsvInputFormat<const O extends CsvOptions = Record<never, never>> e
   number,
   CsvRow<O>
 > {
-  constructor(options?: O & Record<Exclude<keyof O, keyof CsvOptions>, never>) {
+  constructor(options?: O & Pick<CsvOptions, "fields"> & Record<Exclude<keyof O, keyof CsvOptions>, never>) {
     const copy: CsvOptions = { ...options };
     checkCsvOptions(copy);
     checkEntryOptions(csvEntry, copy, new.target !== CsvInputFormat);
@@ -29,7 +30,8 @@ export class CsvInputFormat<const O extends CsvOptions = Record<never, never>> e
 
 function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, null> {
   const { delimiter, quote, escape: escaper, comment, header = true, skipRows } = options;
-  const kernel = new CsvKernel();
+  const fields = csvFields(options);
+  const kernel = new CsvKernel(options.decimal);
   return {
     framing: `csv/1 ${JSON.stringify({ delimiter, quote, escape: escaper, comment, header, skipRows })}`,
     isText: true,
@@ -38,7 +40,7 @@ function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, null
         "",
       ),
     tooLargeAdvice: TOO_LARGE_ADVICE,
-    head: (file) => readHead(file, options),
+    head: (file) => readHead(file, options, fields),
     align: async (file, cut, header, bounds) =>
       isSimple(header.dialect) ? proveRowStart(file, cut, header, bounds) : undefined,
     scanner: (header) => ({
@@ -68,8 +70,12 @@ export const csvEntry: FormatEntry = {
     },
     skipRows: { type: "count", help: "lines to skip at the top" },
     columns: { type: "list", help: "the columns to keep" },
+    fields: FIELDS_FLAG,
+    decimal: { type: "text", help: "the decimal mark of the numbers in --fields (default: .)" },
+    thousands: { type: "text", help: "what separates their thousands" },
     ragged: { type: "switch", help: "allow rows of any width" },
     nullValue: { type: "text", help: "an unquoted cell with this text is null" },
   },
   create: (options) => new CsvInputFormat(options),
+  forCounting: (options: CsvOptions) => (options.columns ? options : { fields: {}, ...options }),
 };

@@ -5,18 +5,26 @@
 // for each. Stage two runs the tokenizer over that list. A quote in an unquoted cell is a literal,
 // so the usual trick of masking quoted text by quote parity would be wrong here.
 
-import { CR, INPUT, LF, NO_BYTE, NULL } from "../cells/layout";
+import { CR, FORMAT_TABLES, INPUT, LF, NO_BYTE, NULL, SKIP } from "../cells/layout";
 import { bitWeights, maskOf } from "../cells/masks.as";
-import { writePooled, writePooledText } from "../cells/pool.as";
-import { byteAt, vectorAt, writeWideText } from "../cells/strings.as";
+import { writePooled } from "../cells/pool.as";
+import { byteAt, sameBytes, vectorAt, writeWideText } from "../cells/strings.as";
+import { writeValue } from "../cells/values.as";
+import { MARKER_ROOM } from "./constants";
 
 export * from "../cells/exports.as";
+export { beginNumbers } from "../cells/numbers.as";
+
+const DELIMITER: usize = FORMAT_TABLES;
+const COMMENT: usize = DELIMITER + MARKER_ROOM;
+const NULL_TEXT: usize = COMMENT + MARKER_ROOM;
 
 let rowCount: u32 = 0;
 let isDamaged = false;
-let keep: usize = 0;
-let keepLength: u32 = 0;
-let nullText: usize = 0;
+let quoteByte: u32 = 0;
+let escapeByte: u32 = 0;
+let delimiterLength: u32 = 0;
+let commentLength: u32 = 0;
 let nullLength: i32 = -1;
 
 export function count(): u32 {
@@ -28,24 +36,32 @@ export function damaged(): bool {
   return isDamaged;
 }
 
-/**
- * Chooses the columns that get cells. At `address` are a flag for each of `width` columns, one for
- * all later columns, and then the text of a null cell, if `nullBytes` is not negative. A flag
- * is 0 to skip a cell, and otherwise its column's budget in the pool.
- */
-export function select(address: usize, width: u32, nullBytes: i32): void {
-  keep = address;
-  keepLength = width;
-  nullText = address + width + 1;
+/** Takes the lengths of the markers in the format's tables. Without a text of null, that length is -1. */
+export function setDialect(
+  quote: u32,
+  escaper: u32,
+  delimiterBytes: u32,
+  commentBytes: u32,
+  nullBytes: i32,
+): void {
+  quoteByte = quote;
+  escapeByte = escaper;
+  delimiterLength = delimiterBytes;
+  commentLength = commentBytes;
   nullLength = nullBytes;
 }
 
 // @inline
-function markersAt(at: u32, delimiters: v128, quotes: v128): v128 {
+function markersAt(at: u32, delimiters: v128, quotes: v128, escapes: v128, isSimple: bool): v128 {
   const bytes = vectorAt(at);
   const ends = v128.or(i8x16.eq(bytes, i8x16.splat(<i8>LF)), i8x16.eq(bytes, i8x16.splat(<i8>CR)));
-  const others = v128.or(i8x16.eq(bytes, delimiters), i8x16.eq(bytes, quotes));
-  return v128.or(ends, others);
+  const usual = v128.or(ends, v128.or(i8x16.eq(bytes, delimiters), i8x16.eq(bytes, quotes)));
+  return isSimple ? usual : v128.or(usual, i8x16.eq(bytes, escapes));
+}
+
+// @inline
+function splatMarker(byte: u32): v128 {
+  return i8x16.splat(<i8>(byte === NO_BYTE ? LF : byte));
 }
 
 /** Writes the index of the lowest marker in `mask` to a slot, and returns the mask without it. */
@@ -55,20 +71,22 @@ function pop(mask: u64, block: u32, slot: usize): u64 {
   return mask & (mask - 1);
 }
 
-function listMarkers(length: u32, delimiter: u32, quote: u32, out: usize): void {
-  const delimiters = i8x16.splat(<i8>(delimiter === NO_BYTE ? LF : delimiter));
-  const quotes = i8x16.splat(<i8>(quote === NO_BYTE ? LF : quote));
+// @inline
+function listMarkers(length: u32, delimiter: u32, out: usize, isSimple: bool): void {
+  const delimiters = splatMarker(delimiter);
+  const quotes = splatMarker(quoteByte);
+  const escapes = splatMarker(escapeByte);
   const weights = bitWeights();
   for (let block: u32 = 0; block <= length; block += 64) {
     let mask = maskOf(
-      markersAt(block, delimiters, quotes),
-      markersAt(block + 16, delimiters, quotes),
-      markersAt(block + 32, delimiters, quotes),
-      markersAt(block + 48, delimiters, quotes),
+      markersAt(block, delimiters, quotes, escapes, isSimple),
+      markersAt(block + 16, delimiters, quotes, escapes, isSimple),
+      markersAt(block + 32, delimiters, quotes, escapes, isSimple),
+      markersAt(block + 48, delimiters, quotes, escapes, isSimple),
       weights,
     );
     const next = out + ((<usize>popcnt(mask)) << 2);
-    // Writing too many is cheaper than a loop whose length the processor cannot predict.
+    // Writing spare slots is cheaper than a loop whose length the processor cannot predict.
     do {
       mask = pop(pop(pop(pop(mask, block, out), block, out + 4), block, out + 8), block, out + 12);
       out += 16;
@@ -80,82 +98,121 @@ function listMarkers(length: u32, delimiter: u32, quote: u32, out: usize): void 
 }
 
 /**
- * For each whole row that starts before `stop` and is not blank, writes (start, end, width,
- * index of its first cell) to `rows`, and its selected cells to `cells`. Returns where those rows end.
+ * For each whole row that starts before `stop` and is not blank, writes (start, end, width, index of
+ * its first cell) to `rows`, and its cells to `cells`. Returns where those rows end. `selection` has
+ * a kind and a budget, as u16s, for each of `width` columns, and one more pair for all later ones.
  */
 export function scan(
   length: u32,
   stop: u32,
   atEnd: bool,
-  delimiter: u32,
-  quote: u32,
+  selection: usize,
+  width: u32,
   markers: usize,
   rows: usize,
   cells: usize,
 ): u32 {
   // A line end after the chunk stops every loop below.
   store<u8>(INPUT + length, LF);
-  listMarkers(length, delimiter, quote, markers);
   rowCount = 0;
   isDamaged = false;
-  const flags = keep;
-  const lastFlag = keepLength;
+  // The code is compiled twice, so that the usual dialects do not pay for the others.
+  if (delimiterLength <= 1 && commentLength === 0 && escapeByte === NO_BYTE)
+    return scanRows(length, stop, atEnd, selection, width, markers, rows, cells, true);
+  return scanRows(length, stop, atEnd, selection, width, markers, rows, cells, false);
+}
+
+/** Whether a marker that is no line end also fails to be a whole delimiter. */
+// @inline
+function isLiteral(at: u32, byte: u32, delimiter: u32): bool {
+  return (
+    byte !== LF && byte !== CR && (byte !== delimiter || !sameBytes(INPUT + at, DELIMITER, delimiterLength))
+  );
+}
+
+// @inline
+function scanRows(
+  length: u32,
+  stop: u32,
+  atEnd: bool,
+  selection: usize,
+  lastColumn: u32,
+  markers: usize,
+  rows: usize,
+  cells: usize,
+  isSimple: bool,
+): u32 {
+  const delimiter: u32 = delimiterLength === 0 ? NO_BYTE : load<u8>(DELIMITER);
+  const quote = quoteByte;
+  const escaper = isSimple || escapeByte === NO_BYTE ? quote : escapeByte;
   const nullBytes = nullLength;
+  listMarkers(length, delimiter, markers, isSimple);
   let marker = markers - 4;
   let start: u32 = 0;
   while (start < stop) {
     const rowStart = start;
     const rowCells = cells;
+    const isComment = !isSimple && commentLength > 0 && sameBytes(INPUT + start, COMMENT, commentLength);
     let width: u32 = 0;
     let end: u32;
     let ending: u32;
     do {
-      const flag = flags + min(width, lastFlag);
-      const isKept = load<u8>(flag) !== 0;
+      const column = selection + (min(width, lastColumn) << 2);
+      const kind: u32 = isComment ? SKIP : load<u16>(column);
       marker += 4;
       end = load<u32>(marker);
       ending = byteAt(end);
-      if (ending === quote && end === start) {
-        let quotePairs = -1;
-        do {
+      if (ending === quote && end === start && !isComment) {
+        let hasEscapes = false;
+        while (true) {
           do {
             marker += 4;
             end = load<u32>(marker);
             if (end >= length) return rowStart;
-          } while (byteAt(end) !== quote);
-          marker += 4;
+            ending = byteAt(end);
+          } while (ending !== quote && (isSimple || ending !== escaper));
           end++;
-          if (load<u32>(marker) !== end) {
-            isDamaged = true;
-            return rowStart;
+          const isNextListed = load<u32>(marker, 4) === end;
+          if (isNextListed) marker += 4;
+          if (escaper === quote ? byteAt(end) === quote : ending === escaper) {
+            if (end >= length) return rowStart;
+            hasEscapes = true;
+            continue;
           }
           ending = byteAt(end);
-          quotePairs++;
-        } while (ending === quote);
-        if (isKept) {
-          if (quotePairs > 0) writeWideText(cells, start + 1, end - 1, quote);
-          else writePooledText(cells, start + 1, end - 1, flag);
+          if (isNextListed && (isSimple || !isLiteral(end, ending, delimiter))) break;
+          isDamaged = true;
+          return rowStart;
+        }
+        if (kind !== SKIP) {
+          if (hasEscapes) writeWideText(cells, start + 1, end - 1, escaper);
+          else writeValue(cells, start + 1, end - 1, kind, column + 2);
           cells += 8;
         }
       } else {
-        while (ending === quote) {
+        while (isSimple ? ending === quote : isLiteral(end, ending, isComment ? NO_BYTE : delimiter)) {
           marker += 4;
           end = load<u32>(marker);
           ending = byteAt(end);
         }
-        if (isKept) {
-          writePooledText(cells, start, end, flag);
-          if (<i32>(end - start) === nullBytes) {
-            if (memory.compare(INPUT + start, nullText, nullBytes) === 0) writePooled(cells, NULL);
-          }
+        if (kind !== SKIP) {
+          const isNull =
+            <i32>(end - start) === nullBytes &&
+            (nullBytes === 0 || sameBytes(INPUT + start, NULL_TEXT, nullBytes));
+          if (isNull) writePooled(cells, NULL);
+          else writeValue(cells, start, end, kind, column + 2);
           cells += 8;
         }
       }
       width++;
       start = end + 1;
+      if (!isSimple && ending === delimiter) {
+        start = end + delimiterLength;
+        while (load<u32>(marker, 4) < start) marker += 4;
+      }
     } while (ending === delimiter);
     if (end === length && !atEnd) return rowStart;
-    if (end - rowStart < width) continue;
+    if (isComment || end - rowStart === (width - 1) * (isSimple ? 1 : delimiterLength)) continue;
     store<u32>(rows, rowStart);
     store<u32>(rows, end, 4);
     store<u32>(rows, width, 8);

@@ -1,19 +1,30 @@
 import assert from "node:assert";
 import { expect, test, vi } from "vitest";
 import { MARKERS, table } from "../../../../test/support/csv.ts";
+import { anyFields, TEXTS } from "../../../../test/support/fields.ts";
 import { forSeeds } from "../../../../test/support/random.ts";
 import { anyChunk, LATIN1, outcomeOf, recordsOf, sourceOf } from "../../../../test/support/scans.ts";
+import { compileBuilder } from "../cells/builder.ts";
+import { convert } from "../fields/convert.ts";
 import { readHead } from "./head.ts";
 import { CsvInputFormat } from "./index.ts";
 import { CsvKernel } from "./kernel.ts";
+import { csvFields } from "./options.ts";
 import { scanPlainRows } from "./plain-scan.ts";
 
 vi.mock("./plain-scan.ts", { spy: true });
-const kernel = new CsvKernel();
+vi.mock("../fields/convert.ts", { spy: true });
+vi.mock("../cells/builder.ts", { spy: true });
+const sharedKernel = new CsvKernel();
 
 /** Gives whether the kernel took the chunk. */
 async function assertKernelEqualsPlain(chunk, options, charset) {
-  const { header } = await readHead(sourceOf(Buffer.from("a,b,c\n"), charset), { skipRows: 0, ...options });
+  const { header } = await readHead(
+    sourceOf(Buffer.from("a,b,c\n"), charset),
+    { skipRows: 0, ...options },
+    csvFields(options),
+  );
+  const kernel = options.fields ? new CsvKernel() : sharedKernel;
   return [true, false].every((isWalk) => {
     const fast = outcomeOf((...given) => kernel.scan(given[0], header, given[1]), chunk, isWalk);
     if (fast.consumed === undefined) return assert.deepStrictEqual(fast.found, []);
@@ -27,7 +38,9 @@ async function assertKernelEqualsPlain(chunk, options, charset) {
 }
 
 const anyOptions = ({ pick }) => ({
-  delimiter: ",",
+  delimiter: pick([",", ",", "||", "§", ",;,"]),
+  escape: pick([undefined, undefined, "\\"]),
+  comment: pick([undefined, undefined, "#", "#a"]),
   header: ["a", "__proto__", "c"],
   columns: pick([undefined, ["c", "a"]]),
   quote: pick([undefined, undefined, false]),
@@ -37,16 +50,17 @@ const anyOptions = ({ pick }) => ({
 
 test("the kernel takes every valid chunk, and equals the plain scanner on it", () =>
   forSeeds(800, async (random) => {
-    const options = anyOptions(random);
+    // A comment could hide the quote that opens a cell, and make the rest invalid.
+    const options = { ...anyOptions(random), comment: undefined };
     const bytes = Buffer.from(`x\n${table(random, options)}`);
     assert.ok(await assertKernelEqualsPlain({ ...anyChunk(bytes, random), stop: bytes.length }, options));
   }));
 
 test("the kernel declines a mutated chunk, or equals the plain scanner on it", () =>
-  forSeeds(1500, async (random) => {
+  forSeeds(2500, async (random) => {
     const options = anyOptions(random);
     await assertKernelEqualsPlain(
-      anyChunk(random.mutate(table(random, options), [...MARKERS, [0xff]]), random),
+      anyChunk(random.mutate(table(random, options), [...MARKERS, "\\", "|", "#", [0xff]]), random),
       options,
     );
   }));
@@ -57,7 +71,7 @@ test("cells that repeat, which the kernel pools, equal the plain scanner's", () 
     const cell = (_, column) =>
       column % 3
         ? text(column % 3 === 1 ? 2 : 17, ["a", "\0", "é", "NA"])
-        : `"${below(5)}${"x".repeat(12 + below(4))}"`;
+        : `"${below(5)}${"x".repeat(pick([12, 14, 15, 30, 62, 63]))}"`;
     const header = Array.from({ length: pick([3, 150]) }, (_, column) => `c${column}`);
     const rows = Array.from({ length: 15_000 / header.length }, () => header.map(cell));
     const bytes = Buffer.from(rows.join("\n"), encoding);
@@ -73,4 +87,38 @@ test("the format reads an ordinary file without the plain scanner", async () => 
     { a: "é", b: 'x\n"y"' },
     0,
   ]);
+});
+
+test("with fields, the kernel equals the plain scanner", () =>
+  forSeeds(500, async (random) => {
+    const options = {
+      delimiter: ";",
+      header: ["a", "b"],
+      ragged: true,
+      fields: anyFields(random, ["a", "b", 1, 2]),
+    };
+    const bytes = Buffer.from(
+      `x;y\n${random.list(20, () => random.list(3, () => random.pick(TEXTS)).join(";")).join("\n")}`,
+    );
+    assert.ok(await assertKernelEqualsPlain({ ...anyChunk(bytes, random), stop: bytes.length }, options));
+  }));
+
+test("the kernel converts ordinary fields itself, in a file with comments and escapes", async () => {
+  for (const spy of [scanPlainRows, convert]) spy.mockClear();
+  const fields = { s: "string", n: "number", d: "date", b: "boolean", e: "number?" };
+  const text = `s,n,d,b,e\n${'# "c\n"\\"",-73.98765432101234,2024-01-31T09:30:15Z,true,\n'.repeat(9000)}`;
+  const records = await recordsOf(new CsvInputFormat({ fields, comment: "#", escape: "\\" }), text);
+  expect(records[8999].value).toEqual({
+    s: '"',
+    n: -73.98765432101234,
+    d: new Date("2024-01-31T09:30:15Z"),
+    b: true,
+    e: null,
+  });
+  expect([scanPlainRows.mock.calls.length, convert.mock.calls.length]).toEqual([0, 0]);
+});
+
+test("rows are made by the generated builder", async () => {
+  compileBuilder.mockReturnValueOnce(() => "built");
+  expect((await recordsOf(new CsvInputFormat(), "a,b\n1,2\n"))[0].value).toBe("built");
 });

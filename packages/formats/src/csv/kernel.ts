@@ -1,22 +1,30 @@
-/** Reads CSV with the kernel, which takes the dialects of single bytes. */
+/** Reads CSV with the kernel. */
 import type { Chunk } from "@inputformat/core";
-import { type Builder, compileBuilder } from "../cells/builder.ts";
-import { cellAt, Kernel, type Strings } from "../cells/kernel.ts";
-import { CR, LF, NO_BYTE } from "../cells/layout.ts";
-import { isSimple } from "./framing.ts";
+import type { Builder } from "../cells/builder.ts";
+import { type CellStore, Kernel, valueAt } from "../cells/kernel.ts";
+import { CR, FORMAT_TABLES, LF, NO_BYTE, SKIP } from "../cells/layout.ts";
+import { refuseMisfit } from "../fields/convert.ts";
+import { MARKER_ROOM } from "./constants.ts";
 import type { CsvHeader } from "./head.ts";
 import { WASM } from "./kernel.generated.ts";
 import { type RowSink, refuseWidth } from "./plain-scan.ts";
-import type { Cell, Shape } from "./shape.ts";
+import type { Shape } from "./shape.ts";
 
 interface CsvExports {
-  select(address: number, width: number, nullBytes: number): void;
+  beginNumbers(decimalMark: number): void;
+  setDialect(
+    quote: number,
+    escaper: number,
+    delimiterBytes: number,
+    commentBytes: number,
+    nullBytes: number,
+  ): void;
   scan(
     length: number,
     stop: number,
     atEnd: boolean,
-    delimiter: number,
-    quote: number,
+    selection: number,
+    width: number,
     markers: number,
     rows: number,
     cells: number,
@@ -27,64 +35,104 @@ interface CsvExports {
 
 /** In a small file, filling the pool would cost more than it saves. */
 const WORTH_POOLING = 2 ** 15;
-const KEEP_NOTHING = new Uint8Array(1);
+const SKIP_ALL = Uint16Array.of(SKIP, 0);
 
 export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "rows" | "cells"> {
+  readonly #decimalMark: number;
   /** Many small files mostly share one header, and so can share its optimised code. */
-  #latest: { source: string; build: Builder | undefined } | undefined;
+  #latest: { signature: string; build: Builder | undefined } | undefined;
 
-  constructor() {
-    super(WASM, { selection: 1, markers: 4, rows: 8, cells: 8 });
+  constructor(decimal = ".") {
+    super(WASM, { selection: 1, numbers: 4, markers: 4, rows: 8, cells: 8 });
+    this.#decimalMark = decimal < "\x80" ? decimal.charCodeAt(0) : NO_BYTE;
   }
 
   /** `Scanner.scan`. It gives `undefined` to leave the chunk, and the wording of its errors, to the plain scanner. */
   scan(chunk: Chunk, header: CsvHeader, sink?: RowSink): number | undefined {
     const { bytes, stop, atEnd } = chunk;
-    const { dialect, nullValue, shape } = header;
-    if (!isSimple(dialect)) return undefined;
-    if (!sink && stop === bytes.length && (dialect.quote === NO_BYTE || !bytes.includes(dialect.quote))) {
+    const { quote } = header.dialect;
+    if (!sink && stop === bytes.length && (quote === NO_BYTE || !bytes.includes(quote))) {
       const lastLf = bytes.lastIndexOf(LF);
       if (lastLf >= 0 && !bytes.includes(CR, lastLf)) return lastLf + 1;
     }
-    const isPooled = sink && bytes.length >= WORTH_POOLING;
-    const keep = isPooled ? shape.budgets : sink ? shape.keep : KEEP_NOTHING;
-    if (!this.load(bytes, header.charset, keep.length + (nullValue?.length ?? 0))) return undefined;
-    const { exports } = this;
+    const columns = sink ? header.shape.selection : SKIP_ALL;
+    if (!this.load(bytes, header.charset, columns.byteLength) || !this.#setDialect(header)) return undefined;
     const { selection, markers, rows, cells } = this.tables;
-    this.bytes.set(keep, selection);
-    if (nullValue) this.bytes.set(nullValue, selection + keep.length);
-    exports.select(selection, keep.length - 1, nullValue?.length ?? -1);
-    const delimiter = dialect.delimiter?.[0] ?? NO_BYTE;
-    const consumed = exports.scan(bytes.length, stop, atEnd, delimiter, dialect.quote, markers, rows, cells);
-    if (isPooled) keep.set(this.bytes.subarray(selection, selection + keep.length));
-    if (consumed === 0) return atEnd || exports.damaged() ? undefined : 0;
+    const loaded = new Uint16Array(this.bytes.buffer, selection, columns.length);
+    const isPooled = bytes.length >= WORTH_POOLING;
+    loaded.set(columns);
+    if (!isPooled) for (let budget = 1; budget < loaded.length; budget += 2) loaded[budget] = 0;
+    const consumed = this.exports.scan(
+      bytes.length,
+      stop,
+      atEnd,
+      selection,
+      columns.length / 2 - 1,
+      markers,
+      rows,
+      cells,
+    );
+    if (isPooled) columns.set(loaded);
+    if (consumed === 0) return atEnd || this.exports.damaged() ? undefined : 0;
     if (!sink) return consumed;
-    const strings = this.strings(consumed);
-    if (strings) this.#deliver(chunk, header, strings, sink);
-    return strings && consumed;
+    const store = this.store(consumed);
+    if (store) this.#deliver(chunk, header, store, sink);
+    return store && consumed;
   }
 
-  #deliver({ bytes, offset }: Chunk, header: CsvHeader, strings: Strings, sink: RowSink): void {
+  protected override reset(): void {
+    this.exports.beginNumbers(this.#decimalMark);
+  }
+
+  /** Declines markers that do not fit, and an escape that is also part of the delimiter. */
+  #setDialect({ dialect, nullValue }: CsvHeader): boolean {
+    const { delimiter, quote, escape: escaper, comment } = dialect;
+    for (const [index, marker] of [delimiter, comment, nullValue].entries()) {
+      if (marker && marker.length > MARKER_ROOM) return false;
+      if (marker) this.bytes.set(marker, FORMAT_TABLES + index * MARKER_ROOM);
+    }
+    this.exports.setDialect(
+      quote,
+      escaper,
+      delimiter?.length ?? 0,
+      comment?.length ?? 0,
+      nullValue?.length ?? -1,
+    );
+    return escaper === NO_BYTE || !delimiter?.includes(escaper);
+  }
+
+  #deliver({ bytes, offset }: Chunk, header: CsvHeader, store: CellStore, sink: RowSink): void {
     const { shape } = header;
     const { words } = this;
-    const { width, source } = shape;
-    if (this.#latest?.source !== source) this.#latest = { source, build: compileBuilder(source) };
+    const { width, signature } = shape;
+    if (this.#latest?.signature !== signature) this.#latest = { signature, build: shape.compile() };
     const { build } = this.#latest;
-    const last = (this.tables.rows >> 2) + this.exports.count() * 4;
-    for (let row = this.tables.rows >> 2; row < last; row += 4) {
+    const last = (this.tables.rows >>> 2) + this.exports.count() * 4;
+    for (let row = this.tables.rows >>> 2; row < last; row += 4) {
       const start = words[row];
       const found = words[row + 2];
-      if (found === width && build) sink.record(offset + start, build(words, words[row + 3], strings));
-      else if (found === width || header.ragged)
-        sink.record(offset + start, buildInLoop(shape, found, words, words[row + 3], strings));
-      else refuseWidth(found, header, offset + start, bytes.subarray(start, words[row + 1]), sink);
+      try {
+        if (found === width && build) sink.record(offset + start, build(words, words[row + 3], store));
+        else if (found === width || header.ragged)
+          sink.record(offset + start, buildInLoop(shape, found, words, words[row + 3], store));
+        else refuseWidth(found, header, offset + start, bytes.subarray(start, words[row + 1]), sink);
+      } catch (thrown) {
+        refuseMisfit(thrown, offset + start, bytes.subarray(start, words[row + 1]), sink);
+      }
     }
   }
 }
 
-function buildInLoop(shape: Shape, width: number, words: Int32Array, at: number, strings: Strings): unknown {
-  let kept = 0;
-  const cellOf = (_: unknown, column: number): Cell =>
-    shape.isKept(column) ? (cellAt(words, at + 2 * kept++, strings) as Cell) : "";
-  return shape.fromCells(Array.from({ length: width }, cellOf));
+function buildInLoop(
+  { selection, fromCells }: Shape,
+  width: number,
+  words: Int32Array,
+  at: number,
+  store: CellStore,
+): unknown {
+  const cells = new Array(width);
+  for (let column = 0, cell = 0; column < width; column++)
+    if (selection[Math.min(2 * column, selection.length - 2)] !== SKIP)
+      cells[column] = valueAt(words, at + 2 * cell++, store);
+  return fromCells(cells);
 }

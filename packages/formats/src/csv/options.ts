@@ -1,5 +1,6 @@
 /** The options of the CSV format, and their checks. */
 import { checkInteger, checkOption, checkText, OptionError, type TextFormatOptions } from "@inputformat/core";
+import { badField, checkFields, type Field, type Fields, type FieldsValue } from "../fields/options.ts";
 
 /** The options of `CsvInputFormat`. */
 export interface CsvOptions extends TextFormatOptions {
@@ -17,22 +18,32 @@ export interface CsvOptions extends TextFormatOptions {
   skipRows?: number;
   /** The columns to keep. The others are not decoded. */
   columns?: readonly string[];
+  /** The columns to keep, with their types. The others are not decoded. */
+  fields?: Fields;
+  /** The decimal mark of the numbers in `fields`. Default: `.`. */
+  decimal?: string;
+  /** What separates their thousands. Default: nothing does. */
+  thousands?: string;
   /** Allows rows of any width: missing cells are empty, and extra ones are `column_N`. */
   ragged?: boolean;
   /** An unquoted cell with this text is `null`. */
   nullValue?: string;
 }
 
+const MAX_COLUMNS = 2 ** 24;
+
 type CellOf<O> = "nullValue" extends keyof O ? string | null : string;
 
 /** The value that a `CsvInputFormat` with these options delivers. */
-export type CsvRow<O extends CsvOptions> = O extends { header: false }
-  ? CellOf<O>[]
-  : O extends { columns: readonly (infer Name extends string)[] }
-    ? Record<Name, CellOf<O>>
-    : O extends { header: readonly (infer Name extends string)[] }
-      ? Record<Name | (O extends { ragged: true } ? `column_${number}` : never), CellOf<O>>
-      : Record<string, CellOf<O>>;
+export type CsvRow<O extends CsvOptions> = O extends { fields: infer F }
+  ? FieldsValue<F, CellOf<O>>
+  : O extends { header: false }
+    ? CellOf<O>[]
+    : O extends { columns: readonly (infer Name extends string)[] }
+      ? Record<Name, CellOf<O>>
+      : O extends { header: readonly (infer Name extends string)[] }
+        ? Record<Name | (O extends { ragged: true } ? `column_${number}` : never), CellOf<O>>
+        : Record<string, CellOf<O>>;
 
 export function checkCsvOptions(options: CsvOptions): void {
   const { delimiter, quote = '"', escape: escaper, comment, header, columns, ragged, nullValue } = options;
@@ -57,6 +68,32 @@ export function checkCsvOptions(options: CsvOptions): void {
   if (columns && header === false) {
     throw new OptionError("`columns` picks by name, so give `header` a list of names instead of false.");
   }
+}
+
+/** The checked `fields`, if there are any. */
+export function csvFields({ fields, decimal, thousands, columns, header }: CsvOptions): Field[] | undefined {
+  for (const [name, mark] of Object.entries({ decimal, thousands })) {
+    checkOption(
+      name,
+      mark,
+      typeof mark === "string" && /^[^\d+\-eE]$/.test(mark),
+      'one character, such as "," or "."',
+    );
+    if (mark && !fields)
+      throw new OptionError(`\`${name}\` applies to the numbers in \`fields\`, so give that too.`);
+  }
+  if (thousands === (decimal ?? "."))
+    throw new OptionError(`\`thousands\` cannot be the decimal mark too. Set \`decimal\` to the file's.`);
+  if (fields === undefined) return undefined;
+  if (columns) throw new OptionError("`fields` and `columns` both choose columns, so give only one of them.");
+  const checked = checkFields(fields, { decimal: decimal ?? ".", thousands });
+  for (const { name, from } of checked) {
+    if (typeof from === "object" || (typeof from === "number" && from > MAX_COLUMNS))
+      throw badField(name, "a column's name or index for its from");
+    if (header === false && typeof from === "string")
+      throw badField(name, "a column's index for its from, since `header: false` leaves no names");
+  }
+  return checked;
 }
 
 function isCharacter(value: unknown): boolean {

@@ -2,9 +2,9 @@
 import { createRequire } from "node:module";
 import { type Charset, type Chunk, countOf, InputError, invalidBytes, type Sink } from "@inputformat/core";
 import { NO_BYTE } from "../cells/layout.ts";
+import { refuseMisfit } from "../fields/convert.ts";
 import { type Dialect, damageError, frameRow, isGap, looksEmpty, type Row } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
-import type { Cell } from "./shape.ts";
 
 export type RowSink = Sink<number, unknown>;
 
@@ -37,7 +37,7 @@ function deliverPlainRows({ bytes, offset }: Chunk, rows: Row[], header: CsvHead
       sink.bad(invalidBytes(charset, offset + start, bytes.subarray(start, end)));
       continue;
     }
-    const cells = decoded.next().value as Cell[];
+    const cells = decoded.next().value as (string | null)[];
     if (ranges.length !== shape.width && !header.ragged) {
       refuseWidth(ranges.length, header, offset + start, bytes.subarray(start, end), sink);
       continue;
@@ -46,7 +46,11 @@ function deliverPlainRows({ bytes, offset }: Chunk, rows: Row[], header: CsvHead
       const isNull = to - from === nullValue?.length && nullValue.compare(bytes, from, to) === 0;
       if (isNull && bytes[from] !== dialect.quote) cells[column] = null;
     }
-    sink.record(offset + start, shape.fromCells(cells));
+    try {
+      sink.record(offset + start, shape.fromCells(cells));
+    } catch (thrown) {
+      refuseMisfit(thrown, offset + start, bytes.subarray(start, end), sink);
+    }
   }
 }
 

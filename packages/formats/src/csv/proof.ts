@@ -84,7 +84,7 @@ async function runAll(
   for (let base = from; base < cut && runs.length > 1; base += PIECE) {
     const bytes = await file.read(base, Math.min(PIECE, cut - base));
     for (let at = 0; at < bytes.length; ) {
-      // A quote is one step. So is all up to the next quote, as only its last byte sets the state.
+      // Each quote is one step. The bytes between quotes are one step too, because only the last of them decides the state.
       const quoteAt = bytes.indexOf(markers.quote, at);
       const next = quoteAt < 0 ? bytes.length : Math.max(quoteAt, at + 1);
       let lineEnd = next - 1;

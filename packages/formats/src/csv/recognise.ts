@@ -28,7 +28,7 @@ export function bestFit(
   const score = agreement(best, width);
   if (score === 0)
     return width === undefined || width < 2 ? undefined : bestFit(trials, undefined, preferred);
-  // One short row must not hand the file to a comma that happens to be in every line.
+  // Another delimiter must not win merely because one row is short under the right one.
   const rivals = others.filter(
     (trial) =>
       agreement(trial, width) === score ||

@@ -4,12 +4,12 @@ import { type Damage, type Dialect, dialectOf, frameRow, isGap, looksEmpty, type
 import type { CsvOptions } from "./options.ts";
 
 const FIRST_READ = 2 ** 14;
-const MOST_ROWS = 50;
+const MAX_ROWS = 50;
 /** The sample grows until it has this many rows, or this many bytes and a header and a row. */
 const ENOUGH_ROWS = 10;
 const ENOUGH_BYTES = 2 ** 18;
 /** Empty lines or comments without end must not make it grow for ever. */
-const MOST_BYTES = 2 ** 24;
+const MAX_BYTES = 2 ** 24;
 
 /** The first rows of a file, as one delimiter frames them. */
 export interface Trial {
@@ -44,16 +44,16 @@ export async function takeSample(
       starvedAt !== undefined &&
       rows.length < enough &&
       size - starvedAt <= file.maxRecordBytes &&
-      starvedAt <= Math.max(file.maxRecordBytes, MOST_BYTES);
+      starvedAt <= Math.max(file.maxRecordBytes, MAX_BYTES);
     if (!trials.some(wantsMore)) return { bytes, trials };
   }
 }
 
 function frameRows(bytes: Buffer, atEnd: boolean, delimiter: string | undefined, dialect: Dialect): Trial {
   const trial: Trial = { delimiter, dialect, rows: [] };
-  // A delimiter that does not occur frames as no delimiter does, so its first row says it all.
+  // If the delimiter never occurs, every row has one cell, so one row is enough.
   const isAbsent = dialect.delimiter && !bytes.includes(dialect.delimiter);
-  for (let at = 0; trial.rows.length < (isAbsent ? 1 : MOST_ROWS) && (at < bytes.length || !atEnd); ) {
+  for (let at = 0; trial.rows.length < (isAbsent ? 1 : MAX_ROWS) && (at < bytes.length || !atEnd); ) {
     const row = frameRow(bytes, at, atEnd, dialect);
     if (!row) return { ...trial, starvedAt: at };
     if ("code" in row) return { ...trial, damage: row };

@@ -1,57 +1,132 @@
 /** The columns of a CSV file: their names, which of them are kept, and how a row becomes a value. */
 import { InputError, quoted } from "@inputformat/core";
-import { cellSource, propertyKey } from "../cells/builder.ts";
-import { POOL_BUDGET } from "../cells/layout.ts";
+import { type Builder, cellSource, compileBuilder, propertyKey, WIDEST_LITERAL } from "../cells/builder.ts";
+import { poolBudgetFor, valueAt } from "../cells/kernel.ts";
+import { AS_TEXT, SKIP } from "../cells/layout.ts";
+import { fieldsBuilder, kindOfText } from "../fields/builder.ts";
+import { recordOf } from "../fields/convert.ts";
+import { jsonFinder } from "../fields/json.ts";
+import type { Field } from "../fields/options.ts";
+import { tryParse } from "../shared/parse-json.ts";
 import type { CsvOptions } from "./options.ts";
 
-export type Cell = string | null;
-
 /** How the cells of a file's rows become values. */
-export class Shape {
-  readonly width: number;
-  /** 1 for each column whose cells are wanted, and one more flag for all cells past the width. */
-  readonly keep: Uint8Array;
-  /** The same flags, as what is left of each column's budget in the kernel's pool. */
-  readonly budgets: Uint8Array;
-  /** The expression that builds a row of the right width from the kernel's cells. */
-  readonly source: string;
-  /** The name and column of each property. Left out where rows are arrays. */
-  readonly #fields: Map<string, number> | undefined;
+export interface Shape {
+  width: number;
+  /** For each column, what the kernel is to make of it and its budget in the pool. The last pair is for all later columns. */
+  selection: Uint16Array;
+  /** A sentence for each optional field whose column the file lacks. */
+  lacking: string[];
+  /** Two shapes of one format that have the same signature have the same builder. */
+  signature: string;
+  /** The builder for rows of the right width, unless `fromCells` must do. */
+  compile(): Builder | undefined;
+  /** Builds a row of any width from its cells by column, of which those that are skipped may be anything. */
+  fromCells(cells: unknown[]): unknown;
+}
 
-  /** `names` is `undefined` where rows are arrays. */
-  constructor(width: number, names: readonly string[] | undefined, { columns, ragged }: CsvOptions) {
-    this.width = width;
-    this.#fields = names && pick(uniqueNames(names), columns);
-    this.keep = new Uint8Array(width + 1).fill(columns ? 0 : 1);
-    for (const column of this.#fields?.values() ?? []) this.keep[column] = 1;
-    this.keep[width] = ragged && !columns ? 1 : 0;
-    this.budgets = this.keep.map((isKept) => isKept * POOL_BUDGET);
-    this.source = this.#literal();
-  }
+/** Rows as objects of strings, or without `names` as arrays. */
+export function rowShape(
+  width: number,
+  names: readonly string[] | undefined,
+  { columns, ragged }: CsvOptions,
+): Shape {
+  const members = names && pick(uniqueNames(names), columns);
+  const kinds = new Uint8Array(width + 1).fill(columns ? SKIP : AS_TEXT);
+  for (const column of members?.values() ?? []) kinds[column] = AS_TEXT;
+  if (!ragged) kinds[width] = SKIP;
+  return {
+    width,
+    selection: selectionOf(kinds),
+    lacking: [],
+    signature: JSON.stringify(members ? [...members] : width),
+    compile() {
+      if ((members?.size ?? width) > WIDEST_LITERAL) return undefined;
+      const cells = cellNumbers(kinds);
+      if (!members)
+        return compileBuilder(`[${Array.from({ length: width }, (_, cell) => cellSource(cell))}]`);
+      return compileBuilder(
+        `{ ${[...members].map(([name, column]) => `${propertyKey(name)}: ${cellSource(cells[column])}`)} }`,
+      );
+    },
+    fromCells(cells) {
+      while (cells.length < width) cells.push("");
+      if (!members) return cells;
+      // Without a prototype, an object is a hash table from the start, and `__proto__` an ordinary key.
+      const row = Object.create(null);
+      for (const [name, column] of members) row[name] = cells[column];
+      for (let column = width; column < cells.length && !columns; column++)
+        row[freeName(`column_${column + 1}`, { has: (name) => name in row })] = cells[column];
+      return Object.setPrototypeOf(row, Object.prototype);
+    },
+  };
+}
 
-  isKept(column: number): boolean {
-    return this.keep[Math.min(column, this.width)] === 1;
-  }
+/** Rows as objects of typed fields. */
+export function fieldsShape(
+  width: number,
+  given: readonly string[] | undefined,
+  fields: Field[],
+  isRagged: boolean,
+): Shape {
+  const names = uniqueNames(given ?? []);
+  const byName = new Map(names.map((name, column) => [name, column]));
+  const columns = fields.map(({ from }) =>
+    typeof from !== "number" ? byName.get(from as string) : from < width || isRagged ? from : undefined,
+  );
+  const absent = fields.filter((_, index) => columns[index] === undefined);
+  const required = absent.filter(({ isOptional }) => !isOptional).map(({ from }) => from as string | number);
+  if (required.length > 0) throw unknownColumns("fields", required, given && names, width);
 
-  /** Builds a row of any width from its cells by column. Those not kept may be left out. */
-  fromCells(cells: Cell[]): unknown {
-    while (cells.length < this.width) cells.push("");
-    if (!this.#fields) return cells;
-    const row = new Map([...this.#fields].map(([name, column]) => [name, cells[column]]));
-    for (let column = this.width; column < cells.length && this.isKept(column); column++) {
-      row.set(freeName(`column_${column + 1}`, row), cells[column]);
-    }
-    return Object.fromEntries(row);
+  const kinds = new Uint8Array(
+    columns.reduce((most: number, column = 0) => Math.max(most, column + 1), width) + 1,
+  );
+  for (const [index, column] of columns.entries()) {
+    const kind = kindOfText(fields[index]);
+    if (column !== undefined)
+      kinds[column] = kinds[column] === SKIP || kinds[column] === kind ? kind : AS_TEXT;
   }
+  const numbers = cellNumbers(kinds);
+  const cells = columns.map((column = width) => (column < width ? numbers[column] : undefined));
+  return {
+    width,
+    selection: selectionOf(kinds),
+    lacking: absent.map(
+      ({ name, from }) =>
+        `There is no column ${JSON.stringify(from)}, so the field ${quoted(name)} is null in every row. If that is not meant, correct it in \`fields\`.`,
+    ),
+    signature: String(cells),
+    compile: () =>
+      fieldsBuilder(fields, cells, (index, words, at, store) =>
+        cells[index] === undefined
+          ? undefined
+          : foundIn(fields[index], valueAt(words, at + 2 * cells[index], store)),
+      ),
+    fromCells(row) {
+      while (row.length < width) row.push("");
+      return recordOf(fields, (field, index) => foundIn(field, row[columns[index] ?? row.length]));
+    },
+  };
+}
 
-  #literal(): string {
-    let kept = 0;
-    const reads = Array.from(this.keep.subarray(0, this.width), (isKept) =>
-      isKept ? cellSource(kept++) : "",
-    );
-    const property = ([name, column]: [string, number]): string => `${propertyKey(name)}: ${reads[column]}`;
-    return this.#fields ? `{ ${[...this.#fields].map(property)} }` : `[${reads}]`;
-  }
+/** A list is written into its cell as JSON. */
+function foundIn(field: Field, cell: unknown): unknown {
+  const isJson = field.isList && typeof cell === "string" && Array.isArray(tryParse(JSON.parse, cell));
+  return isJson ? jsonFinder(cell)(field, Infinity) : cell;
+}
+
+function selectionOf(kinds: Uint8Array): Uint16Array {
+  const selection = new Uint16Array(2 * kinds.length).fill(
+    poolBudgetFor(kinds.filter((kind) => kind === AS_TEXT).length),
+  );
+  for (const [column, kind] of kinds.entries()) selection[2 * column] = kind;
+  return selection;
+}
+
+/** For each column, how many cells the kernel writes before its own. */
+function cellNumbers(kinds: Uint8Array): number[] {
+  let count = 0;
+  return Array.from(kinds, (kind) => (kind === SKIP ? count : count++));
 }
 
 /** Renames blank and repeated names, never to a name that another column has. */
@@ -81,11 +156,23 @@ function pick(names: string[], columns: readonly string[] | undefined): Map<stri
   if (!columns) return all;
   const unknown = columns.filter((name) => !all.has(name));
   if (unknown.length === 0) return new Map(columns.map((name) => [name, all.get(name) as number]));
-  const list = (some: string[]): string =>
+  throw unknownColumns("columns", unknown, names, names.length);
+}
+
+function unknownColumns(
+  option: string,
+  unknown: (string | number)[],
+  names: string[] | undefined,
+  width: number,
+): InputError {
+  const list = (some: (string | number)[]): string =>
     some
       .slice(0, 250)
-      .map((name) => quoted(name, 80))
+      .map((name) => (typeof name === "number" ? name : quoted(name, 80)))
       .join(", ") + (some.length > 250 ? ", …" : "");
-  const reason = `There is no column ${list(unknown)}. Give \`columns\` names from these: ${list(names)}.`;
-  throw new InputError("UNKNOWN_COLUMN", reason);
+  const choice = names ? `names from these: ${list(names)}` : `indexes from 0 to ${width - 1}`;
+  return new InputError(
+    "UNKNOWN_COLUMN",
+    `There is no column ${list(unknown)}. Give \`${option}\` ${choice}.`,
+  );
 }

@@ -2,6 +2,19 @@
 
 /** In place of where a value ends: it nests deeper than is allowed. */
 export const TOO_DEEP = -2;
-export const MOST_TEMPLATES = 8;
+export const MAX_TEMPLATES = 8;
 /** The room for each template, from `FORMAT_TABLES` up. */
 export const TEMPLATE_SIZE = 8192;
+
+/** In place of a template's number on the tape: the record is left to the plain code, is one `RAW` cell, or has the cells of `fields`. */
+export const DECLINED = -1;
+export const UNMATCHED = -2;
+export const PICKED = -3;
+
+/** The spaces of keys: as the file's bytes, in UTF-16 for a key with escapes, and as an array's index in four bytes. */
+export const BY_BYTES = 0;
+export const BY_UTF16 = 1;
+export const BY_INDEX = 2;
+
+/** A template and its holes may each nest this deep, so a record that matches is within the limit on nesting. */
+export const DEEPEST_HOLE = 64;

@@ -2,7 +2,7 @@
 
 import { INCOMPLETE } from "../cells/layout";
 import { bitWeights, maskOf } from "../cells/masks.as";
-import { byteAt, equal, vectorAt } from "../cells/strings.as";
+import { byteAt, equal, isDigit, vectorAt } from "../cells/strings.as";
 import { TOO_DEEP } from "./constants";
 
 /** Square and curly brackets differ in one bit. */
@@ -23,32 +23,60 @@ function prefixParity(bits: u64): u64 {
   return parity ^ (parity << 32);
 }
 
-/** Where the object, array or string at `start` ends. It looks at 64 bytes at a time. */
+/** The state that one block of 64 bytes leaves to the next. */
+let escapedNext: u64 = 0;
+
+// @inline
+function hasBackslash(a: v128, b: v128, c: v128, d: v128): bool {
+  return v128.any_true(
+    v128.or(v128.or(equal(a, 0x5c), equal(b, 0x5c)), v128.or(equal(c, 0x5c), equal(d, 0x5c))),
+  );
+}
+
+/** The bytes of a block that come after a backslash which is not itself escaped. */
+// @inline
+function escapedIn(a: v128, b: v128, c: v128, d: v128, weights: v128): u64 {
+  let escaped = escapedNext;
+  escapedNext = 0;
+  if (!hasBackslash(a, b, c, d)) return escaped;
+  let backslashes =
+    maskOf(equal(a, 0x5c), equal(b, 0x5c), equal(c, 0x5c), equal(d, 0x5c), weights) & ~escaped;
+  while (backslashes !== 0) {
+    const lowest = backslashes & -backslashes;
+    escaped |= lowest << 1;
+    escapedNext = lowest >> 63;
+    backslashes &= ~(lowest | escaped);
+  }
+  return escaped;
+}
+
+/** Where the object, array or string at `start` ends. */
 export function valueEnd(start: u32, length: u32, maxDepth: i32): i32 {
-  const isString = byteAt(start) === 0x22;
+  return findEnd(start, length, maxDepth, false);
+}
+
+/**
+ * The walk over many records at once: gives the end of the last object or array from `start` on that
+ * closes before `stop`, inside the same container. What lies between them is for their reader to check.
+ */
+export function skipRun(start: u32, stop: u32, maxDepth: i32): i32 {
+  return findEnd(start, stop, maxDepth, true);
+}
+
+// @inline
+function findEnd(start: u32, length: u32, maxDepth: i32, isRun: bool): i32 {
+  const isString = !isRun && byteAt(start) === 0x22;
   const weights = bitWeights();
+  let lastEnd = start;
   let depth = 0;
   let inString: u64 = 0;
-  let escapedNext: u64 = 0;
+  escapedNext = 0;
   for (let block = start + u32(isString); block < length; block += 64) {
     const a = vectorAt(block);
     const b = vectorAt(block + 16);
     const c = vectorAt(block + 32);
     const d = vectorAt(block + 48);
-    let escaped = escapedNext;
-    escapedNext = 0;
-    if (
-      v128.any_true(v128.or(v128.or(equal(a, 0x5c), equal(b, 0x5c)), v128.or(equal(c, 0x5c), equal(d, 0x5c))))
-    ) {
-      let backslashes =
-        maskOf(equal(a, 0x5c), equal(b, 0x5c), equal(c, 0x5c), equal(d, 0x5c), weights) & ~escaped;
-      while (backslashes !== 0) {
-        const lowest = backslashes & -backslashes;
-        escaped |= lowest << 1;
-        escapedNext = lowest >> 63;
-        backslashes &= ~(lowest | escaped);
-      }
-    }
+    const escaped = escapedIn(a, b, c, d, weights);
     const quotes = maskOf(equal(a, 0x22), equal(b, 0x22), equal(c, 0x22), equal(d, 0x22), weights) & ~escaped;
     if (isString) {
       if (quotes !== 0) return block + <u32>ctz(quotes) + 1;
@@ -56,21 +84,19 @@ export function valueEnd(start: u32, length: u32, maxDepth: i32): i32 {
     }
     const quoted = prefixParity(quotes) ^ inString;
     inString = <u64>(<i64>quoted >> 63);
+    // Between records a backslash escapes nothing, so a run stops at one that is outside a string.
+    if (isRun && (escaped & ~quoted) !== 0) break;
     let found = maskOf(brackets(a), brackets(b), brackets(c), brackets(d), weights) & ~(quoted | escaped);
     for (; found !== 0; found &= found - 1) {
       const at = block + <u32>ctz(found);
       // Opening brackets have bit 1 set, and closing ones do not.
       depth += <i32>(byteAt(at) & 2) - 1;
-      if (depth === 0) return at + 1;
-      if (depth > maxDepth) return TOO_DEEP;
+      if (!isRun && depth === 0) return at + 1;
+      if (<u32>depth > <u32>maxDepth || (isRun && at >= length)) return isRun ? lastEnd : TOO_DEEP;
+      if (isRun) lastEnd = select(at + 1, lastEnd, depth === 0);
     }
   }
-  return INCOMPLETE;
-}
-
-// @inline
-export function isDigit(at: u32): bool {
-  return byteAt(at) - 0x30 < 10;
+  return isRun ? lastEnd : INCOMPLETE;
 }
 
 /** Whether the chunk has 16 digits in a row that are not a fraction. Any such run fills an aligned word. */

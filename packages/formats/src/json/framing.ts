@@ -1,10 +1,9 @@
 /** Finds where JSON values end, by their brackets and quotes alone. `JSON.parse` checks the rest. */
-import type { Charset, Chunk } from "@inputformat/core";
+import type { Chunk, Sink } from "@inputformat/core";
 import { INCOMPLETE } from "../cells/layout.ts";
 import { isSpace } from "../shared/bytes.ts";
 import { framePlainLines } from "../text/plain-lines.ts";
 import { TOO_DEEP } from "./constants.ts";
-import { parseExactly, tryParse } from "./parse.ts";
 
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;
@@ -15,32 +14,44 @@ export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const BACKSLASH = 0x5c;
 
-/** Frames and decodes the values of one chunk. */
+/** Frames the values of one chunk, and keeps a list of those that are records. */
 export interface Framer {
-  /** Adds the start and end of each whole line to `ranges`, and gives where they end. */
-  lines(chunk: Chunk, ranges: number[]): number;
   /** Where the object, array or string at `start` ends, or `INCOMPLETE` at `end`, or `TOO_DEEP`. */
   valueEnd(start: number, end: number, maxDepth: number): number;
-  /** The value of each range, given as starts and ends in turn. `undefined` stands for an invalid one. */
-  values(ranges: number[], charset: Charset): unknown[];
+  /** Adds a record to the list. Gives `false` if that is full. */
+  add(start: number, end: number): boolean;
+  /** Adds each whole line that is not blank, and gives where they end. */
+  addLines(chunk: Chunk): number;
+  /**
+   * Passes as many objects and arrays in a row as it likes, and gives the end of the last, or `start`.
+   * It adds them, unless this is the walk.
+   */
+  run(start: number, stop: number, maxDepth: number, hasCommas: boolean, isWalk: boolean): number;
+  /** Gives the list to a sink, in order. What it cannot decode goes to `decodePlainly`. */
+  deliver(
+    chunk: Chunk,
+    sink: Sink<number, unknown>,
+    decodePlainly: (start: number, end: number) => void,
+  ): void;
 }
 
 /** The reference for the kernel, and the way to read what it declines. */
 export function plainFramer(bytes: Buffer): Framer {
+  const ranges: [start: number, end: number][] = [];
+  const add = (start: number, end: number): boolean => ranges.push([start, end]) > 0;
   return {
-    lines: (chunk, ranges) => framePlainLines(chunk, (start, end) => ranges.push(start, end)),
     valueEnd: (start, end, maxDepth) => plainValueEnd(bytes, start, end, maxDepth),
-    values: (ranges, charset) =>
-      Array.from({ length: ranges.length / 2 }, (_, index) =>
-        tryParse(
-          parseExactly,
-          charset.decode(bytes.subarray(ranges[2 * index], ranges[2 * index + 1])) ?? "",
-        ),
-      ),
+    add,
+    addLines: (chunk) =>
+      framePlainLines(chunk, (start, end) => bytes.subarray(start, end).every(isSpace) || add(start, end)),
+    run: (start) => start,
+    deliver(_chunk, _sink, decodePlainly) {
+      for (const [start, end] of ranges) decodePlainly(start, end);
+    },
   };
 }
 
-function plainValueEnd(bytes: Buffer, start: number, end: number, maxDepth: number): number {
+export function plainValueEnd(bytes: Buffer, start: number, end: number, maxDepth: number): number {
   let depth = 0;
   let inString = false;
   for (let at = start; at < end; at++) {

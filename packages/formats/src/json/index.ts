@@ -8,6 +8,8 @@ import {
   type Syntax,
   type TextFormatOptions,
 } from "@inputformat/core";
+import { FIELDS_FLAG } from "../fields/flag.ts";
+import { checkFields, type Field, type Fields, type FieldsValue } from "../fields/options.ts";
 import { nextLine } from "../shared/bytes.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { JsonKernel } from "./kernel.ts";
@@ -20,12 +22,16 @@ export type JsonValue =
   null | boolean | number | bigint | string | JsonValue[] | { [key: string]: JsonValue };
 
 /** The options of `JsonInputFormat`. */
-export interface JsonOptions extends TextFormatOptions {
+export interface JsonOptions<F = Fields> extends TextFormatOptions {
+  /** The values to keep of each record, with their types. The rest is checked, and not decoded. */
+  fields?: F;
   /** Default: `lines` for `.jsonl` and `.ndjson`, and otherwise recognised from the top of the file. */
   layout?: Layout;
   /** The dotted path, or the list of keys, to the array whose elements are the records. */
   select?: string | readonly string[];
 }
+
+type Value<V, F> = string extends keyof F ? V : FieldsValue<F, JsonValue>;
 
 interface Header {
   charset: Charset;
@@ -36,10 +42,13 @@ const IF_ONE_DOCUMENT =
   "If it is one large document, give `select` the path to the array of records inside it.";
 const LINES_EXTENSIONS = [".jsonl", ".ndjson"];
 
-/** JSON values, keyed by offset. `V` states their type, and is not checked. */
-export class JsonInputFormat<V = JsonValue> extends FileInputFormat<number, V> {
-  constructor(options: JsonOptions = {}) {
-    const { layout, select } = options;
+/** JSON values, keyed by offset. Their type follows from `fields`. Without those, `V` states it, and is not checked. */
+export class JsonInputFormat<V = JsonValue, const F extends Fields = Fields> extends FileInputFormat<
+  number,
+  Value<V, F>
+> {
+  constructor(options: JsonOptions<F> = {}) {
+    const { layout, select, fields } = options;
     checkEntryOptions(jsonEntry, options, new.target !== JsonInputFormat);
     checkOption(
       "layout",
@@ -50,16 +59,22 @@ export class JsonInputFormat<V = JsonValue> extends FileInputFormat<number, V> {
     const path = typeof select === "string" ? select.split(".") : select;
     const isPath = Array.isArray(path) && path.every((key) => typeof key === "string");
     checkOption("select", select, isPath && select !== "", "a dotted path or a list of keys");
-    super({ ...options, syntax: jsonSyntax(layout, path) as Syntax<number, V> });
+    super({
+      ...options,
+      syntax: jsonSyntax(layout, path, fields === undefined ? fields : checkFields(fields)) as Syntax<
+        number,
+        Value<V, F>
+      >,
+    });
   }
 }
 
 function jsonSyntax(
   layout: Layout | undefined,
   path: readonly string[] | undefined,
+  fields: Field[] | undefined,
 ): Syntax<number, unknown, Header, OutlineState> {
-  const kernel = new JsonKernel();
-  const framerFor = kernel.framerFor.bind(kernel);
+  const { framerFor } = new JsonKernel(fields);
   async function targetOf(file: Source): Promise<Header["target"]> {
     const stated = layout ?? (LINES_EXTENSIONS.includes(contentExtensionOf(file.path)) ? "lines" : undefined);
     if (path)
@@ -90,8 +105,8 @@ function jsonSyntax(
       typeof target === "string" ? { offset: await nextLine(file, cut - 1, end), state: AT_TOP } : undefined,
     scanner: ({ charset, target }, state) =>
       typeof target === "string"
-        ? linesScanner(framerFor, charset, target === "lines so far")
-        : documentScanner(framerFor, target, charset, state),
+        ? linesScanner({ framerFor, charset, fields }, target === "lines so far")
+        : documentScanner({ framerFor, charset, fields }, target, state),
   };
 }
 
@@ -101,7 +116,9 @@ export const jsonEntry: FormatEntry = {
   flags: {
     ...TEXT_FLAGS,
     layout: { type: "text", help: "lines, array or stream (default: recognised)" },
+    fields: FIELDS_FLAG,
     select: { type: "path", help: "the dotted path to the array of records" },
   },
   create: (options) => new JsonInputFormat(options),
+  forCounting: (options) => ({ fields: {}, ...options }),
 };

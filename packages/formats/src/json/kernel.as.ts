@@ -1,5 +1,6 @@
 // The JSON kernel (AssemblyScript).
 export * from "../cells/exports.as";
-export { findLines, lineCount } from "../text/lines.as";
-export { hasLongInteger, valueEnd } from "./frame.as";
-export { matchAll } from "./match.as";
+export { addKey, beginKeys } from "../cells/keys.as";
+export { beginNumbers } from "../cells/numbers.as";
+export { hasLongInteger, skipRun, valueEnd } from "./frame.as";
+export { addLines, addRecord, addRun, beginTape, recordsEnd, tapeEnd } from "./tape.as";

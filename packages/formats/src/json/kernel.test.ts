@@ -1,9 +1,13 @@
 import assert from "node:assert";
+import { inspect } from "node:util";
 import { UTF8 } from "@inputformat/core";
 import { expect, test, vi } from "vitest";
+import { anyFields, JSON_PATHS, jsonRecord } from "../../../../test/support/fields.ts";
 import { DAMAGE, NEAR_MISSES, print, SCALARS, value } from "../../../../test/support/json.ts";
 import { forSeeds } from "../../../../test/support/random.ts";
 import { anyChunk, outcomeOf, recordsOf } from "../../../../test/support/scans.ts";
+import { convert } from "../fields/convert.ts";
+import { checkFields } from "../fields/options.ts";
 import { plainFramer } from "./framing.ts";
 import { JsonInputFormat } from "./index.ts";
 import { JsonKernel } from "./kernel.ts";
@@ -11,14 +15,17 @@ import { AT_TOP } from "./outline.ts";
 import { documentScanner, linesScanner } from "./scan.ts";
 
 vi.mock("./framing.ts", { spy: true });
+vi.mock("../fields/convert.ts", { spy: true });
 
-function assertKernelEqualsPlain(kernel, scannerWith, chunk, isWalk) {
-  const [fast, plain] = [kernel.framerFor.bind(kernel), plainFramer].map((framers) =>
-    outcomeOf(scannerWith(framers).scan, chunk, isWalk),
+function assertKernelEqualsPlain(kernel, scannerWith, chunk, isWalk, fields) {
+  const [fast, plain] = [kernel.framerFor, plainFramer].map((framerFor) =>
+    outcomeOf(scannerWith({ framerFor, charset: UTF8, fields }).scan, chunk, isWalk),
   );
+  // The kernel's walk leaves the commas between records for their reader to check.
+  if (isWalk && plain.consumed.code) return;
   assert.deepStrictEqual(fast, plain);
   // This also holds the order of the keys.
-  assert.strictEqual(JSON.stringify(fast.found), JSON.stringify(plain.found));
+  assert.strictEqual(inspect(fast.found, { depth: null }), inspect(plain.found, { depth: null }));
 }
 
 test("the kernel equals the plain framer on an array, valid or mutated", () => {
@@ -29,8 +36,7 @@ test("the kernel equals the plain framer on an array, valid or mutated", () => {
       random.list(8, () => value(random)),
     );
     const chunk = anyChunk(random.below(2) ? Buffer.from(text) : random.mutate(text, DAMAGE), random);
-    const scannerWith = (framers) =>
-      documentScanner(framers, { records: [], allowsMany: false }, UTF8, AT_TOP);
+    const scannerWith = (decoding) => documentScanner(decoding, { records: [], allowsMany: false }, AT_TOP);
     assertKernelEqualsPlain(kernel, scannerWith, chunk, random.below(4) === 0);
   });
 });
@@ -50,7 +56,7 @@ test("the kernel equals the plain framer on lines of a few shapes, which it lear
       );
       assertKernelEqualsPlain(
         kernel,
-        (framers) => linesScanner(framers, UTF8, false),
+        (decoding) => linesScanner(decoding, false),
         anyChunk(Buffer.from(lines.join("\n")), random),
       );
     }
@@ -74,3 +80,39 @@ test.each([
     parse.mockRestore();
   },
 );
+
+test("with fields, the kernel equals the plain code, on valid and mutated records", () =>
+  forSeeds(800, (random) => {
+    const fields = checkFields(anyFields(random, JSON_PATHS));
+    const records = random.list(8, () =>
+      random.below(9) ? jsonRecord(random) : `{"c":${random.pick([...SCALARS, ...NEAR_MISSES])}}`,
+    );
+    const isLines = random.below(2) === 0;
+    const text = isLines ? records.join(random.pick(["\n", "\r\n", " \n\n"])) : `[${records}]`;
+    const chunk = anyChunk(random.below(2) ? Buffer.from(text) : random.mutate(text, DAMAGE), random);
+    const scannerWith = (decoding) =>
+      isLines
+        ? linesScanner(decoding, false)
+        : documentScanner(decoding, { records: [], allowsMany: false }, AT_TOP);
+    assertKernelEqualsPlain(new JsonKernel(fields), scannerWith, chunk, false, fields);
+  }));
+
+test.each([
+  ["lines", (records) => records.join("\n")],
+  ["array", (records) => `[${records}]`],
+])("the kernel finds and converts ordinary fields in %s by itself", async (layout, write) => {
+  const fields = { n: { from: "in.é.1", type: "number" }, day: "date", gone: "string?" };
+  const parse = vi.spyOn(JSON, "parse");
+  convert.mockClear();
+  const text = write(Array(9000).fill('{"x":[{"y":"\\n"}], "day":"2024-01-31","in":{"\\u00e9":[0, 1.5]}}'));
+  const records = await recordsOf(new JsonInputFormat({ layout, fields }), text);
+  expect(records[8999].value).toEqual({ n: 1.5, day: new Date("2024-01-31"), gone: null });
+  expect([parse.mock.calls.length, convert.mock.calls.length]).toEqual([0, 0]);
+  parse.mockRestore();
+});
+
+test("the walk passes a run of records in one call", () => {
+  const bytes = Buffer.from(`${'{"a":"]\\"","b":[{}]},'.repeat(99)}[]],[]`);
+  const framer = new JsonKernel().framerFor(bytes, UTF8);
+  expect(framer.run(0, bytes.length, 9, true, true)).toBe(bytes.length - "],[]".length);
+});

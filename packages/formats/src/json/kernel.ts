@@ -1,73 +1,132 @@
-/** Frames and decodes JSON with the kernel, which learns templates for the shapes of record that repeat. */
-import type { Charset, Chunk } from "@inputformat/core";
-import { Kernel, type Strings } from "../cells/kernel.ts";
-import { FORMAT_TABLES, INCOMPLETE, INPUT } from "../cells/layout.ts";
-import type { LineExports } from "../text/lines.ts";
-import { MOST_TEMPLATES, TEMPLATE_SIZE } from "./constants.ts";
+/** Frames and decodes JSON with the kernel: into the wanted fields, or whole, by templates for the shapes of record that repeat. */
+import type { Charset, Chunk, Sink } from "@inputformat/core";
+import { type CellStore, Kernel, valueAt } from "../cells/kernel.ts";
+import type { KeyExports } from "../cells/keys.ts";
+import { FORMAT_TABLES, INCOMPLETE } from "../cells/layout.ts";
+import { Misfit, refuseMisfit } from "../fields/convert.ts";
+import type { Field } from "../fields/options.ts";
+import { MAX_DEPTH } from "../shared/nesting.ts";
+import { parseExactly } from "../shared/parse-json.ts";
+import { DECLINED, MAX_TEMPLATES, PICKED, TEMPLATE_SIZE, UNMATCHED } from "./constants.ts";
 import { type Framer, plainFramer } from "./framing.ts";
 import { WASM } from "./kernel.generated.ts";
-import { parseExactly } from "./parse.ts";
-import { type Template, templateOf, valueAt } from "./templates.ts";
+import { type Picker, pickerOf } from "./picker.ts";
+import { type Template, templateOf } from "./templates.ts";
 
-interface JsonExports extends LineExports {
+interface JsonExports extends KeyExports {
+  beginNumbers(decimalMark: number): void;
   valueEnd(start: number, length: number, maxDepth: number): number;
+  skipRun(start: number, stop: number, maxDepth: number): number;
   hasLongInteger(length: number): boolean;
-  matchAll(ranges: number, count: number, templates: number, length: number, out: number): number;
+  beginTape(tape: number, limit: number, length: number, templates: number): void;
+  tapeEnd(): number;
+  recordsEnd(): number;
+  addRecord(start: number, end: number, maxDepth: number): boolean;
+  addLines(stop: number, atEnd: boolean, maxDepth: number): number;
+  addRun(start: number, stop: number, maxDepth: number, hasCommas: boolean): number;
 }
 
 /** Learning a template costs about as much as parsing this many records. */
 const MISSES_TO_LEARN = 64;
+/** The words of a tape's entry before its cells. */
+const ENTRY = 3;
 
-export class JsonKernel extends Kernel<JsonExports, "ranges" | "tape"> implements Framer {
+export class JsonKernel extends Kernel<JsonExports, "keys" | "tape"> implements Framer {
+  readonly #picker: Picker | undefined;
   #templates: Template[] = [];
   /** How many records have matched no template since the last was learned. */
   #misses = 0;
-  /** With the room full, templates are learned anew after this many misses, and twice as many each time. */
+  /** When all template slots are used, they are cleared after this many misses. The threshold doubles each time. */
   #missesToStartOver = 2 ** 13;
   #length = 0;
   /** Whether the chunk may hold an integer outside the safe range, once that has been asked. */
   #hasBigInts: boolean | undefined;
 
-  constructor() {
-    super(WASM, { ranges: 8, tape: 12 });
+  constructor(fields?: Field[]) {
+    super(WASM, { keys: 1, numbers: 4, tape: 5 });
+    this.#picker = fields && pickerOf(fields);
   }
 
   /** The framer for a chunk, which holds until this is called again. It is the kernel, unless that declines. */
-  framerFor(bytes: Buffer, charset: Charset): Framer {
+  readonly framerFor = (bytes: Buffer, charset: Charset): Framer => {
+    if (!this.load(bytes, charset, this.#picker?.keysFor(charset).size)) return plainFramer(bytes);
     this.#length = bytes.length;
     this.#hasBigInts = undefined;
-    return this.load(bytes, charset) ? this : plainFramer(bytes);
-  }
-
-  lines({ bytes, stop, atEnd }: Chunk, ranges: number[]): number {
-    const { exports, tables, words } = this;
-    const consumed = exports.findLines(bytes.length, stop, atEnd, false, tables.tape);
-    const last = (tables.tape >> 2) + exports.lineCount() * 3;
-    for (let at = tables.tape >> 2; at < last; at += 3) ranges.push(words[at], words[at + 2]);
-    return consumed;
-  }
+    // The last fifth of the tape is room for the longest entry.
+    this.exports.beginTape(
+      this.tables.tape,
+      this.tables.tape + 4 * this.capacity,
+      bytes.length,
+      this.#templates.length,
+    );
+    return this;
+  };
 
   valueEnd(start: number, end: number, maxDepth: number): number {
     const found = this.exports.valueEnd(start, end, maxDepth);
     return found > end ? INCOMPLETE : found;
   }
 
-  values(ranges: number[], charset: Charset): unknown[] {
-    const { exports, tables } = this;
-    const count = ranges.length / 2;
-    this.words.set(ranges, tables.ranges >> 2);
-    this.#misses += exports.matchAll(tables.ranges, count, this.#templates.length, this.#length, tables.tape);
-    const strings = this.strings(ranges[ranges.length - 1]);
-    if (!strings) return plainFramer(this.bytes.subarray(INPUT)).values(ranges, charset);
-    const values = new Array(count);
-    const sample = this.#build(values, strings);
-    if (sample >= 0 && charset.isUtf8 && this.#misses >= MISSES_TO_LEARN)
-      this.#learn(this.bytes.toString("utf8", INPUT + ranges[2 * sample], INPUT + ranges[2 * sample + 1]));
-    return values;
+  add(start: number, end: number): boolean {
+    return this.exports.addRecord(start, end, MAX_DEPTH);
+  }
+
+  addLines({ stop, atEnd }: Chunk): number {
+    return this.exports.addLines(stop, atEnd, MAX_DEPTH);
+  }
+
+  run(start: number, stop: number, maxDepth: number, hasCommas: boolean, isWalk: boolean): number {
+    return isWalk
+      ? this.exports.skipRun(start, stop, maxDepth)
+      : this.exports.addRun(start, stop, maxDepth, hasCommas);
+  }
+
+  deliver(
+    { bytes, offset }: Chunk,
+    sink: Sink<number, unknown>,
+    decodePlainly: (start: number, end: number) => void,
+  ): void {
+    const { words } = this;
+    const [first, last] = [this.tables.tape >>> 2, this.exports.tapeEnd() >>> 2];
+    const store = first < last ? this.store(this.exports.recordsEnd()) : undefined;
+    let sample: Buffer | undefined;
+    for (let at = first; at < last; at += ENTRY + 2 * this.#cellCount(words[at + 2])) {
+      const start = words[at];
+      const how = store ? words[at + 2] : DECLINED;
+      let value: unknown;
+      try {
+        if (how !== DECLINED) value = this.#build(how, at + ENTRY, store as CellStore);
+      } catch (thrown) {
+        // Anything else is from `JSON.parse`, and the plain code words it.
+        if (thrown instanceof Misfit) {
+          refuseMisfit(thrown, offset + start, bytes.subarray(start, words[at + 1]), sink);
+          continue;
+        }
+      }
+      if (value === undefined) decodePlainly(start, words[at + 1]);
+      else sink.record(offset + start, value);
+      if (how === UNMATCHED && value !== undefined && ++this.#misses >= MISSES_TO_LEARN)
+        sample ??= bytes.subarray(start, words[at + 1]);
+    }
+    if (sample && this.charset.isUtf8) this.#learn(sample);
   }
 
   protected override reset(): void {
     this.#templates = [];
+    this.exports.beginNumbers(".".charCodeAt(0));
+    this.#picker?.keysFor(this.charset).install(this);
+  }
+
+  #cellCount(how: number): number {
+    if (how === PICKED) return (this.#picker as Picker).cellCount;
+    return how >= 0 ? this.#templates[how].holes : Number(how === UNMATCHED);
+  }
+
+  #build(how: number, at: number, store: CellStore): unknown {
+    if (how === PICKED) return (this.#picker as Picker).build(this.words, at, store);
+    return how === UNMATCHED
+      ? valueAt(this.words, at, store, this.#parse)
+      : this.#templates[how].build(this.words, at, store);
   }
 
   readonly #parse = (text: string): unknown => {
@@ -75,33 +134,14 @@ export class JsonKernel extends Kernel<JsonExports, "ranges" | "tape"> implement
     return this.#hasBigInts ? parseExactly(text) : JSON.parse(text);
   };
 
-  /** Fills in the values from the tape. Gives the index of a valid one that matched no template, or -1. */
-  #build(values: unknown[], strings: Strings): number {
-    const { words } = this;
-    let sample = -1;
-    for (let index = 0, at = this.tables.tape >> 2; index < values.length; index++) {
-      const template: Template | undefined = words[at] < 0 ? undefined : this.#templates[words[at]];
-      try {
-        values[index] = template
-          ? template.build(words, at + 1, strings)
-          : valueAt(words, at + 1, strings, this.#parse);
-        if (!template) sample = index;
-      } catch {
-        values[index] = undefined;
-      }
-      at += 1 + 2 * (template ? template.holes : 1);
-    }
-    return sample;
-  }
-
-  #learn(sample: string): void {
-    if (this.#templates.length === MOST_TEMPLATES) {
+  #learn(sample: Buffer): void {
+    if (this.#templates.length === MAX_TEMPLATES) {
       if (this.#misses < this.#missesToStartOver) return;
       this.#missesToStartOver *= 2;
       this.#templates = [];
     }
     const template = templateOf(sample, this.#parse);
-    // A record that has no template is likely to have many like it.
+    // If no template can be made, similar records will probably follow, so the next try waits longer.
     this.#misses = template ? 0 : -16 * MISSES_TO_LEARN;
     if (template)
       this.bytes.set(template.bytes, FORMAT_TABLES + (this.#templates.push(template) - 1) * TEMPLATE_SIZE);

@@ -3,10 +3,10 @@ import { InputError, type Source } from "@inputformat/core";
 import { INCOMPLETE } from "../cells/layout.ts";
 import { isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
+import { tryParse } from "../shared/parse-json.ts";
 import { TOO_DEEP } from "./constants.ts";
 import { OPEN_ARRAY, plainFramer } from "./framing.ts";
 import { AT_TOP, Outline } from "./outline.ts";
-import { tryParse } from "./parse.ts";
 
 /** One value on each line, the elements of one array, or values that follow each other. */
 export type Layout = "lines" | "array" | "stream";

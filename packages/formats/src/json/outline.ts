@@ -64,8 +64,8 @@ export class Outline {
       typeof records === "string" ? { documents: 0, none: -1 }[records] : records.length + 1;
   }
 
-  /** `Scanner.scan`, which adds the start and end of each record to `ranges`. */
-  walk(chunk: Chunk, framer: Framer, ranges?: number[]): number {
+  /** `Scanner.scan`, which adds each record to the framer's list unless this is the walk. */
+  walk(chunk: Chunk, framer: Framer, isWalk = true): number {
     const { bytes, stop } = chunk;
     const { state } = this;
     let at = 0;
@@ -80,10 +80,8 @@ export class Outline {
         this.#isRecordNext() &&
         (byte === OPEN_OBJECT || byte === OPEN_ARRAY || !isPunctuation(byte))
       ) {
-        end = this.#valueEnd(chunk, framer, at);
+        end = this.#records(chunk, framer, at, isWalk);
         if (end === INCOMPLETE) break;
-        if (this.#target.isOneLine) checkOneLine(chunk, at, end);
-        ranges?.push(at, end);
         this.#afterValue();
       } else {
         end = this.#token(chunk, framer, at);
@@ -113,6 +111,19 @@ export class Outline {
       onPath === this.#path.length &&
       (expects === "value" || expects === "first value")
     );
+  }
+
+  /** Takes one record or more, and gives the end of the last. */
+  #records(chunk: Chunk, framer: Framer, at: number, isWalk: boolean): number {
+    const { open } = this.state;
+    const { isOneLine, allowsMany } = this.#target;
+    const mayRun = !isOneLine && (open !== "" || allowsMany) && isPunctuation(chunk.bytes[at]);
+    const runEnd = mayRun ? framer.run(at, chunk.stop, MAX_DEPTH - open.length, open !== "", isWalk) : at;
+    if (runEnd > at) return runEnd;
+    const end = this.#valueEnd(chunk, framer, at);
+    if (end === INCOMPLETE) return end;
+    if (isOneLine) checkOneLine(chunk, at, end);
+    return isWalk || framer.add(at, end) ? end : INCOMPLETE;
   }
 
   #valueEnd({ bytes, offset, atEnd }: Chunk, framer: Framer, at: number): number {

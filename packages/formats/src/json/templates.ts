@@ -7,12 +7,12 @@
  * A template is true of any text that matches it, whichever file it was learned from.
  */
 import { type Builder, cellSource, compileBuilder, propertyKey } from "../cells/builder.ts";
-import type { Strings } from "../cells/kernel.ts";
-import { INTEGER, POOL_BUDGET, POOLED, RAW } from "../cells/layout.ts";
-import { TEMPLATE_SIZE } from "./constants.ts";
+import { valueAt } from "../cells/kernel.ts";
+import { POOL_BUDGET } from "../cells/layout.ts";
+import { DEEPEST_HOLE, TEMPLATE_SIZE } from "./constants.ts";
 
 /** The kernel reads a little past the end of a template. */
-const MOST_BYTES = TEMPLATE_SIZE - 64;
+const MAX_BYTES = TEMPLATE_SIZE - 64;
 const LONGEST_SAMPLE = 2 ** 16;
 const TOKEN = /"(?:[^"\\]+|\\.)*"|[{}[\]:,]|[^\s{}[\]:,"]+/g;
 
@@ -27,12 +27,13 @@ export interface Template {
 }
 
 /** The template of a valid record, if one would pay. Objects are part of it, and arrays are holes. */
-export function templateOf(text: string, parse: Parse): Template | undefined {
-  if (text.length > LONGEST_SAMPLE || !/^\s*\{/.test(text)) return undefined;
+export function templateOf(sample: Buffer, parse: Parse): Template | undefined {
+  const text = sample.length > LONGEST_SAMPLE ? "" : sample.toString();
+  if (!/^\s*\{/.test(text)) return undefined;
   const pieces: Buffer[] = [];
   const addLiteral = (literal: string, budget: number): void => {
     const bytes = Buffer.from(literal);
-    pieces.push(Buffer.of(bytes.length, bytes.length >> 8, budget), bytes);
+    pieces.push(Buffer.of(bytes.length, bytes.length >> 8, budget, budget >> 8), bytes);
   };
   let [code, holes, arrays, depth, copied, isKey] = ["", 0, 0, 0, 0, false];
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
@@ -46,14 +47,11 @@ export function templateOf(text: string, parse: Parse): Template | undefined {
       code += propertyKey(JSON.parse(token));
     } else {
       addLiteral(text.slice(copied, index), POOL_BUDGET);
-      // The kind that the sample has here is written out, and any other goes through a call.
-      const at = 2 * holes;
-      const tag = `words[at + ${at + 1}]`;
-      const usual =
-        token[0] === '"'
-          ? `${tag} >= ${POOLED} && ${tag} < ${RAW} ? ${cellSource(holes)}`
-          : `${tag} === ${INTEGER} ? words[at + ${at}]`;
-      code += `${usual} : valueAt(words, at + ${at}, strings, parse)`;
+      code += cellSource(
+        holes,
+        token[0] === '"' ? ["pooled", "text"] : ["number", "pooled"],
+        `valueAt(words, at + ${2 * holes}, store, parse)`,
+      );
       holes++;
       copied = index + token.length;
       depth = Number(token === "[");
@@ -63,21 +61,8 @@ export function templateOf(text: string, parse: Parse): Template | undefined {
   addLiteral(text.slice(copied), 0);
   const bytes = Buffer.concat(pieces);
   // Each array costs a call to JSON.parse of its own, which only several plain holes make up for.
-  if (bytes.length > MOST_BYTES || arrays * 3 > holes) return undefined;
+  if (bytes.length > MAX_BYTES || arrays * 3 > holes || code.split("{").length > DEEPEST_HOLE)
+    return undefined;
   const build = compileBuilder(code, { valueAt, parse });
   return build && { bytes, holes, build };
-}
-
-/** The value of a cell of any kind. */
-export function valueAt(
-  words: Int32Array,
-  at: number,
-  { narrow, wide, pool }: Strings,
-  parse: Parse,
-): unknown {
-  const start = words[at];
-  const tag = words[at + 1];
-  if (tag < 0) return tag === INTEGER ? start : pool[start];
-  const text = start >= 0 ? narrow.substring(start, tag & ~RAW) : wide.substring(~start, tag & ~RAW);
-  return tag < RAW ? text : parse(text);
 }

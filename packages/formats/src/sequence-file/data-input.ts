@@ -1,3 +1,5 @@
+/** Reads the numbers and strings of Java's DataInput. */
+
 /** Thrown by a read past the end. Whether that asks for more bytes or is damage depends on the caller. */
 export const RAN_OUT: unique symbol = Symbol("ran out");
 

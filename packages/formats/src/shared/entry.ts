@@ -11,6 +11,8 @@ export interface FormatEntry {
   flags: Record<string, Flag>;
   /** Takes what the flags gave, as JSON. The constructor checks it. */
   create(options: object): FileInputFormat<unknown, unknown>;
+  /** The options with which `count` checks the same records, and builds no values. */
+  forCounting?(options: object): object;
   /** What `read` should do to each value before it prints it, if anything. */
   presenter?(options: object): ((value: unknown) => unknown) | undefined;
 }
@@ -18,7 +20,9 @@ export interface FormatEntry {
 /** How an option is written on the command line. */
 export interface Flag {
   /** A `marker` is text in which `\t`, `\n`, `\r` and `\0` are understood. A `list` has commas, and a `path` dots. */
-  type: "text" | "marker" | "list" | "path" | "pattern" | "count" | "size" | "json" | "switch";
+  type: "text" | "marker" | "list" | "path" | "pattern" | "count" | "size" | "json" | "fields" | "switch";
+  /** Reads the text of a flag of the type `fields`, unless that is JSON. */
+  parse?(text: string): unknown;
   help: string;
   /** If the option can be `false`, what that means. It adds a `--no-` flag. */
   helpIfFalse?: string;

@@ -8,34 +8,40 @@ export function lineCount(): u32 {
   return count;
 }
 
-/** Writes (start, cell) at `out` for each whole line that starts before `stop`, or (start, nothing, end) without `decodes`. Returns their end. */
-export function findLines(length: u32, stop: u32, atEnd: bool, decodes: bool, out: usize): u32 {
+/** Where the line that `start` is in ends, or `length`. */
+// @inline
+export function lineEnd(start: u32, length: u32): u32 {
   const lf = i8x16.splat(<i8>LF);
   const cr = i8x16.splat(<i8>CR);
-  let start: u32 = 0;
-  count = 0;
-  while (start < stop) {
-    let end = start;
-    while (end < length) {
-      const first = vectorAt(end);
-      const second = vectorAt(end + 16);
-      const inFirst = v128.or(i8x16.eq(first, lf), i8x16.eq(first, cr));
-      const inSecond = v128.or(i8x16.eq(second, lf), i8x16.eq(second, cr));
-      if (v128.any_true(v128.or(inFirst, inSecond))) {
-        end += firstHighOfTwo(inFirst, inSecond);
-        break;
-      }
-      end += 32;
-    }
-    end = min(end, length);
-    const isCr = byteAt(end) === CR;
-    if (!atEnd && end + u32(isCr) >= length) break;
-    store<u32>(out, start);
-    if (decodes) writeText(out + 4, start, end);
-    else store<u32>(out, end, 8);
-    out += 12;
-    count++;
-    start = end + 1 + u32(isCr && byteAt(end + 1) === LF);
+  for (let at = start; at < length; at += 32) {
+    const first = vectorAt(at);
+    const second = vectorAt(at + 16);
+    const inFirst = v128.or(i8x16.eq(first, lf), i8x16.eq(first, cr));
+    const inSecond = v128.or(i8x16.eq(second, lf), i8x16.eq(second, cr));
+    if (v128.any_true(v128.or(inFirst, inSecond))) return min(at + firstHighOfTwo(inFirst, inSecond), length);
   }
-  return min(start, length);
+  return length;
+}
+
+/** Where the next line starts, or 0 if the line end at `end` may go on after the chunk. */
+// @inline
+export function afterLineEnd(end: u32, length: u32, atEnd: bool): u32 {
+  const isCr = byteAt(end) === CR;
+  return !atEnd && end + u32(isCr) >= length ? 0 : min(end + 1 + u32(isCr && byteAt(end + 1) === LF), length);
+}
+
+/** Writes (start, cell) at `out` for each whole line that starts before `stop`, unless `out` is 0. Returns their end. */
+export function findLines(length: u32, stop: u32, atEnd: bool, out: usize): u32 {
+  let start: u32 = 0;
+  for (count = 0; start < stop; count++) {
+    const end = lineEnd(start, length);
+    const next = afterLineEnd(end, length, atEnd);
+    if (next === 0) break;
+    if (out !== 0) {
+      store<u32>(out + count * 12, start);
+      writeText(out + count * 12 + 4, start, end);
+    }
+    start = next;
+  }
+  return start;
 }

@@ -5,9 +5,8 @@ import { nextLine } from "../shared/bytes.ts";
 import { WASM } from "./kernel.generated.ts";
 import { type LineSink, scanPlainLines } from "./plain-lines.ts";
 
-/** From lines.as.ts. */
-export interface LineExports {
-  findLines(length: number, stop: number, atEnd: boolean, decodes: boolean, out: number): number;
+interface LineExports {
+  findLines(length: number, stop: number, atEnd: boolean, out: number): number;
   lineCount(): number;
 }
 
@@ -20,13 +19,13 @@ export class LineKernel extends Kernel<LineExports, "lines"> {
   scan({ bytes, offset, stop, atEnd }: Chunk, charset: Charset, sink?: LineSink): number | undefined {
     if (!this.load(bytes, charset)) return undefined;
     const { exports, tables, words } = this;
-    const consumed = exports.findLines(bytes.length, stop, atEnd, sink !== undefined, tables.lines);
+    const consumed = exports.findLines(bytes.length, stop, atEnd, sink ? tables.lines : 0);
     if (!sink) return consumed;
-    const strings = this.strings(consumed);
-    if (!strings) return undefined;
-    const last = (tables.lines >> 2) + exports.lineCount() * 3;
-    for (let at = tables.lines >> 2; at < last; at += 3)
-      sink.record(offset + words[at], cellAt(words, at + 1, strings) as string);
+    const store = this.store(consumed);
+    if (!store) return undefined;
+    const last = (tables.lines >>> 2) + exports.lineCount() * 3;
+    for (let at = tables.lines >>> 2; at < last; at += 3)
+      sink.record(offset + words[at], cellAt(words, at + 1, store) as string);
     return consumed;
   }
 }

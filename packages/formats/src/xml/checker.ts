@@ -6,6 +6,7 @@
 import { quoted } from "@inputformat/core";
 import { INCOMPLETE } from "../cells/layout.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
+import { EXPANSION_RATIO, FREE_EXPANSION, MAX_EXPANSION } from "./constants.ts";
 import { BANNED_CHARACTER, characterOf, Fault, isName, NAME, SPACE } from "./grammar.ts";
 import { tokenEnd } from "./tokens.ts";
 
@@ -13,9 +14,6 @@ import { tokenEnd } from "./tokens.ts";
 export type Entities = ReadonlyMap<string, string>;
 
 const BUILT_IN = new Set(["lt", "gt", "amp", "quot", "apos"]);
-const FREE_EXPANSION = 2 ** 16;
-const EXPANSION_RATIO = 100;
-const MOST_EXPANSION = 2 ** 28;
 
 const TAG_NAME = new RegExp(`^<(${NAME})`);
 const ATTRIBUTE = new RegExp(`${SPACE}+(${NAME})${SPACE}*=${SPACE}*("[^"<]*"|'[^'<]*')`, "y");
@@ -30,7 +28,7 @@ export class Checker {
   readonly #entities: Entities;
   readonly #expanding = new Set<string>();
   /** How many more characters entities may bring in. */
-  #allowance = 0;
+  allowance = 0;
   /** Elements below this depth were opened outside the text that is being checked. */
   #floor = 0;
 
@@ -41,7 +39,7 @@ export class Checker {
 
   /** Sets the limit on expansion for the next record or token, which has this many bytes. */
   allowFor(bytes: number): this {
-    this.#allowance = Math.min(FREE_EXPANSION + EXPANSION_RATIO * bytes, MOST_EXPANSION);
+    this.allowance = Math.min(FREE_EXPANSION + EXPANSION_RATIO * bytes, MAX_EXPANSION);
     return this;
   }
 
@@ -148,8 +146,8 @@ export class Checker {
       throw new Fault(reason, 0, "UNKNOWN_ENTITY");
     }
     if (this.#expanding.has(name)) throw new Fault(`The entity ${quoted(name)} refers to itself.`);
-    this.#allowance -= replacement.length;
-    if (this.#allowance < 0 || this.#expanding.size * 10 >= MAX_DEPTH) {
+    this.allowance -= replacement.length;
+    if (this.allowance < 0 || this.#expanding.size * 10 >= MAX_DEPTH) {
       const reason = `Entities expand past the limit here: ${EXPANSION_RATIO} times the record's size, or ${MAX_DEPTH / 10} inside each other.`;
       throw new Fault(`${reason} Write the text out in the file.`, 0, "ENTITY_LIMIT");
     }
@@ -218,7 +216,7 @@ export function escapeText(text: string): string {
   return text.replace(/[&<>\t\n\r]/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-/** sax knows no names past U+FFFF and trips on `__proto__`, so those characters go to it in digits. */
+/** sax knows no names past U+FFFF and trips on `__proto__`, so such characters are replaced by their code numbers before it sees them. */
 function maskName(name: string): string {
   return name.replace(/[_\u{10000}-\u{effff}]/gu, (character) => `_${character.codePointAt(0)}_`);
 }

@@ -12,8 +12,10 @@ export interface XmlElement {
 export type XmlObject = string | { [name: string]: XmlObject | XmlObject[] };
 
 /** What `toObject` gives to a caller that names its arrays, and so knows the shape of the rest. */
-type WithArrays<Name extends string> = Record<string, Child> &
-  (string extends Name ? unknown : Record<Name, Child[]>);
+type WithArrays<Name extends string> = string extends Name
+  ? AllArrays
+  : Record<string, Child> & Record<Name, Child[]>;
+type AllArrays = { [child: string]: (AllArrays & string)[] } & Record<`@${string}` | "#text", string>;
 // biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller can know
 type Child = any;
 

@@ -1,7 +1,7 @@
 // Finds where a record ends (AssemblyScript). `plainRecordEnd` in tokens.ts is the reference.
 import { INCOMPLETE, INPUT } from "../cells/layout";
-import { byteAt, equal, firstHighLane, vectorAt } from "../cells/strings.as";
-import { BANG, endsName, GREATER, LESS, QUESTION, SLASH, sameBytes, startsCdata } from "./markup.as";
+import { byteAt, equal, firstHighLane, sameBytes, vectorAt } from "../cells/strings.as";
+import { BANG, endsName, GREATER, LESS, QUESTION, SLASH, startsCdata, startsComment } from "./markup.as";
 
 /** The index after the first `width` bytes from `from` that equal the little-endian `marker`. */
 function after(from: u32, length: u32, marker: u32, width: u32): u32 {
@@ -50,7 +50,7 @@ export function recordEnd(start: u32, nameLength: u32, length: u32): i32 {
     const name = next + 1 + u32(kind === SLASH);
     if (kind === QUESTION) {
       next = after(next + 2, length, 0x3e3f, 2);
-    } else if (load<u32>(next, INPUT) === 0x2d2d213c) {
+    } else if (startsComment(next)) {
       next = after(next + 4, length, 0x3e2d2d, 3);
     } else if (startsCdata(next)) {
       next = after(next + 9, length, 0x3e5d5d, 3);

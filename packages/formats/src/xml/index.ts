@@ -1,8 +1,11 @@
 /** The XML format. */
 import { checkOption, FileInputFormat, quoted, type Syntax, type TextFormatOptions } from "@inputformat/core";
+import { FIELDS_FLAG } from "../fields/flag.ts";
+import type { Field, Fields, FieldsValue } from "../fields/options.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { escapeText } from "./checker.ts";
 import { toObject, type XmlElement } from "./element.ts";
+import { xmlFields } from "./find.ts";
 import { isName } from "./grammar.ts";
 import { XmlKernel } from "./kernel.ts";
 import { readProlog } from "./prolog.ts";
@@ -11,17 +14,21 @@ import { type XmlHeader, XmlScanner, type XmlState } from "./scan.ts";
 export * from "./element.ts";
 
 /** The options of `XmlInputFormat`. */
-export interface XmlOptions extends TextFormatOptions {
+export interface XmlOptions<F = Fields> extends TextFormatOptions {
+  /** The values to keep of each record, with their types. The rest is checked, and not decoded. */
+  fields?: F;
   /** The name of the records. Without a prefix it matches under any. Default: the root's children. */
   tag?: string;
   /** The text of entities that the file uses but does not declare, or declares as external. */
   entities?: Readonly<Record<string, string>> | ReadonlyMap<string, string>;
 }
 
+type Value<F> = string extends keyof F ? XmlElement : FieldsValue<F, XmlElement | string>;
+
 /** XML elements at any depth, keyed by offset. Nothing external is ever loaded. */
-export class XmlInputFormat extends FileInputFormat<number, XmlElement> {
-  constructor(options: XmlOptions = {}) {
-    const { tag, entities = {} } = options;
+export class XmlInputFormat<const F extends Fields = Fields> extends FileInputFormat<number, Value<F>> {
+  constructor(options: XmlOptions<F> = {}) {
+    const { tag, entities = {}, fields } = options;
     checkEntryOptions(xmlEntry, options, new.target !== XmlInputFormat);
     checkOption(
       "tag",
@@ -34,15 +41,23 @@ export class XmlInputFormat extends FileInputFormat<number, XmlElement> {
     const isMap =
       typeof entities === "object" && given.every(([name, text]) => isName(name) && typeof text === "string");
     checkOption("entities", entities, isMap, "an object that gives a string for each name, without & and ;");
-    super({ ...options, syntax: xmlSyntax(tag, given) });
+    super({
+      ...options,
+      syntax: xmlSyntax(tag, given, fields === undefined ? fields : xmlFields(fields)) as Syntax<
+        number,
+        Value<F>
+      >,
+    });
   }
 }
 
 function xmlSyntax(
   tag: string | undefined,
   given: [string, string][],
-): Syntax<number, XmlElement, XmlHeader, XmlState> {
-  const kernel = new XmlKernel();
+  fields: Field[] | undefined,
+): Syntax<number, unknown, XmlHeader, XmlState> {
+  const kernel = new XmlKernel(fields);
+  const givenEntities = new Map(given.map(([name, text]) => [name, escapeText(text)]));
   return {
     framing: `xml/1 ${tag ?? ""}`,
     isText: true,
@@ -57,11 +72,12 @@ function xmlSyntax(
     async head(file) {
       const { charset } = file;
       const prolog = await readProlog(file);
-      const entities = new Map(given.map(([name, text]) => [name, escapeText(text)]));
+      // Files that declare nothing share one Map, so the kernel keeps its keys.
+      const entities = prolog.entities.size > 0 ? new Map(givenEntities) : givenEntities;
       for (const [name, replacement] of prolog.entities)
         if (replacement !== undefined) entities.set(name, replacement);
       return {
-        header: { charset, entities, tag: tag === undefined ? undefined : charset.encode(tag) },
+        header: { charset, entities, fields, tag: tag === undefined ? undefined : charset.encode(tag) },
         first: { offset: prolog.end, state: { open: [], hasRoot: false } },
       };
     },
@@ -75,6 +91,7 @@ export const xmlEntry: FormatEntry = {
   flags: {
     ...TEXT_FLAGS,
     tag: { type: "text", help: "the name of the records (default: the root's children)" },
+    fields: FIELDS_FLAG,
     entities: { type: "json", help: 'the text of undeclared entities, such as {"nbsp":" "}' },
     objects: { type: "switch", help: "print attributes as @name, and children by name", isForPrinting: true },
     arrays: {
@@ -85,8 +102,17 @@ export const xmlEntry: FormatEntry = {
   },
   create: ({ objects: _objects, arrays: _arrays, ...options }: Record<string, unknown>) =>
     new XmlInputFormat(options),
-  presenter: ({ objects, arrays }: { objects?: boolean; arrays?: string[] }) =>
-    objects || arrays
-      ? (element) => toObject(element as XmlElement, { arrays: arrays?.includes("*") || arrays })
-      : undefined,
+  forCounting: (options) => ({ fields: {}, ...options }),
+  presenter({ objects, arrays, fields }: { objects?: boolean; arrays?: string[]; fields?: Fields }) {
+    if (!objects && !arrays) return undefined;
+    const present = (value: unknown): unknown => {
+      if (Array.isArray(value)) return value.map(present);
+      const isElement = typeof value === "object" && value !== null && "children" in value;
+      return isElement ? toObject(value as XmlElement, { arrays: arrays?.includes("*") || arrays }) : value;
+    };
+    return fields
+      ? (record) =>
+          Object.fromEntries(Object.entries(record as object).map(([name, value]) => [name, present(value)]))
+      : present;
+  },
 };

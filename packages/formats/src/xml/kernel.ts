@@ -1,107 +1,142 @@
-/** Frames XML records with the kernel, and builds elements from its tokens. */
+/** Frames XML records with the kernel, and builds their fields or their elements from what it writes. */
 import type { Charset } from "@inputformat/core";
-import { cellAt, Kernel, type Strings } from "../cells/kernel.ts";
-import { END, TEXT } from "./constants.ts";
-import type { XmlElement } from "./element.ts";
+import type { Builder } from "../cells/builder.ts";
+import { Kernel, valueAt } from "../cells/kernel.ts";
+import { type Key, type KeyExports, KeyTable } from "../cells/keys.ts";
+import { AS_WHOLE, DESCEND, TREE } from "../cells/layout.ts";
+import { fieldsBuilder, kindOfText } from "../fields/builder.ts";
+import { recordOf } from "../fields/convert.ts";
+import type { Field } from "../fields/options.ts";
+import { type PathTree, pathTreeOf, type Wanted } from "../fields/paths.ts";
+import type { Entities } from "./checker.ts";
+import { BY_ATTRIBUTE, BY_ELEMENT, BY_TEXT } from "./constants.ts";
+import { entityKeys } from "./entities.ts";
+import { findIn, OWN_TEXT } from "./find.ts";
 import { isName } from "./grammar.ts";
 import { WASM } from "./kernel.generated.ts";
+import { TreeBuilder } from "./tree.ts";
 
-interface XmlExports {
+interface XmlExports extends KeyExports {
+  beginNumbers(decimalMark: number): void;
   recordEnd(start: number, nameLength: number, length: number): number;
-  beginTokens(table: number, length: number): void;
+  beginTokens(table: number, limit: number, length: number, roomForEntities: number): void;
   tokenize(start: number, maxDepth: number): number;
   tokensEnd(): number;
   names(): number;
   nameAddress(name: number): number;
+  forgetNames(): void;
 }
 
-export class XmlKernel extends Kernel<XmlExports, "tokens"> {
-  /** The kernel's names by number. "" stands for one that the fast path must not use. */
+export class XmlKernel extends Kernel<XmlExports, "keys" | "tokens"> {
+  readonly #fields: Field[] | undefined;
+  readonly #tree: PathTree;
+  readonly #buildFields: Builder | undefined;
+  /** The keys for the latest file, and whether this instance has them. */
+  #keys: { charset: Charset; entities: Entities; table: KeyTable; isInstalled?: boolean } | undefined;
+  /** The kernel's names by number. */
   #names: string[] = [];
+  #trees!: TreeBuilder;
 
-  constructor() {
-    super(WASM, { tokens: 8 });
+  constructor(fields?: Field[]) {
+    // Half of the UTF-16 buffer is room for entities.
+    super(WASM, { wide: 4, numbers: 1.5, keys: 1, tokens: 8 });
+    this.#fields = fields;
+    this.#tree = pathTreeOf(fields?.map(wantedFor) ?? [{ steps: [], kind: AS_WHOLE }]);
+    const { places } = this.#tree;
+    this.#buildFields =
+      fields &&
+      fieldsBuilder(
+        fields,
+        places.map(({ cell }) => cell),
+        (index, words, at, store) => {
+          const cell = at + 2 * places[index].cell;
+          const isTree = words[cell + 1] === TREE || fields[index].isList;
+          return isTree
+            ? findIn(this.#trees.matches(cell), fields[index], places[index].depth)
+            : valueAt(words, cell, store);
+        },
+      );
   }
 
-  override load(bytes: Buffer, charset: Charset): boolean {
-    if (!super.load(bytes, charset)) return false;
-    this.exports.beginTokens(this.tables.tokens, bytes.length);
-    if (this.exports.names() === 0) this.reset();
+  /** `load`, for a file with these entities. */
+  begin(bytes: Buffer, charset: Charset, entities: Entities): boolean {
+    if (this.#keys?.charset !== charset || this.#keys.entities !== entities) {
+      const keys = [
+        ...this.#tree.edges.flatMap((edge) => keysOf(edge, charset)),
+        ...entityKeys(entities, charset),
+      ];
+      this.#keys = { charset, entities, table: new KeyTable(keys, this.#tree) };
+    }
+    if (!this.load(bytes, charset, this.#keys.table.size)) return false;
+    if (!this.#keys.isInstalled) this.#keys.table.install(this);
+    this.#keys.isInstalled = true;
+    // The last eighth of the table is room for what one tag or one record's cells can add.
+    this.exports.beginTokens(
+      this.tables.tokens,
+      this.tables.tokens + 7 * this.capacity,
+      bytes.length,
+      this.capacity,
+    );
+    if (this.exports.names() === 0) this.#names = [];
     return true;
   }
 
-  /** The builder for the records in the first `length` bytes of the chunk, unless the kernel declines them. */
-  treeBuilder(length: number): TreeBuilder | undefined {
+  /** The builder for the records in the first `length` bytes of the chunk, unless the kernel declines them. It may throw a `Misfit`. */
+  builder(length: number): ((address: number) => unknown) | undefined {
+    const { words } = this;
+    const store = this.#learnNames() && this.store(length);
+    if (!store) return undefined;
+    const [trees, fields, buildFields] = [
+      new TreeBuilder(words, store, this.#names),
+      this.#fields,
+      this.#buildFields,
+    ];
+    this.#trees = trees;
+    if (!fields || !buildFields) return (address) => trees.build(words[address >>> 2]);
+    const hasCells = (this.#tree.root & DESCEND) === DESCEND;
+    return (address) => {
+      const at = address >>> 2;
+      if (hasCells && words[at + 1] !== TREE) return buildFields(words, at, store);
+      const elements = trees.matches(at);
+      return recordOf(fields, (field) => findIn(elements, field, 0));
+    };
+  }
+
+  protected override reset(): void {
+    if (this.#keys) this.#keys.isInstalled = false;
+    this.exports.beginNumbers(".".charCodeAt(0));
+    this.exports.forgetNames();
+  }
+
+  /** Gives `false` if the chunk has a name that is invalid, or that an assignment would take for the prototype. */
+  #learnNames(): boolean {
     const { exports, bytes } = this;
     for (let number = this.#names.length; number < exports.names(); number++) {
       const name = this.charset.decode(
         bytes.subarray(exports.nameAddress(number), exports.nameAddress(number + 1)),
       );
-      this.#names.push(name && isName(name) && name !== "__proto__" ? name : "");
+      if (!name || !isName(name) || name === "__proto__") {
+        exports.forgetNames();
+        return false;
+      }
+      this.#names.push(name);
     }
-    const strings = this.strings(length);
-    return strings && new TreeBuilder(this.words, strings, this.#names);
-  }
-
-  protected override reset(): void {
-    this.#names = [];
+    return true;
   }
 }
 
-class TreeBuilder {
-  readonly #words: Int32Array;
-  readonly #strings: Strings;
-  readonly #names: string[];
-  #at = 0;
-  #isDeclined = false;
+/** The kernel reads one text or attribute itself. For a list or an element, it keeps the elements whole. */
+function wantedFor(field: Field): Wanted {
+  const { steps, isList, type } = field;
+  const endsInText = /^[@#]/.test(steps.at(-1) ?? "");
+  if (isList || (type === "any" && !endsInText))
+    return { steps: endsInText ? steps.slice(0, -1) : steps, kind: AS_WHOLE };
+  return { steps: endsInText ? steps : [...steps, OWN_TEXT], kind: kindOfText(field) };
+}
 
-  constructor(words: Int32Array, strings: Strings, names: string[]) {
-    this.#words = words;
-    this.#strings = strings;
-    this.#names = names;
-  }
-
-  /** The element whose tokens start at `address`, unless it has a name that is not plain. */
-  build(address: number): XmlElement | undefined {
-    this.#at = address >> 2;
-    this.#isDeclined = false;
-    const element = this.#element();
-    return this.#isDeclined ? undefined : element;
-  }
-
-  #name(number: number): string {
-    const name = this.#names[number];
-    if (name.length === 0) this.#isDeclined = true;
-    return name;
-  }
-
-  #element(): XmlElement {
-    const words = this.#words;
-    const first = this.#at;
-    const name = this.#name(words[first]);
-    const attributes: Record<string, string> = {};
-    let at = first + 4;
-    for (let left = words[first + 1]; left > 0; left--, at += 3) {
-      attributes[this.#name(words[at])] = cellAt(words, at + 1, this.#strings) as string;
-    }
-    if (words[at] === TEXT && words[at + 3] === END) {
-      this.#at = at + 4;
-      return { name, attributes, children: [cellAt(words, at + 1, this.#strings) as string] };
-    }
-    // An array of the right size, since one that grows starts with room for 17.
-    const children: XmlElement["children"] = new Array(words[first + 2]);
-    const keepsText = words[first + 3] === 1;
-    for (let count = 0; words[at] !== END; ) {
-      if (words[at] === TEXT) {
-        if (keepsText) children[count++] = cellAt(words, at + 1, this.#strings) as string;
-        at += 3;
-      } else {
-        this.#at = at;
-        children[count++] = this.#element();
-        at = this.#at;
-      }
-    }
-    this.#at = at + 1;
-    return { name, attributes, children };
-  }
+function keysOf({ parent, step, node }: PathTree["edges"][0], charset: Charset): Key[] {
+  const space = step === OWN_TEXT ? BY_TEXT : step[0] === "@" ? BY_ATTRIBUTE : BY_ELEMENT;
+  const name = step.replace(/^@|^#text$/, "");
+  const bytes = charset.encode(name);
+  return charset.decode(bytes) === name ? [{ parent, space, bytes, node }] : [];
 }

@@ -2,11 +2,14 @@
 
 import { type Charset, type Chunk, invalidBytes, type Scanner, type Sink } from "@inputformat/core";
 import { INCOMPLETE } from "../cells/layout.ts";
+import { recordOf, refuseMisfit } from "../fields/convert.ts";
+import type { Field } from "../fields/options.ts";
 import { hasAt, isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
 import { Checker, type Entities, neverClosed, unfinished } from "./checker.ts";
+import { NO_ROOM } from "./constants.ts";
 import { decodeRecord, refuseDeepStart } from "./decode.ts";
-import type { XmlElement } from "./element.ts";
+import { findIn } from "./find.ts";
 import { Fault } from "./grammar.ts";
 import type { XmlKernel } from "./kernel.ts";
 import { endsName, mayStartName, plainRecordEnd, tokenEnd } from "./tokens.ts";
@@ -21,6 +24,7 @@ export interface XmlHeader {
   entities: Entities;
   /** The record's name as bytes. Without one, the children of the root are the records. */
   tag: Buffer | undefined;
+  fields: Field[] | undefined;
 }
 
 export interface XmlState {
@@ -29,7 +33,7 @@ export interface XmlState {
   hasRoot: boolean;
 }
 
-export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
+export class XmlScanner implements Scanner<number, unknown, XmlState> {
   readonly #kernel: XmlKernel;
   readonly #header: XmlHeader;
   readonly #checker: Checker;
@@ -56,9 +60,9 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
     if (!this.#hasRoot) throw new Fault("The file has no root element.").toError(offset, 0);
   }
 
-  scan(chunk: Chunk, sink?: Sink<number, XmlElement>): number {
+  scan(chunk: Chunk, sink?: Sink<number, unknown>): number {
     const { bytes, stop } = chunk;
-    const hasKernel = this.#kernel.load(bytes, this.#header.charset);
+    const hasKernel = this.#kernel.begin(bytes, this.#header.charset, this.#header.entities);
     /** The start, end, depth and token address of each record. */
     const found: number[] = [];
     this.#text = undefined;
@@ -104,9 +108,11 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
     const { bytes } = chunk;
     const kernel = this.#kernel;
     const depth = this.#checker.open.length;
-    let tokens = found && hasKernel ? kernel.exports.tokensEnd() : NO_TOKENS;
+    let tokens = found && hasKernel ? kernel.exports.tokensEnd() >>> 0 : NO_TOKENS;
     let end = tokens === NO_TOKENS ? INCOMPLETE : kernel.exports.tokenize(at, MAX_DEPTH - depth);
-    if (end === INCOMPLETE) {
+    // The next scan starts with empty tables.
+    if (end === NO_ROOM && found?.length) return INCOMPLETE;
+    if (end < 0) {
       tokens = NO_TOKENS;
       end = hasKernel
         ? kernel.exports.recordEnd(at, nameLength, bytes.length)
@@ -159,27 +165,31 @@ export class XmlScanner implements Scanner<number, XmlElement, XmlState> {
     }
   }
 
-  #deliver(
-    { bytes, offset }: Chunk,
-    found: number[],
-    hasKernel: boolean,
-    sink: Sink<number, XmlElement>,
-  ): void {
-    const builder = hasKernel ? this.#kernel.treeBuilder(found[found.length - 3]) : undefined;
+  #deliver({ bytes, offset }: Chunk, found: number[], hasKernel: boolean, sink: Sink<number, unknown>): void {
+    const build = hasKernel ? this.#kernel.builder(found[found.length - 3]) : undefined;
     for (let index = 0; index < found.length; index += 4) {
       const start = found[index];
       const tokens = found[index + 3];
-      const element =
-        (tokens === NO_TOKENS ? undefined : builder?.build(tokens)) ??
-        decodeRecord(
-          bytes.subarray(start, found[index + 1]),
-          offset + start,
-          found[index + 2],
-          this.#header,
-          sink,
-        );
-      if (element) sink.record(offset + start, element);
+      try {
+        if (build && tokens !== NO_TOKENS) sink.record(offset + start, build(tokens));
+        else
+          this.#decodePlainly(
+            bytes.subarray(start, found[index + 1]),
+            offset + start,
+            found[index + 2],
+            sink,
+          );
+      } catch (thrown) {
+        refuseMisfit(thrown, offset + start, bytes.subarray(start, found[index + 1]), sink);
+      }
     }
+  }
+
+  #decodePlainly(record: Buffer, offset: number, depth: number, sink: Sink<number, unknown>): void {
+    const { fields } = this.#header;
+    const element = decodeRecord(record, offset, depth, this.#header, sink);
+    if (element)
+      sink.record(offset, fields ? recordOf(fields, (field) => findIn([element], field, 0)) : element);
   }
 
   #latin1(bytes: Buffer): string {

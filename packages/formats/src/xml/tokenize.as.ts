@@ -1,256 +1,250 @@
-// Tokenizes plain records (AssemblyScript). It must accept only what checker.ts accepts, and
-// declines all that is rare: comments, processing instructions, and entities beyond XML's own five.
-// Names are left for kernel.ts to check.
-import { CR, INCOMPLETE, INPUT, LF } from "../cells/layout";
-import { writePooledText } from "../cells/pool.as";
+// Checks a record, and writes the cells of its fields or the tokens of its tree (AssemblyScript).
+// It must accept only what checker.ts accepts.
+//
+// A record's output starts with a cell for each node of the wanted paths. An element that is kept
+// whole has tokens after those: the address of the previous match of its node, then (name, attributes,
+// children, keeps text), (name, cell) for each attribute, (TEXT, cell) or the like for each child, and END.
+import { budgetOf, cellOf, childOf, clearCells, kindOf, root } from "../cells/keys.as";
+import { AS_TEXT, AS_WHOLE, INCOMPLETE, INPUT, MISSING, TREE } from "../cells/layout";
 import {
-  appendPoint,
-  appendRange,
   byteAt,
-  equal,
   firstHighLane,
-  NO_PAIRS,
+  isSpace,
   remember,
   rewind,
-  vectorAt,
-  wideLength,
-} from "../cells/strings.as";
-import { END, TEXT } from "./constants";
-import {
-  AMPERSAND,
-  BANG,
-  BRACKET,
-  EQUALS,
-  endsName,
-  GREATER,
-  isSpace,
-  LESS,
-  QUESTION,
-  SLASH,
   sameBytes,
-  startsCdata,
-  TAB,
-} from "./markup.as";
-import { BUDGETS, makeRoomForNames, NAMES, numberOfName, STACK } from "./names.as";
+  vectorAt,
+  writeCell,
+} from "../cells/strings.as";
+import { BY_ATTRIBUTE, BY_ELEMENT, BY_TEXT, END, NO_ROOM, TEXT } from "./constants";
+import { BRACKET, EQUALS, GREATER, LESS, SLASH } from "./markup.as";
+import {
+  ADDRESS,
+  BUDGET,
+  entryOf,
+  LAST_OWNER,
+  LENGTH,
+  makeRoomForNames,
+  numberOfName,
+  PREFIX_LENGTH,
+  STACK,
+} from "./names.as";
+import { beginRecord, beginText, DECLINED, isBlank, isOutOfRoom, readText, startsTag } from "./text.as";
+
+/** The members of an open element. It has `TOKENS` if it is kept whole, and otherwise a `NODE` if anything in it is wanted. */
+const NAME = 0;
+const TOKENS = 4;
+const NODE = 8;
+const TEXT_NODE = 12;
+const ELEMENTS = 16;
+const PIECES = 20;
+const HAS_TEXT = 24;
+const OPEN_SIZE = 32;
 
 let elementNumber: u64 = 0;
-/** Where reading has come to, and where the next token goes. */
-let at: u32 = 0;
+/** Where the record's cells are, where the next token goes, and where no further tag may start. */
+let cells: usize = 0;
 let out: usize = 0;
-let isBlank = false;
+let limit: usize = 0;
 
-/** Starts a chunk's tokens at `table`. */
-export function beginTokens(table: usize, length: u32): void {
+export function beginTokens(table: usize, tableLimit: usize, length: u32, roomForEntities: i32): void {
   out = table;
-  // A control character after the chunk makes every loop below decline.
+  limit = tableLimit;
   store<u8>(INPUT + length, 0);
   makeRoomForNames();
+  beginText(roomForEntities);
 }
 
 export function tokensEnd(): usize {
   return out;
 }
 
-/** Reads a name, and gives its number. */
-function readName(): i32 {
-  const start = at;
-  let end = start;
-  let hash: u32 = 0;
-  for (; !endsName(byteAt(end)); end++) hash = hash * 31 + byteAt(end);
-  at = end;
-  return end === start ? INCOMPLETE : numberOfName(start, end - start, hash);
-}
-
-// @inline
-function skipSpace(): void {
-  while (isSpace(byteAt(at))) at++;
-}
-
-/** Reads a reference to a character or to one of XML's five entities. Gives 0 for any other. */
-function readReference(): u32 {
-  const word = load<u32>(at + 1, INPUT);
-  const isLong = byteAt(at + 5) === 0x3b;
-  if ((word & 0xffffff) === 0x3b746c) return pass(4, LESS);
-  if ((word & 0xffffff) === 0x3b7467) return pass(4, GREATER);
-  if (word === 0x3b706d61) return pass(5, AMPERSAND);
-  if (word === 0x746f7571 && isLong) return pass(6, 0x22);
-  if (word === 0x736f7061 && isLong) return pass(6, 0x27);
-  if (byteAt(at + 1) !== 0x23) return 0;
-  const base: u32 = byteAt(at + 2) === 0x78 ? 16 : 10;
-  let point: u32 = 0;
-  for (at += base === 16 ? 3 : 2; byteAt(at) !== 0x3b; at++) {
-    const letter = (byteAt(at) | 0x20) - 0x61;
-    const digit = letter < 6 ? letter + 10 : byteAt(at) - 0x30 < 10 ? byteAt(at) - 0x30 : base;
-    point = point * base + digit;
-    if (digit >= base || point > 0x10ffff) return 0;
+/** Gives the end of the element at `start`, or `INCOMPLETE` to decline it, or `NO_ROOM`. */
+export function tokenize(start: u32, maxDepth: u32): i32 {
+  cells = out;
+  remember();
+  // Where a field has two matches or holds elements, the whole tree lets JavaScript decide.
+  let node = root;
+  while (true) {
+    beginRecord(start);
+    const end = out > limit ? DECLINED : readElement(start, node, maxDepth);
+    if (end !== DECLINED) return end;
+    const isFull = out > limit || isOutOfRoom;
+    out = cells;
+    rewind();
+    if (isFull || node === AS_WHOLE) return isFull ? NO_ROOM : INCOMPLETE;
+    node = AS_WHOLE;
   }
-  const isBanned = (point < 0x20 && !isSpace(point)) || point - 0xd800 < 0x800 || (point | 1) === 0xffff;
-  return pass(1, isBanned ? 0 : point);
 }
 
+/** Where a name ends: at white space, or any of `/<=>`. */
 // @inline
-function pass(length: u32, point: u32): u32 {
-  at += length;
-  return point;
-}
-
-/** The next byte that may not stand for itself. 0xef can start U+FFFE or U+FFFF, which XML bans. */
-// @inline
-function nextSpecial(from: u32, quote: u32): u32 {
-  // In text, `]` takes the place of the quote, and tabs and line feeds are plain.
-  const spaces = i8x16.splat(quote === BRACKET ? -1 : 0);
-  let block = from;
+function nameEnd(start: u32): u32 {
+  let block = start;
   while (true) {
     const bytes = vectorAt(block);
-    const plain = v128.and(spaces, v128.or(equal(bytes, LF), equal(bytes, TAB)));
-    const controls = v128.andnot(i8x16.lt_u(bytes, i8x16.splat(0x20)), plain);
-    const markup = v128.or(
-      v128.or(equal(bytes, LESS), equal(bytes, AMPERSAND)),
-      v128.or(equal(bytes, quote), equal(bytes, 0xef)),
+    const marks = v128.or(
+      i8x16.eq(bytes, i8x16.splat(<i8>SLASH)),
+      i8x16.lt_u(i8x16.sub(bytes, i8x16.splat(<i8>LESS)), i8x16.splat(3)),
     );
-    const lane = firstHighLane(v128.or(controls, markup));
+    const lane = firstHighLane(v128.or(marks, i8x16.lt_u(bytes, i8x16.splat(0x21))));
     if (lane < 16) return block + lane;
     block += 16;
   }
 }
 
 // @inline
-function noteBlank(start: u32, end: u32): void {
-  for (let next = start; isBlank && next < end; next++) isBlank = isSpace(byteAt(next));
+function skipSpace(from: u32): u32 {
+  let at = from;
+  while (isSpace(byteAt(at))) at++;
+  return at;
 }
 
-/** Reads an attribute's value up to `quote`, or with `BRACKET` text up to a tag, and writes its cell. `name` pays for the pool. */
-function readText(cell: usize, quote: u32, name: i32): bool {
-  const isAttribute = quote !== BRACKET;
-  const wideStart = wideLength();
-  let start = at;
-  let isCdata = false;
-  isBlank = !isAttribute;
-  while (true) {
-    const end = nextSpecial(at, quote);
-    const byte = byteAt(end);
-    const isLast = isAttribute ? byte === quote : byte === LESS && !isCdata && !startsCdata(end);
-    const endsCdata = !isAttribute && (load<u32>(end, INPUT) & 0xffffff) === 0x3e5d5d;
-    at = end + 1;
-    if (byte === 0xef && (load<u16>(end + 1, INPUT) | 0x100) === 0xbfbf) return false;
-    if (byte === 0xef || (!isLast && !endsCdata && byte > 0x20 && (isCdata || byte === BRACKET))) continue;
-    noteBlank(start, end);
-    at = end;
-    if (isLast && wideLength() === wideStart) {
-      if (end > start) writePooledText(cell, start, end, BUDGETS + name);
-      else store<u64>(cell, 0);
-      return true;
-    }
-    appendRange(start, end, NO_PAIRS);
-    if (isLast) break;
-    if (endsCdata || byte === LESS) {
-      if (isAttribute || endsCdata !== isCdata) return false;
-      at += isCdata ? 3 : 9;
-      isCdata = !isCdata;
-    } else if (byte === AMPERSAND) {
-      const point = readReference();
-      if (point === 0) return false;
-      appendPoint(point);
-      isBlank = isBlank && isSpace(point);
-    } else {
-      if (!isSpace(byte)) return false;
-      at += byte === CR && byteAt(end + 1) === LF ? 2 : 1;
-      appendPoint(isAttribute ? 0x20 : LF);
-    }
-    start = at;
-  }
-  store<i32>(cell, ~wideStart);
-  store<i32>(cell, wideLength(), 4);
-  return true;
-}
-
-/** Reads a start tag up to its `/` or `>`. Writes (name, attributes, children, keeps text), and (name, cell) for each attribute. */
-function readStartTag(): bool {
-  const element = out;
-  at++;
-  const name = readName();
-  if (name === INCOMPLETE) return false;
-  store<i32>(element, name);
-  store<u32>(element, 0, 4);
-  store<u64>(element, 0, 8);
-  out += 16;
-  elementNumber++;
-  while (isSpace(byteAt(at))) {
-    skipSpace();
-    if (byteAt(at) === SLASH || byteAt(at) === GREATER) break;
-    const attribute = readName();
-    if (attribute === INCOMPLETE || load<u64>(NAMES + attribute * 16, 8) === elementNumber) return false;
-    store<u64>(NAMES + attribute * 16, elementNumber, 8);
-    skipSpace();
-    if (byteAt(at++) !== EQUALS) return false;
-    skipSpace();
-    const quote = byteAt(at++);
-    if ((quote !== 0x22 && quote !== 0x27) || !readText(out + 4, quote, attribute)) return false;
-    at++;
-    store<i32>(out, attribute);
-    store<u32>(element, load<u32>(element, 4) + 1, 4);
-    out += 12;
-  }
-  return true;
-}
-
-/** Writes the tokens of the element at `start`, and gives its end, or declines it. */
-export function tokenize(start: u32, maxDepth: u32): i32 {
-  const first = out;
-  at = start;
-  remember();
-  if (readElement(maxDepth)) return at;
-  out = first;
-  rewind();
-  return INCOMPLETE;
-}
-
-function readElement(maxDepth: u32): bool {
-  // Each open element has (its token, child elements, pieces of text, whether any is not blank).
-  let top = STACK - 16;
+function readElement(start: u32, rootNode: u32, maxDepth: u32): u32 {
+  const deepest = STACK + maxDepth * OPEN_SIZE;
+  let top = STACK - OPEN_SIZE;
+  let at = start;
+  out = clearCells(cells);
   do {
     if (byteAt(at + 1) === SLASH) {
-      const entry = NAMES + load<u32>(load<u32>(top)) * 16;
-      const length = load<u32>(entry, 4);
-      if (!sameBytes(load<u32>(entry), INPUT + at + 2, length)) return false;
-      at += 2 + length;
-      skipSpace();
-      if (byteAt(at++) !== GREATER) return false;
+      const entry = entryOf(load<u32>(top, NAME));
+      const length = load<u32>(entry, LENGTH);
+      if (!sameBytes(load<u32>(entry, ADDRESS), INPUT + at + 2, length)) return DECLINED;
+      at = skipSpace(at + 2 + length);
       top = close(top);
     } else {
-      if (top + 16 >= STACK + maxDepth * 16 || byteAt(at + 1) === BANG || byteAt(at + 1) === QUESTION)
-        return false;
-      if (top >= STACK) store<u32>(top, load<u32>(top, 4) + 1, 4);
-      top += 16;
-      v128.store(top, i32x4.replace_lane(i32x4.splat(0), 0, <i32>out));
-      if (!readStartTag()) return false;
+      const end = nameEnd(at + 1);
+      const name = end === at + 1 ? INCOMPLETE : numberOfName(at + 1, end - at - 1);
+      top += OPEN_SIZE;
+      if (name === INCOMPLETE || top >= deepest || out > limit || !open(top, name, rootNode)) return DECLINED;
+      at = isSpace(byteAt(end)) ? readAttributes(end, top) : end;
+      if (at === DECLINED) return DECLINED;
       if (byteAt(at) === SLASH) {
         at++;
         top = close(top);
       }
-      if (byteAt(at++) !== GREATER) return false;
     }
-    if (top >= STACK && (byteAt(at) !== LESS || byteAt(at + 1) === BANG)) {
-      if (!readText(out + 4, BRACKET, load<i32>(load<u32>(top)))) return false;
-      const start = load<i32>(out, 4);
-      if ((start < 0 ? ~start : start) === load<i32>(out, 8)) continue;
-      store<i32>(out, TEXT);
+    if (byteAt(at++) !== GREATER) return DECLINED;
+    if (top >= STACK && !startsTag(at)) at = readContent(at, top);
+  } while (top >= STACK && at !== DECLINED);
+  return at;
+}
+
+/** Settles what is wanted of an element. Gives `false` if only the whole tree can tell. */
+// @inline
+function open(top: usize, name: u32, rootNode: u32): bool {
+  v128.store(top, i32x4.replace_lane(i32x4.splat(0), 0, name));
+  const parent = top - OPEN_SIZE;
+  if (top > STACK && load<u32>(parent, TOKENS) !== 0) {
+    store<u32>(parent, load<u32>(parent, ELEMENTS) + 1, ELEMENTS);
+    keep(top, name);
+    return true;
+  }
+  let node = rootNode;
+  if (top > STACK) {
+    const parentNode = load<u32>(parent, NODE);
+    if (parentNode === 0) return true;
+    if (load<u32>(parent, TEXT_NODE) !== 0) return false;
+    const address = <usize>load<u32>(entryOf(name), ADDRESS);
+    const length = load<u32>(entryOf(name), LENGTH);
+    const prefix = load<u32>(entryOf(name), PREFIX_LENGTH);
+    node = childOf(parentNode, BY_ELEMENT, address, length);
+    const byLocalPart = prefix === 0 ? 0 : childOf(parentNode, BY_ELEMENT, address + prefix, length - prefix);
+    if (node !== 0 && byLocalPart !== 0) return false;
+    node |= byLocalPart;
+  }
+  return node === 0 || follow(top, name, node);
+}
+
+function follow(top: usize, name: u32, node: u32): bool {
+  if (kindOf(node) === AS_WHOLE) {
+    const cell = cellOf(node, cells);
+    store<u32>(out, load<u32>(cell));
+    writeCell(cell, <u32>(out >> 2), TREE);
+    out += 4;
+    keep(top, name);
+    return true;
+  }
+  const textNode = childOf(node, BY_TEXT, 0, 0);
+  store<u32>(top, node, NODE);
+  store<u32>(top, textNode, TEXT_NODE);
+  if (textNode === 0) return true;
+  const isFirst = load<i32>(cellOf(textNode, cells), 4) === MISSING;
+  store<u64>(cellOf(textNode, cells), 0);
+  return isFirst;
+}
+
+// @inline
+function keep(top: usize, name: u32): void {
+  store<u32>(top, <u32>out, TOKENS);
+  v128.store(top, i32x4.splat(0), ELEMENTS);
+  v128.store(out, i32x4.replace_lane(i32x4.splat(0), 0, name));
+  out += 16;
+}
+
+/** Reads up to the `/` or `>` of a start tag. */
+function readAttributes(from: u32, top: usize): u32 {
+  const element = <usize>load<u32>(top, TOKENS);
+  const node = load<u32>(top, NODE);
+  let at = from;
+  elementNumber++;
+  while (isSpace(byteAt(at))) {
+    const start = skipSpace(at);
+    const end = nameEnd(start);
+    if (end === start) return start;
+    const name = numberOfName(start, end - start);
+    if (name === INCOMPLETE || load<u64>(entryOf(name), LAST_OWNER) === elementNumber) return DECLINED;
+    store<u64>(entryOf(name), elementNumber, LAST_OWNER);
+    at = skipSpace(end);
+    if (byteAt(at) !== EQUALS) return DECLINED;
+    at = skipSpace(at + 1);
+    const quote = byteAt(at);
+    if (quote !== 0x22 && quote !== 0x27) return DECLINED;
+    const child = node === 0 ? 0 : childOf(node, BY_ATTRIBUTE, INPUT + start, end - start);
+    let cell: usize = child === 0 ? 0 : cellOf(child, cells);
+    if (child !== 0 && load<i32>(cell, 4) !== MISSING) return DECLINED;
+    if (element !== 0) {
+      store<i32>(out, name);
+      store<u32>(element, load<u32>(element, 4) + 1, 4);
+      cell = out + 4;
       out += 12;
-      store<u32>(top, load<u32>(top, 8) + 1, 8);
-      if (!isBlank) store<u32>(top, 1, 12);
     }
-  } while (top >= STACK);
-  return true;
+    at =
+      child === 0
+        ? readText(at + 1, quote, cell, AS_TEXT, entryOf(name) + BUDGET)
+        : readText(at + 1, quote, cell, kindOf(child), budgetOf(child));
+    if (at++ === DECLINED) return DECLINED;
+  }
+  return at;
+}
+
+/** Reads the text up to the next tag. */
+// @inline
+function readContent(start: u32, top: usize): u32 {
+  if (load<u32>(top, TOKENS) === 0) {
+    const node = load<u32>(top, TEXT_NODE);
+    return readText(start, BRACKET, node === 0 ? 0 : cellOf(node, cells), kindOf(node), budgetOf(node));
+  }
+  const end = readText(start, BRACKET, out + 4, AS_TEXT, entryOf(load<u32>(top, NAME)) + BUDGET);
+  const first = load<i32>(out, 4);
+  if (end === DECLINED || (first < 0 ? ~first : first) === load<i32>(out, 8)) return end;
+  store<i32>(out, TEXT);
+  out += 12;
+  store<u32>(top, load<u32>(top, PIECES) + 1, PIECES);
+  if (!isBlank) store<u32>(top, 1, HAS_TEXT);
+  return end;
 }
 
 // @inline
 function close(top: usize): usize {
-  const element = <usize>load<u32>(top);
-  const elements = load<u32>(top, 4);
-  const keepsText = elements === 0 || load<u32>(top, 12) !== 0;
-  store<u32>(element, elements + (keepsText ? load<u32>(top, 8) : 0), 8);
-  store<u32>(element, u32(keepsText), 12);
-  store<i32>(out, END);
-  out += 4;
-  return top - 16;
+  const element = <usize>load<u32>(top, TOKENS);
+  if (element !== 0) {
+    const elements = load<u32>(top, ELEMENTS);
+    const keepsText = elements === 0 || load<u32>(top, HAS_TEXT) !== 0;
+    store<u32>(element, elements + (keepsText ? load<u32>(top, PIECES) : 0), 8);
+    store<u32>(element, u32(keepsText), 12);
+    store<i32>(out, END);
+    out += 4;
+  }
+  return top - OPEN_SIZE;
 }

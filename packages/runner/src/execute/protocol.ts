@@ -47,7 +47,7 @@ export function encodeEvent(event: TaskEvent): EncodedEvent {
 export function decodeEvent({ type, bytes }: EncodedEvent): TaskEvent {
   if (type === "event") return reportFromData(deserialize(bytes));
   return {
-    // Values that waited for their turn would reach V8's old generation, which it is slow to collect.
+    // Values are decoded on first use, so that those which wait are not promoted to V8's old generation.
     get output() {
       return type === "bytes" ? bytes : deserialize(bytes);
     },

@@ -1,6 +1,9 @@
 import { setImmediate as turn } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { runInOrder } from "./schedule.ts";
+
+// With the clock stopped, the schedule never pauses to give way, so one turn starts every task.
+vi.useFakeTimers({ toFake: ["Date"] });
 
 /** Runs tasks that the test itself drives, through `started`. */
 function schedule(count, { capacity = count, planError = undefined } = {}) {

@@ -21,14 +21,14 @@ import type { Job } from "../job/define.ts";
 import { type JobError, jobThrew, lateEmit, runStep } from "../job/errors.ts";
 import { atMost, unlessStuck } from "../job/event-loop.ts";
 import type { Host } from "../job/host.ts";
-import { type LoadedJob, lateSources } from "../job/load.ts";
+import { computedImports, type LoadedJob } from "../job/load.ts";
 import type { TaskResult } from "../job/outcome.ts";
 import { type Collector, foldCollector, outputCollector } from "./collector.ts";
 import { CLEANUP_GRACE_MS, CLOSE_GRACE_MS, type Task, type TaskLink } from "./executor.ts";
 
 const PROGRESS_EVERY_MS = 100;
 
-/** If no reader were alive between tasks, a collection there would drop its shapes, and the code optimised for them. */
+/** Keeps the last reader alive. Otherwise a garbage collection between tasks would drop its hidden classes, and deoptimise the code. */
 const latest: { reader?: unknown } = {};
 
 type AnyRecord = InputRecord<unknown, unknown>;
@@ -90,7 +90,7 @@ export class TaskRunner {
         place,
       );
       await runStep("cleanup()", () => steps.cleanup?.(state, collector.emit), place);
-      return { records, ...(await collector.finish()), late: await lateSources(this.#job) };
+      return { records, ...(await collector.finish()), imports: await computedImports(this.#job) };
     } catch (error) {
       // The first error is the one to report, whatever else fails after it.
       await collector.abandon();

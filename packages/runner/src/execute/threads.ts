@@ -40,7 +40,7 @@ interface Thread {
 
 export interface ThreadOptions {
   threads: number;
-  /** Tasks that come in plan order cannot count after one has failed, and so need not be started. */
+  /** Whether to skip the queued tasks once one has failed. */
   stopsAtFailure?: boolean;
   /** Whether the first thread is to say which files the job loads. */
   surveys?: boolean;
@@ -167,7 +167,7 @@ export class ThreadExecutor implements Executor {
       const error = outOfMemory("The fold has too many keys and values to fit in memory", "Keep less");
       return void this.#fail(thread, error);
     }
-    // An empty event marks the result's place in the queue, so that results count against credit.
+    // An empty event holds the result's place in the queue, so that waiting results count against the worker's credit.
     const { length: size } = result;
     thread.assignment?.link.send({ output: [] }).then(() => post(thread, { type: "taken", size }));
     thread.assignment?.resolve(deserialize(result));

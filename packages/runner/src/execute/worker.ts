@@ -33,7 +33,7 @@ class TaskServer {
   #runner: TaskRunner | undefined;
   #sources: Sources = {};
   /** The bytes that were sent and have not been taken. */
-  #owed = 0;
+  #unackedBytes = 0;
   #onMessage = (): void => {};
   #isCancelled = false;
 
@@ -66,7 +66,7 @@ class TaskServer {
       this.#host.importSecrets(message.secrets);
     }
     if (message.type === "task") this.#run(JSON.parse(message.task));
-    if (message.type === "taken") this.#owed -= message.size;
+    if (message.type === "taken") this.#unackedBytes -= message.size;
     if (message.type === "finish") this.#finish();
     if (message.type === "cancel") this.#cancel();
     this.#onMessage();
@@ -76,9 +76,9 @@ class TaskServer {
     progress: (counts) => this.#post({ type: "progress", counts }),
     send: async (event) => {
       const encoded = encodeEvent(event);
-      this.#owed += encoded.bytes.length;
+      this.#unackedBytes += encoded.bytes.length;
       this.#post(encoded, encoded.type === "bytes" ? [encoded.bytes.buffer as ArrayBuffer] : []);
-      if (this.#owed > CREDIT) await this.#waitForCredit();
+      if (this.#unackedBytes > CREDIT) await this.#waitForCredit();
     },
   };
 
@@ -90,7 +90,7 @@ class TaskServer {
       if (!this.#runner) checkSameSources(job.sources, this.#sources);
       this.#runner ??= new TaskRunner(this.#host, job, { onLateEmit: (error) => this.#die(error) });
       const result = toBytes(await this.#runner.run(task, this.#link));
-      this.#owed += result.length;
+      this.#unackedBytes += result.length;
       this.#post({ type: "done", result });
     } catch (error) {
       this.#post({ type: "failed", error: errorToData(error), isFatal: false });
@@ -98,10 +98,10 @@ class TaskServer {
     this.#port.ref();
   }
 
-  /** While a task runs, only its own work keeps the thread alive, so that a stuck one shows. */
+  /** The port keeps the thread alive only while it waits for credit, so a stuck task empties the event loop and is detected. */
   async #waitForCredit(): Promise<void> {
     this.#port.ref();
-    while (this.#owed > CREDIT && !this.#isCancelled)
+    while (this.#unackedBytes > CREDIT && !this.#isCancelled)
       await new Promise<void>((resolve) => (this.#onMessage = resolve));
     this.#port.unref();
   }

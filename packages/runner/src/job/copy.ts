@@ -1,7 +1,7 @@
 /** Copies what a job emits, so that the job may change or reuse it, and so that it keeps no chunk of the file alive. */
 import { types } from "node:util";
 
-/** Shorter strings are never slices. */
+/** V8 copies substrings that are shorter than this, so they need no detaching. */
 const SHORTEST_SLICE = 13;
 /** About what V8 takes for an object, and for each of its members. */
 const OBJECT_BYTES = 32;

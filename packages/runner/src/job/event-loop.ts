@@ -3,24 +3,24 @@ import type { Place } from "@inputformat/core";
 import { JobError, withPlace } from "./errors.ts";
 
 /** How long a thread whose job has ended waits for the timers and sockets that the job left. */
-const LONGEST_LINGER_MS = 2000;
+const MAX_IDLE_WAIT_MS = 2000;
 
 /** The callbacks for an empty event loop: those that wait for it, and those that fail on it. */
-const lingering = new Set<() => void>();
+const idleWaiters = new Set<() => void>();
 const working = new Set<() => void>();
 
 function onEmptyLoop(): void {
   // Work that was only waiting for `untilIdle` is not stuck, so the loop gets another turn first.
-  if (lingering.size > 0) setImmediate(() => {});
-  for (const callback of lingering.size > 0 ? lingering : working) callback();
+  if (idleWaiters.size > 0) setImmediate(() => {});
+  for (const callback of idleWaiters.size > 0 ? idleWaiters : working) callback();
 }
 
 /** Adds a callback to one of the two sets, and gives the function that removes it. */
 function whenLoopEmpties(callbacks: Set<() => void>, callback: () => void): () => void {
-  if (lingering.size + working.size === 0) process.on("beforeExit", onEmptyLoop);
+  if (idleWaiters.size + working.size === 0) process.on("beforeExit", onEmptyLoop);
   callbacks.add(callback);
   return () => {
-    if (callbacks.delete(callback) && lingering.size + working.size === 0)
+    if (callbacks.delete(callback) && idleWaiters.size + working.size === 0)
       process.off("beforeExit", onEmptyLoop);
   };
 }
@@ -46,8 +46,8 @@ export function untilIdle(): Promise<void> {
       clearTimeout(timer);
       resolve();
     };
-    const forget = whenLoopEmpties(lingering, end);
-    const timer = setTimeout(end, LONGEST_LINGER_MS).unref();
+    const forget = whenLoopEmpties(idleWaiters, end);
+    const timer = setTimeout(end, MAX_IDLE_WAIT_MS).unref();
   });
 }
 

@@ -11,7 +11,7 @@ const MAX_KEYS = 2 ** 24;
 const VALUE_BYTES = 64;
 /** What a Map needs for each entry while it doubles, beyond what `HeapGuard` allows for. */
 const GROWTH_BYTES = 42;
-/** With fewer keys than this, it is the values that are too large. */
+/** With fewer keys than this, the message about memory blames the values. */
 const MANY_KEYS = 10_000;
 const KEY_TYPES = ["string", "number", "bigint", "boolean"];
 

@@ -86,7 +86,7 @@ export function sourcesOf(modules: Exported[]): Sources {
 }
 
 /** The files that this thread has imported so far by names that a job worked out, and so are not among its `sources`. */
-export async function lateSources({ sources }: LoadedJob): Promise<Sources> {
+export async function computedImports({ sources }: LoadedJob): Promise<Sources> {
   return Object.fromEntries([...((await loader)?.imported ?? [])].filter(([path]) => !(path in sources)));
 }
 

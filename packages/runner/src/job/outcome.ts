@@ -3,7 +3,7 @@ import { serialize } from "node:v8";
 import type { InputError, Notice, UnfinishedPart } from "@inputformat/core";
 import { type ErrorData, errorFromData, errorToData, JobError } from "./errors.ts";
 
-/** What a task has to say about its input. A resumed job says it again. */
+/** A bad record, a notice or an unfinished record. A resumed job replays these. */
 export type Report = { badRecord: InputError } | { notice: Notice } | { unfinished: UnfinishedPart };
 export type ReportData = { badRecord: ErrorData } | Exclude<Report, { badRecord: InputError }>;
 
@@ -19,8 +19,8 @@ export interface TaskResult {
   folded?: unknown[];
   /** The temporary file that holds its output, flushed to the disk. */
   part?: Checksum & { file: string };
-  /** From `lateSources`, which a job's identity cannot cover. */
-  late?: Record<string, number>;
+  /** From `computedImports`, which a job's identity cannot cover. */
+  imports?: Record<string, number>;
 }
 
 export function reportToData(report: Report): ReportData {

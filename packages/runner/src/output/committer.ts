@@ -26,7 +26,7 @@ export class Committer {
   readonly #run = randomUUID();
   readonly #earlier: Manifest | undefined;
   #manifest: Manifest | undefined;
-  /** Names of one length sort in plan order. */
+  /** Part numbers are padded to this width, so that the names sort in plan order. */
   #digits = 5;
   readonly #parts: PartRecord[] = [];
   /** The splits that an earlier run finished, and whether each still has its note. */
@@ -192,7 +192,7 @@ export class Committer {
   /** Counts a split as finished if what an earlier run left of it is sound. Any other is run again. */
   async #recover(index: number, earlier: Manifest, isFold: boolean): Promise<void> {
     const note = await checkNote(this.#notePath(index));
-    if (await haveChanged(note?.result.late ?? {})) return;
+    if (await haveChanged(note?.result.imports ?? {})) return;
     if (!isFold) {
       const part = this.#partPath(index);
       // A job that succeeded has no notes, and its plan records the parts.

@@ -10,18 +10,18 @@ export const FORMAT_VERSION = 2;
 
 /**
  * The parameters that sign a URL, and change each time that it is issued: those of AWS, Google,
- * CloudFront, Azure and OAuth. Their names are common, so they count only beside that scheme's `proof`.
+ * CloudFront, Azure and OAuth. Their names are common, so they count only beside that scheme's `marker`.
  */
-const SIGNING: { proof: string; names: RegExp }[] = [
-  { proof: "x-amz-signature", names: /^x-amz-/i },
-  { proof: "x-goog-signature", names: /^x-goog-/i },
+const SIGNING: { marker: string; names: RegExp }[] = [
+  { marker: "x-amz-signature", names: /^x-amz-/i },
+  { marker: "x-goog-signature", names: /^x-goog-/i },
   {
-    proof: "signature",
+    marker: "signature",
     names: /^(signature|expires|policy|key-pair-id|awsaccesskeyid|googleaccessid|x-amz-security-token)$/i,
   },
-  { proof: "sv", names: /^(sig|s[etpvr]|spr|sk(oid|tid|[tesv]))$/ },
-  { proof: "sig", names: /^(sig|expires)$/i },
-  { proof: "access_token", names: /^access_token$/i },
+  { marker: "sv", names: /^(sig|s[etpvr]|spr|sk(oid|tid|[tesv]))$/ },
+  { marker: "sig", names: /^(sig|expires)$/i },
+  { marker: "access_token", names: /^access_token$/i },
 ];
 
 export interface PartRecord extends Checksum {
@@ -100,8 +100,8 @@ function queriesIdentity(splits: InputSplit[]): string {
 }
 
 function unsignedQuery(query: URLSearchParams): [string, string][] {
-  const schemes = SIGNING.filter(({ proof }) =>
-    [...query.keys()].some((name) => name.toLowerCase() === proof),
+  const schemes = SIGNING.filter(({ marker }) =>
+    [...query.keys()].some((name) => name.toLowerCase() === marker),
   );
   return [...query].filter(([name]) => !schemes.some(({ names }) => names.test(name)));
 }

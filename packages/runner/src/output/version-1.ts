@@ -71,7 +71,7 @@ export function coverSameFiles(saved: InputSplit[], now: InputSplit[]): boolean 
   const isSame = ([name, { part, bytes }]: [string, Coverage]): boolean => {
     const other = after.get(name);
     const tagOf = ({ version }: FileSplit): string | undefined => version?.tag.replace(/^W\//, "");
-    // A URL without a tag is now one stream, and was then read in ranges that check its size.
+    // Version 1 read a URL without an ETag in ranges. It is now one stream.
     if (other?.part.isStream) return !tagOf(part);
     return (
       other?.bytes === bytes &&

@@ -8,7 +8,7 @@ import { fileStatus, probe, release } from "./status.ts";
 
 /** Enough to serve the few small reads around a cut. */
 const SMALLEST_REQUEST = 2 ** 11;
-const MOST_TARGETS = 1000;
+const MAX_TARGETS = 1000;
 
 /** Where the URL of each version of a file has redirected to, so that each range need not ask again. */
 const targets = new Map<string, URL>();
@@ -55,7 +55,7 @@ export class RangedFile implements OpenFile {
       } catch (error) {
         this.#transfer = undefined;
         transfer.request.cancel();
-        // What came before a drop counts, so that only failures in a row use up the retries.
+        // Bytes that arrive before a connection drops reset the count of retries.
         if (transfer.position === position || error instanceof InputError) throw error;
       }
       return transfer.position - position;
@@ -76,7 +76,7 @@ export class RangedFile implements OpenFile {
     const transfer =
       (target && (await this.#request(position, end, target).catch(() => undefined))) ??
       (await this.#request(position, end));
-    if (targets.size >= MOST_TARGETS) targets.clear();
+    if (targets.size >= MAX_TARGETS) targets.clear();
     if (transfer.request.isRedirected) targets.set(name, transfer.request.url);
     else targets.delete(name);
     return transfer;

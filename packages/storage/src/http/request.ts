@@ -12,7 +12,7 @@ import { parseUrl, secretHeaders } from "./secrets.ts";
 
 /** The network's own failures that trying again will not fix. */
 const PERMANENT = /ENOTFOUND|CERT|SSL|TLS|UNABLE_TO_VERIFY|ERR_INVALID/;
-const MOST_REDIRECTS = 10;
+const MAX_REDIRECTS = 10;
 
 export class HttpRequest {
   /** Where the request goes. After `send`, that is where its redirects led. */
@@ -42,7 +42,7 @@ export class HttpRequest {
       this.cancel();
       const { location, "retry-after": after = "" } = response.headers;
       const next = status >= 300 && status < 400 && location && URL.parse(location, this.url.href);
-      if (next && /^https?:$/.test(next.protocol) && redirects < MOST_REDIRECTS) {
+      if (next && /^https?:$/.test(next.protocol) && redirects < MAX_REDIRECTS) {
         this.url = next;
       } else if (status === 408 || status === 429 || status >= 500) {
         throw new TransientError(

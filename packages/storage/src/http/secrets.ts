@@ -13,7 +13,7 @@ interface Secrets {
 
 let secrets: Secrets = { headers: {}, logins: new Map() };
 
-/** A copy for another thread is due whenever this gives another object. */
+/** This is a new object whenever the secrets change, so that callers know to send them to workers again. */
 export function exportSecrets(): object {
   return secrets;
 }

@@ -8,7 +8,7 @@ const ROW = 22;
 const NODE_ROW = 14;
 const GAP = 4;
 /** A row with more pieces than this is too crowded to draw them one by one. */
-const MOST_PIECES = 200;
+const MAX_PIECES = 200;
 const CLOSE_UP_BLOCKS = 40;
 const SPLIT_COLOURS = 6;
 
@@ -70,7 +70,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], nodes: string[]): 
       addRow(
         label,
         ROW,
-        pieces.length > MOST_PIECES ? crowd(count, y) : pieces.map((piece) => box(piece, end, y, ROW)),
+        pieces.length > MAX_PIECES ? crowd(count, y) : pieces.map((piece) => box(piece, end, y, ROW)),
       );
 
     const shown = visible(blocks);
@@ -87,7 +87,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], nodes: string[]): 
       addRow(
         `${survey.nodes.get(node)}/${node}`,
         NODE_ROW,
-        html`${track}${shown.length > MOST_PIECES ? area("replica", columns, y, NODE_ROW) : boxes()}`,
+        html`${track}${shown.length > MAX_PIECES ? area("replica", columns, y, NODE_ROW) : boxes()}`,
       );
     }
     y += GAP;
@@ -96,7 +96,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], nodes: string[]): 
   }
 
   const whole = draw("The whole input", survey.bytes || 1);
-  if (blocks.length <= MOST_PIECES) return whole;
+  if (blocks.length <= MAX_PIECES) return whole;
   const closeUp = `The first ${CLOSE_UP_BLOCKS} blocks`;
   return html`<h3>${closeUp}</h3>${draw(closeUp, blocks[CLOSE_UP_BLOCKS].start)}
 <h3>The whole input</h3><p class="quiet">The height of a node's row is the share of the bytes there that it holds.</p>${whole}`;

@@ -1,3 +1,5 @@
+/** Builds HTML in which all text stays text. */
+
 /** Markup that is already safe. Anything else that enters a page is escaped. */
 export class Markup {
   readonly source: string;

@@ -8,7 +8,7 @@ import { layoutCharts } from "./layout.ts";
 import { html, Markup, shorten } from "./markup.ts";
 import { timeline } from "./timeline.ts";
 
-const MOST_NODES = 12;
+const MAX_NODES = 12;
 
 /** The three localities differ in lightness too, for eyes that do not tell their hues apart. */
 const STYLE = new Markup(`
@@ -36,7 +36,7 @@ export function renderPage(study: Study): string {
   const all = [...survey.nodes.keys()];
   const { host: busiest } = busiestHost([...survey.blocks.values()].flat(), survey);
   const nodes = all.filter(
-    (node, index) => node === busiest || index % Math.ceil(all.length / MOST_NODES) === 0,
+    (node, index) => node === busiest || index % Math.ceil(all.length / MAX_NODES) === 0,
   );
   const sample =
     nodes.length < all.length &&

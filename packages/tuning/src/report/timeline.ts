@@ -7,13 +7,13 @@ import { area, COLUMNS, chart, cover, html, type Markup, PLOT_WIDTH, rowLabel } 
 const ROW = 20;
 const GAP = 4;
 /** With more tasks than this, or more slots in a row, a row shows shares of time and not tasks. */
-const MOST_TASKS = 400;
-const MOST_SLOTS = 5;
+const MAX_TASKS = 400;
+const MAX_SLOTS = 5;
 
 export function timeline({ plan, tasks }: Trial, nodes: string[], slots: number): Markup {
   const byNode = new Map(nodes.map((node): [string, SimulatedTask[]] => [node, []]));
   const shown = tasks.filter((task) => byNode.get(task.node)?.push(task));
-  const draw = shown.length > MOST_TASKS || slots > MOST_SLOTS ? shares : boxes;
+  const draw = shown.length > MAX_TASKS || slots > MAX_SLOTS ? shares : boxes;
   const seconds = plan.simulatedSeconds || 1;
   const rows = [...byNode].map(([node, own], index) => {
     const y = index * (ROW + GAP);

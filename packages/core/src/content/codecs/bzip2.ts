@@ -90,7 +90,7 @@ class BlockWalker {
     };
     const block = library.decodeBlock(input, this.#bit);
     this.#crc = (((this.#crc << 1) | (this.#crc >>> 31)) ^ this.#bits(this.#bit + 48, 32)) >>> 0;
-    // The block ended in the last byte that was read, and neither mark matches itself shifted.
+    // This finds the bit where the next block or end marker starts. Neither marker matches a shifted copy of itself.
     const next = [0, 1, 2, 3, 4, 5, 6, 7]
       .map((back) => at * 8 - back)
       .find((bit) => [BLOCK_MARK, END_MARK].includes(this.#bits(bit, 48)));

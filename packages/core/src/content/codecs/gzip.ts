@@ -5,7 +5,7 @@
 import { promisify } from "node:util";
 import zlib from "node:zlib";
 import type { Codec } from "./codec.ts";
-import { decodeMembers, type Remainder } from "./members.ts";
+import { type CompressedInput, decodeMembers } from "./members.ts";
 import { inflateWhole, OUTPUT_SIZE } from "./zlib.ts";
 
 const MAGIC = Buffer.of(0x1f, 0x8b, 0x08);
@@ -23,11 +23,11 @@ export const gzip: Required<Codec> = {
   signatures: [MAGIC.toString("latin1")],
   decompress(pieces) {
     return decodeMembers("gzip", pieces, async function* (rest) {
-      let run = await takeRun(rest);
+      let run = await decodeShortMembers(rest);
       if (!run) yield* decodeMember(rest);
       while (run) {
         // zlib decodes the next run on another thread, while this one is scanned.
-        const next = takeRun(rest);
+        const next = decodeShortMembers(rest);
         yield run;
         run = await next;
       }
@@ -37,7 +37,7 @@ export const gzip: Required<Codec> = {
 };
 
 /** Decodes the whole members that are in memory, since an engine for each would cost more than a short one takes. */
-async function takeRun(rest: Remainder): Promise<Buffer | undefined> {
+async function decodeShortMembers(rest: CompressedInput): Promise<Buffer | undefined> {
   const { buffer, byteOffset, length } = rest.bytes;
   const bytes = Buffer.from(buffer, byteOffset, length);
   const end = bytes.lastIndexOf(MAGIC, RUN_INPUT);
@@ -56,7 +56,7 @@ async function takeRun(rest: Remainder): Promise<Buffer | undefined> {
   }
 }
 
-async function* decodeMember(rest: Remainder): AsyncGenerator<Uint8Array> {
+async function* decodeMember(rest: CompressedInput): AsyncGenerator<Uint8Array> {
   await passHeader(rest);
   let [crc, size] = [0, 0];
   for await (const bytes of rest.through(zlib.createInflateRaw({ chunkSize: OUTPUT_SIZE }))) {
@@ -69,7 +69,7 @@ async function* decodeMember(rest: Remainder): AsyncGenerator<Uint8Array> {
   if (trailer.readUInt32LE(4) !== size % 2 ** 32) throw new Error("incorrect length check");
 }
 
-async function passHeader(rest: Remainder): Promise<void> {
+async function passHeader(rest: CompressedInput): Promise<void> {
   let crc = 0;
   const take = async (count: number): Promise<Buffer> => {
     const bytes = await rest.take(count);

@@ -6,7 +6,7 @@ import { afterPadding, damaged } from "./codec.ts";
 export type Engine = Transform & Zlib;
 
 /** The compressed bytes that have not been decoded yet. */
-export class Remainder {
+export class CompressedInput {
   /** The part of them that is in memory. It is valid until the next `fill`. */
   bytes: Uint8Array = new Uint8Array();
   readonly #pieces: AsyncIterator<Uint8Array>;
@@ -61,10 +61,10 @@ export class Remainder {
 export async function* decodeMembers(
   name: string,
   input: AsyncIterable<Uint8Array>,
-  decodeMember: (rest: Remainder) => AsyncIterable<Uint8Array>,
+  decodeMember: (rest: CompressedInput) => AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
   const pieces = input[Symbol.asyncIterator]();
-  const rest = new Remainder(pieces);
+  const rest = new CompressedInput(pieces);
   try {
     while (await rest.fill()) {
       yield* decodeMember(rest);

@@ -35,7 +35,7 @@ export const zstd: Codec = {
     };
     return decodeMembers("zstd", withFinalZero(pieces), async function* (rest) {
       yield* rest.through(create(options));
-      // Some versions of Node end quietly on a truncated frame. A whole one leaves the added zero unread.
+      // Some versions of Node end quietly on a truncated frame. A complete frame leaves the appended zero byte unread.
       if (!(await rest.fill())) throw new Error("unexpected end of file");
     });
   },

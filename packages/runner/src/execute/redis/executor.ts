@@ -33,7 +33,7 @@ import {
 
 const HEARTBEAT_MS = 500;
 /** Time is counted in heartbeats, so that a busy calling thread does not take its workers for dead. */
-const BEATS_TO_JOIN = 10;
+const JOIN_TIMEOUT_HEARTBEATS = 10;
 const BEATS_TO_LOSE_ALL = 20;
 const BEATS_TO_LOSE_ONE = 4;
 const BEATS_TO_LOSE_REDIS = 10;
@@ -141,7 +141,7 @@ export class RedisExecutor implements Executor {
       .catch((error) => this.#fail(error));
     const silent = ++this.#beats - (this.#lastAnswered ?? 0);
     this.#onChange();
-    if (silent <= (this.#lastAnswered === undefined ? BEATS_TO_JOIN : BEATS_TO_LOSE_ALL)) return;
+    if (silent <= (this.#lastAnswered === undefined ? JOIN_TIMEOUT_HEARTBEATS : BEATS_TO_LOSE_ALL)) return;
     const what = this.#lastAnswered === undefined ? "No worker has answered" : "No worker answers any more";
     const remedy =
       "Start some with: inputformat worker JOB --redis URL. They need the very same source of the job and of the packages that it loads, and the same --format.";

@@ -24,8 +24,8 @@ import {
 /** A lost worker's split is back in the queue after its lease and up to two checks: 9 s. */
 const LEASE_MS = 5000;
 const CHECK_MS = 2000;
-/** A split that has taken this many workers with it is not given another. */
-const MOST_LOSSES = 3;
+/** A split is not retried after this many workers have died while running it. */
+const MAX_LOST_LEASES = 3;
 const LARGEST_OUTCOME = 2 ** 26;
 
 export class Membership {
@@ -111,7 +111,7 @@ export class Membership {
     };
     let bytes: Uint8Array;
     try {
-      if (stalledCounter >= MOST_LOSSES)
+      if (stalledCounter >= MAX_LOST_LEASES)
         throw new JobError(
           "WORKER_DIED",
           `Split ${index} has lost ${stalledCounter} workers. Look in their logs for why, and run again.`,

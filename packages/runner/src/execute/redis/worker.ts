@@ -23,7 +23,7 @@ import { Membership } from "./membership.ts";
 
 const CHECK_EVERY_MS = 2000;
 /** A run whose process is gone for this many checks is cleared away. */
-const MOST_ABSENCES = 2;
+const MAX_ABSENCES = 2;
 
 /** The options of `startWorker`. */
 export interface WorkerOptions {
@@ -99,7 +99,7 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
     for (const [run, membership] of memberships) {
       const [, listeners] = await commands.pubsub("NUMSUB", runChannel(run));
       membership.absences = listeners ? 0 : membership.absences + 1;
-      if (membership.absences >= MOST_ABSENCES) await leave(run, "cancel");
+      if (membership.absences >= MAX_ABSENCES) await leave(run, "cancel");
     }
   }
 

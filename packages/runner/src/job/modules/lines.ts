@@ -27,7 +27,7 @@ export function onOriginalLines({ code, maps }: Stage): string {
     const breaks = Math.max(isPlaced ? (original.originalLine ?? 0) - line : 0, Number(mustBreak));
     text += ("\n".repeat(breaks) || " ") + generated;
     line += breaks;
-    // Slashes that a token follows are in a string or a pattern.
+    // A `//` with a token after it is inside a string or a regular expression, and is no comment.
     const lastToken = find(last, index, generated.length - 1);
     mayEndInComment = generated.includes(
       "//",

@@ -191,7 +191,7 @@ export class ModuleLoader {
   }
 }
 
-export function changedSince(path: string): JobError {
+function changedSince(path: string): JobError {
   const reason =
     "This part of the job has changed since this process loaded it, so the job would run as a mix of old and new code.";
   return new JobError("JOB_LOAD", `${path}: ${reason} Start the program again.`);

@@ -117,6 +117,8 @@ function rewrite(path: string, { code, maps }: Stage): Stage & { deps: string[];
 
 /** Neither V8 nor oxc knows standard decorators. esbuild does, and is slow to start, so only such modules meet it. */
 function lowerDecorators({ code, maps }: Stage): Stage {
+  if (typeof WebAssembly === "undefined")
+    throw new Error("standard decorators need WebAssembly, which --jitless turns off");
   const esbuild: typeof import("esbuild-wasm") = require("esbuild-wasm");
   const result = esbuild.transformSync(code, { target: "es2022", sourcemap: true, keepNames: true });
   return { code: result.code, maps: [JSON.parse(result.map), ...maps] };

@@ -1,3 +1,5 @@
+/** `JSON.parse`, without the loss of digits. */
+
 /** The shortest integer that can be past the safe range has this many digits. */
 const LONG_INTEGER = /(?<![\d.])\d{16}/;
 const NUMBER = /-?\d[\d.eE+-]*/y;
@@ -6,12 +8,21 @@ const NUMBER = /-?\d[\d.eE+-]*/y;
 export function parseExactly(text: string): unknown {
   const value = JSON.parse(text);
   if (!LONG_INTEGER.test(text)) return value;
-  const quoted = quoteBigIntegers(text);
+  const quoted = quoteNumbers(text, isUnsafeInteger);
   return quoted === undefined ? value : withBigInts(value, JSON.parse(quoted));
 }
 
-/** Valid JSON with its unsafe integers in quotes, if it has any. */
-function quoteBigIntegers(text: string): string | undefined {
+/** Parses valid JSON, and gives each number as the string that it is written as. */
+export function parseAsWritten(text: string): unknown {
+  return JSON.parse(quoteNumbers(text, () => true) ?? text);
+}
+
+function isUnsafeInteger(number: string): boolean {
+  return number.length >= 16 && !/[.eE]/.test(number) && !Number.isSafeInteger(Number(number));
+}
+
+/** Valid JSON with the chosen numbers in quotes, if it has any. */
+function quoteNumbers(text: string, isChosen: (number: string) => boolean): string | undefined {
   let quoted = "";
   let copied = 0;
   for (let at = 0; at < text.length; at++) {
@@ -22,7 +33,7 @@ function quoteBigIntegers(text: string): string | undefined {
       NUMBER.lastIndex = at;
       NUMBER.test(text);
       const number = text.slice(at, NUMBER.lastIndex);
-      if (number.length >= 16 && !/[.eE]/.test(number) && !Number.isSafeInteger(Number(number))) {
+      if (isChosen(number)) {
         quoted += `${text.slice(copied, at)}"${number}"`;
         copied = NUMBER.lastIndex;
       }
@@ -32,7 +43,7 @@ function quoteBigIntegers(text: string): string | undefined {
   return copied === 0 ? undefined : quoted + text.slice(copied);
 }
 
-/** Where the quoted twin has a string in place of a number, that string has the digits. No marker can collide. */
+/** `twin` is the same JSON, parsed with its big integers quoted. Where it has a string for a number, those digits are used. */
 function withBigInts(value: unknown, twin: unknown): unknown {
   if (typeof value === "number" && typeof twin === "string") return BigInt(twin);
   if (typeof value !== "object" || value === null) return value;

@@ -1,0 +1,128 @@
+// Parses decimal numbers to the bits that `Number(text)` gives (AssemblyScript).
+//
+// A number is read as up to 19 digits and a power of ten. If a double holds both exactly, one
+// multiplication or division rounds correctly (Clinger). Otherwise the digits are multiplied by the top
+// 64 bits of a power of five (Eisel and Lemire). Where that leaves the rounding in doubt, this declines.
+import { DOUBLE, INPUT, INTEGER, POWERS } from "./layout";
+import { byteAt, isDigit, writeCell, writeDouble } from "./strings.as";
+
+/** The largest power of five that fits in 63 bits, and the largest power of ten that a double holds. */
+const MAX_POWER = 27;
+const MAX_EXACT_POWER = 22;
+const MAX_SAFE: u64 = (1 << 53) - 1;
+/** The powers of ten as doubles, and then the top bits and the binary exponent of each power of five. */
+const TENS: usize = POWERS;
+const FIVES: usize = TENS + 8 * (MAX_EXACT_POWER + 2);
+
+let decimalMark: u32 = 0x2e;
+
+/** Fills the tables. It must be called once, before any number is read. */
+export function beginNumbers(mark: u32): void {
+  decimalMark = mark;
+  for (let power = 0, ten: f64 = 1; power <= MAX_EXACT_POWER; power++, ten *= 10)
+    store<f64>(power << 3, ten, TENS);
+  for (let power = 0, five: u64 = 1; power <= MAX_POWER; power++, five *= 5) {
+    const zeros = <i32>clz(five);
+    // Long division gives the first 64 bits of 1 / five.
+    let inverse: u64 = 0;
+    let rest: u64 = (<u64>1) << (63 - zeros);
+    for (let bit = 0; bit < 64; bit++) {
+      const fits = rest << 1 >= five;
+      rest = (rest << 1) - (fits ? five : 0);
+      inverse = (inverse << 1) | u64(fits);
+    }
+    storeFive(-power, inverse, zeros - 127);
+    storeFive(power, five << zeros, -zeros);
+  }
+}
+
+function storeFive(power: i32, bits: u64, exponent: i32): void {
+  store<u64>((power + MAX_POWER) << 4, bits, FIVES);
+  store<i32>((power + MAX_POWER) << 4, exponent, FIVES + 8);
+}
+
+/** Writes the cell of the number that a range holds, or declines. */
+export function writeNumber(out: usize, start: u32, end: u32): bool {
+  const isNegative = byteAt(start) === 0x2d;
+  const first = start + u32(isNegative);
+  let at = first;
+  let digits: u64 = 0;
+  for (; isDigit(at); at++) digits = digits * 10 + (byteAt(at) - 0x30);
+  let count = at - first;
+  if (at === end && count - 1 < 9 && !(isNegative && digits === 0)) {
+    writeCell(out, isNegative ? -(<i32>digits) : <i32>digits, INTEGER);
+    return true;
+  }
+  if (at === end && digits > MAX_SAFE) return false;
+  let power = 0;
+  if (at < end && byteAt(at) === decimalMark) {
+    const fraction = ++at;
+    for (; at + 8 <= end && areDigits(load<u64>(at, INPUT)); at += 8)
+      digits = digits * 100000000 + valueOfEight(load<u64>(at, INPUT));
+    for (; isDigit(at); at++) digits = digits * 10 + (byteAt(at) - 0x30);
+    power = fraction - at;
+    count += at - fraction;
+  }
+  // Zeros at the start add nothing, so they do not count against the 19 digits that fit.
+  for (let next = first; count > 19 && (byteAt(next) === 0x30 || byteAt(next) === decimalMark); next++)
+    count -= u32(byteAt(next) === 0x30);
+  if (count - 1 >= 19) return false;
+  if (at < end && (byteAt(at) | 0x20) === 0x65) {
+    const sign = byteAt(++at);
+    at += u32(sign === 0x2d || sign === 0x2b);
+    if (!isDigit(at)) return false;
+    let exponent = 0;
+    for (; isDigit(at) && exponent < 1000; at++) exponent = exponent * 10 + <i32>byteAt(at) - 0x30;
+    power += sign === 0x2d ? -exponent : exponent;
+  }
+  if (at !== end) return false;
+  const value = scale(digits, power);
+  if (value < 0) return false;
+  writeDouble(out, isNegative ? -value : value, DOUBLE);
+  return true;
+}
+
+// @inline
+function areDigits(word: u64): bool {
+  return (((word + 0x4646464646464646) | (word - 0x3030303030303030)) & 0x8080808080808080) === 0;
+}
+
+/** Joins eight digits into pairs, fours and one number. */
+// @inline
+function valueOfEight(word: u64): u64 {
+  const ones = word & 0x0f0f0f0f0f0f0f0f;
+  const pairs = (ones * 10 + (ones >> 8)) & 0x00ff00ff00ff00ff;
+  const fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
+  return (fours * 10000 + (fours >> 32)) & 0xffffffff;
+}
+
+/** `digits` times ten to the `power`, correctly rounded, or -1. */
+// @inline
+function scale(digits: u64, power: i32): f64 {
+  if (digits <= MAX_SAFE && abs(power) <= MAX_EXACT_POWER) {
+    const ten = load<f64>(abs(power) << 3, TENS);
+    return power < 0 ? <f64>(<i64>digits) / ten : <f64>(<i64>digits) * ten;
+  }
+  if (digits === 0 || abs(power) > MAX_POWER) return -1;
+  const zeros = <i32>clz(digits);
+  const five = (power + MAX_POWER) << 4;
+  const product = highHalf(digits << zeros, load<u64>(five, FIVES));
+  const dropped = 10 + <i32>(product >> 63);
+  const half = (<u64>1) << (dropped - 1);
+  const rest = product & (2 * half - 1);
+  // The true product is this one or the next, so only these two leave the rounding open.
+  if (rest === half || rest === half - 1) return -1;
+  const exponent = 64 + load<i32>(five, FIVES + 8) - zeros + power + dropped;
+  return (
+    <f64>(<i64>((product >> dropped) + u64(rest > half))) * reinterpret<f64>((<u64>(exponent + 1023)) << 52)
+  );
+}
+
+/** The top 64 bits of a product. */
+// @inline
+function highHalf(a: u64, b: u64): u64 {
+  const low: u64 = 0xffffffff;
+  const first = (a >> 32) * (b & low) + (((a & low) * (b & low)) >> 32);
+  const second = (a & low) * (b >> 32) + (first & low);
+  return (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
+}

@@ -1,0 +1,50 @@
+/** Builds the value of `fields` from a kernel's cells. */
+import {
+  type Builder,
+  cellSource,
+  compileBuilder,
+  propertyKey,
+  type Read,
+  WIDEST_LITERAL,
+} from "../cells/builder.ts";
+import type { CellStore } from "../cells/kernel.ts";
+import { AS_BOOLEAN, AS_DATE, AS_NUMBER, AS_TEXT } from "../cells/layout.ts";
+import { convert, recordOf } from "./convert.ts";
+import type { Field, ScalarType } from "./options.ts";
+
+const KINDS: Partial<Record<ScalarType, number>> = { number: AS_NUMBER, date: AS_DATE, boolean: AS_BOOLEAN };
+/** The cells that are a field's value as they stand. */
+const READS: Record<ScalarType, Read[]> = {
+  string: ["pooledString", "text"],
+  number: ["number"],
+  bigint: [],
+  boolean: ["boolean"],
+  date: ["date"],
+  any: ["pooled", "text", "number"],
+};
+
+/** What a kernel is to make of a field's text. */
+export function kindOfText({ type, isList, parse }: Field): number {
+  return (!isList && !parse && KINDS[type]) || AS_TEXT;
+}
+
+/** Finds the field of this index, given where the cells of its record start. */
+export type CellFinder = (index: number, words: Int32Array, at: number, store: CellStore) => unknown;
+
+/** `cells` has the number of each field's cell, or `undefined` where only `find` can get at it. The builder may throw a `Misfit`. */
+export function fieldsBuilder(fields: Field[], cells: (number | undefined)[], find: CellFinder): Builder {
+  const slowly: CellFinder = (index, words, at, store) =>
+    convert(fields[index], find(index, words, at, store));
+  const member = ({ name, type, isOptional, isList, parse }: Field, index: number): string => {
+    const [cell, call] = [cells[index], `slowly(${index}, words, at, store)`];
+    const reads: Read[] = [
+      ...(isList || parse ? [] : READS[type]),
+      ...(isOptional && !isList ? ["nothing" as const] : []),
+    ];
+    return `${propertyKey(name)}: ${cell === undefined ? call : cellSource(cell, reads, call)}`;
+  };
+  return (
+    (fields.length <= WIDEST_LITERAL && compileBuilder(`{ ${fields.map(member)} }`, { slowly })) ||
+    ((words, at, store) => recordOf(fields, (_, index) => find(index, words, at, store)))
+  );
+}

@@ -1,0 +1,36 @@
+/** `fields` as the command line writes it: `city,cents:number,login=sender.login:string?`. */
+import { nearMiss, OptionError, quoted } from "@inputformat/core";
+import type { Flag } from "../shared/entry.ts";
+import { badField, FIELD_TYPE, type Fields, TYPE_NAMES } from "./options.ts";
+
+/** What other tools call the types. */
+const OTHER_NAMES = /^(u?int(eger)?|float|double|long|decimal|numeric|bool|str|timestamp|datetime)\d*$/i;
+
+export const FIELDS_FLAG: Flag = {
+  type: "fields",
+  help: "typed fields to read, as name[=from][:type],… or as JSON",
+  parse: parseFieldList,
+};
+
+function parseFieldList(text: string): Fields {
+  const entries = text.split(",").map((given) => {
+    // XML names may hold colons, so only a type counts after the last.
+    const [, start, last] = /^(.*?)(?::([^:=]*))?$/s.exec(given.trim()) as string[];
+    const hasType = FIELD_TYPE.test(last);
+    const [, name, from] = /^(.*?)(?:=(.*))?$/s.exec(hasType ? start : given.trim()) as string[];
+    const word = last?.replace(/[?[\]]+$/, "");
+    if (
+      !hasType &&
+      last !== undefined &&
+      (word !== last || OTHER_NAMES.test(word) || (word.length > 4 && nearMiss(word, TYPE_NAMES)))
+    )
+      throw badField(start, `a type among ${TYPE_NAMES.join(", ")}, and not ${quoted(last)}`);
+    if (name === "")
+      throw new OptionError("In `fields`, a name is empty. Write them as in city,cents:number.");
+    return [name, { from: /^(0|[1-9]\d*)$/.test(from) ? Number(from) : from, type: hasType ? last : "any" }];
+  });
+  const repeated = entries.find(([name], index) => entries.findIndex(([other]) => other === name) < index);
+  if (repeated)
+    throw badField(String(repeated[0]), "to come only once. Give one of them another name, as in other=name");
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,69 @@
+/** Finds fields in a tree of elements. It is the reference for the kernel. */
+import { Misfit } from "../fields/convert.ts";
+import { badField, checkFields, type Field, type Fields } from "../fields/options.ts";
+import type { XmlElement } from "./element.ts";
+import { isName } from "./grammar.ts";
+
+export const OWN_TEXT = "#text";
+
+export function xmlFields(fields: Fields): Field[] {
+  const checked = checkFields(fields);
+  for (const { name, steps } of checked) {
+    const isStep = (step: string, index: number): boolean =>
+      isName(step) ||
+      (index === steps.length - 1 && (step === OWN_TEXT || (step[0] === "@" && isName(step.slice(1)))));
+    if (!steps.every(isStep))
+      throw badField(name, "a path of child names, which may end in @attribute or #text");
+  }
+  return checked;
+}
+
+/** What a field leads to from some elements, to which `depth` of its steps have led. */
+export function findIn(elements: XmlElement[], field: Field, depth: number): unknown {
+  let matches: (XmlElement | string)[] = elements;
+  for (const step of field.steps.slice(depth)) {
+    const next: typeof matches = [];
+    for (const element of matches) addMatches(element as XmlElement, step, next);
+    matches = next;
+  }
+  const found = field.type === "any" ? matches : matches.map((match) => valueText(match, field));
+  if (field.isList) return found.length === 0 && field.isOptional ? undefined : found;
+  if (found.length > 1)
+    throw new Misfit(field, `has ${found.length} matches in this record. Add [] to its type to get them all`);
+  return found[0];
+}
+
+/** A name without a prefix matches under any. */
+function addMatches(
+  { attributes, children }: XmlElement,
+  step: string,
+  matches: (XmlElement | string)[],
+): void {
+  if (step === OWN_TEXT) {
+    matches.push(children.filter((child) => typeof child === "string").join(""));
+  } else if (step[0] === "@") {
+    if (Object.hasOwn(attributes, step.slice(1))) matches.push(attributes[step.slice(1)]);
+  } else {
+    for (const child of children)
+      if (
+        typeof child !== "string" &&
+        (child.name === step || child.name.slice(child.name.lastIndexOf(":") + 1) === step)
+      )
+        matches.push(child);
+  }
+}
+
+/** A string may have elements within its text, as `<i>` in a title. Elements alone are no text. */
+function valueText(match: XmlElement | string, field: Field): string {
+  if (typeof match === "string") return match;
+  const texts = match.children.filter((child) => typeof child === "string").length;
+  if (texts === match.children.length || (texts > 0 && field.type === "string")) return allText(match);
+  throw new Misfit(
+    field,
+    `holds other elements, which are not a ${field.type}. Give it the path to one of them, or the type any`,
+  );
+}
+
+function allText(node: XmlElement | string): string {
+  return typeof node === "string" ? node : node.children.map(allText).join("");
+}
