@@ -1,3 +1,17 @@
+// Every thread of every job loads the library, and Node loads CommonJS in half the time of ES modules.
+// So the bundle is CommonJS, and the two public entries are small ES modules that pass its names on.
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+function writePublicEntry(name) {
+  const names = Object.keys(createRequire(import.meta.url)(`./dist/${name}.cjs`));
+  writeFileSync(
+    `dist/${name}.js`,
+    `import library from "./${name}.cjs";\n\nexport const { ${names.join(", ")} } = library;\n`,
+  );
+  writeFileSync(`dist/${name}.d.ts`, `export * from "./${name}.cjs";\n`);
+}
+
 export default {
   entry: {
     index: "packages/inputformat/src/index.ts",
@@ -7,7 +21,12 @@ export default {
     cli: "packages/cli/src/start.ts",
     "records.job": "packages/cli/src/records.job.ts",
   },
-  fixedExtension: false,
+  format: "cjs",
+  cjsDefault: false,
+  // The declarations keep the comments.
+  outputOptions: (options, _, { cjsDts }) => (cjsDts ? options : { ...options, comments: false }),
   dts: true,
   logLevel: "warn",
+  checks: { legacyCjs: false },
+  hooks: { "build:done": () => ["index", "testkit"].forEach(writePublicEntry) },
 };

@@ -108,26 +108,36 @@ const SHAPES = {
 };
 
 /** A shape makes orders, or with `make` records of its own, each with the key and the number that the job sums. */
-function orders({ note, record, make }, answer, count) {
+function batchOf({ note, record, make }, firstId, length) {
   const makeOrder = (id) => {
     const next = order(id, note());
     return [next.city, next.cents, record(next)];
   };
-  const pieces = Array.from({ length: count }, () => {
-    const [key, number, text] = (make ?? makeOrder)(answer.records++);
-    answer.cents[key] = (answer.cents[key] ?? 0) + number;
-    return Buffer.from(text);
-  });
-  return Buffer.concat(pieces);
+  const records = Array.from({ length }, (_, index) => (make ?? makeOrder)(firstId + index));
+  const bytes = Buffer.concat(records.map(([, , text]) => Buffer.from(text)));
+  return { bytes, keys: records.map(([key]) => key), numbers: records.map(([, number]) => number) };
 }
+
+/** Adds a batch to the answer, and gives its bytes. */
+function count({ bytes, keys, numbers }, answer) {
+  answer.records += keys.length;
+  for (const [index, key] of keys.entries()) answer.cents[key] = (answer.cents[key] ?? 0) + numbers[index];
+  return bytes;
+}
+
+/** Past this size a file repeats its records, which saves most of the time that making them takes. */
+const DISTINCT_BYTES = 256e6;
 
 function writeFile(path, shape, megabytes, answer) {
   const fd = openSync(path, "w");
+  const batches = [];
   let bytes = writeSync(fd, shape.head ?? "");
-  while (bytes < megabytes * 1e6) {
-    const batch = orders(shape, answer, megabytes < 1 ? 5 : 500);
-    writeSync(fd, shape.compress?.(batch) ?? batch);
-    bytes += batch.length;
+  for (let repeats = 0; bytes < megabytes * 1e6; ) {
+    if (bytes < DISTINCT_BYTES) batches.push(batchOf(shape, answer.records, megabytes < 1 ? 5 : 500));
+    // The first batch is never repeated, since in a JSON array it alone starts without a comma.
+    const batch = bytes < DISTINCT_BYTES ? batches.at(-1) : batches[1 + (repeats++ % (batches.length - 1))];
+    writeSync(fd, shape.compress?.(batch.bytes) ?? batch.bytes);
+    bytes += count(batch, answer).length;
   }
   writeSync(fd, shape.tail ?? "");
   closeSync(fd);
@@ -138,7 +148,10 @@ function writeSmallFiles(path, megabytes, answer) {
   for (let i = 0; i < megabytes * 80; i++) {
     const folder = join(path, `day-${String(Math.floor(i / 500)).padStart(3, "0")}`);
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, `part-${i}.txt`), orders(SHAPES["orders.txt"], answer, 1 + below(40)));
+    writeFileSync(
+      join(folder, `part-${i}.txt`),
+      count(batchOf(SHAPES["orders.txt"], answer.records, 1 + below(40)), answer),
+    );
   }
 }
 

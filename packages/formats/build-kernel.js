@@ -3,7 +3,8 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 
-const FLAGS = "-O3 --noAssert --enable simd --runtime stub --use abort= --outFile kernel.wasm";
+const FLAGS =
+  "-O3 --noAssert --enable simd --runtime stub --initialMemory 17 --use abort= --outFile kernel.wasm";
 
 for (const folder of readdirSync("src")) {
   const source = `src/${folder}/kernel.as.ts`;

@@ -88,7 +88,7 @@ export async function chooseFormat(
     name: entry.name,
     options: Object.fromEntries(given.map((name) => [name, flags[name]])),
   };
-  return { module: new URL("built-in.format.js", host.folder), params };
+  return { module: new URL("built-in.format.cjs", host.folder), params };
 }
 
 export function createFormat(source: FormatSource): Promise<InputFormat> {

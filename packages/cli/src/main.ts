@@ -33,8 +33,19 @@ const program = new Command("inputformat")
     speakFor(command);
     applyHttpFlags(command.opts());
   });
-for (const add of [addRead, addCount, addRun, addPlan, addCompare, addCheck, addHdfs, addWorker])
-  add(program);
+const COMMANDS = {
+  read: addRead,
+  count: addCount,
+  run: addRun,
+  plan: addPlan,
+  compare: addCompare,
+  check: addCheck,
+  hdfs: addHdfs,
+  worker: addWorker,
+};
+// Setting up every command's flags would take longer than a small job does.
+const named = Object.entries(COMMANDS).find(([name]) => name === process.argv[2]);
+for (const add of named ? [named[1]] : Object.values(COMMANDS)) add(program);
 
 /** Exits outright, since a job's module may have left a timer or a socket open in this thread. */
 function exit({ message, status }: { message?: string; status: number }): void {

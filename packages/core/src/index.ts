@@ -29,6 +29,6 @@ export { listFiles } from "./plan/listing.ts";
 export * from "./plan/options.ts";
 export { checkSplitCount, type Range, splitOf } from "./plan/sizes.ts";
 export * from "./read/options.ts";
-export { type InputRecord, RecordReader } from "./read/record-reader.ts";
+export { type Feed, FeedReader, type InputRecord, RecordReader } from "./read/record-reader.ts";
 export * from "./read/split.ts";
 export type * from "./read/syntax.ts";

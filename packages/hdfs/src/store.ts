@@ -10,7 +10,6 @@
  * taken. So nothing needs a lock, and a killed process leaves only replicas that no entry names.
  * Its note lets a later one remove those.
  */
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
@@ -109,7 +108,12 @@ export class Store {
 
   /** Adds a file whose replicas `write` makes, filling in the entry as it goes. */
   async add(path: string, write: (entry: Entry) => Promise<void>): Promise<void> {
-    const entry: Entry = { id: randomUUID(), length: 0, blockSize: this.topology.blockSize, blockHosts: [] };
+    const entry: Entry = {
+      id: crypto.randomUUID(),
+      length: 0,
+      blockSize: this.topology.blockSize,
+      blockHosts: [],
+    };
     const note = this.#leaveNote(path, entry.id);
     try {
       await write(entry);

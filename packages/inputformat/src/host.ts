@@ -1,4 +1,5 @@
 /** Wires the workspaces together: it registers the file systems, and gives the runner the formats. */
+import { createRequire } from "node:module";
 import { registerFileSystem } from "@inputformat/core";
 import { TextInputFormat } from "@inputformat/formats";
 import { OUTPUT_FORMATS } from "@inputformat/formats/list";
@@ -11,13 +12,15 @@ registerFileSystem(HDFS_SCHEME, MiniHdfs.at);
 const web = new HttpFileSystem();
 for (const scheme of ["http", "https"]) registerFileSystem(scheme, () => web);
 
+const ENTRIES: Record<string, string> = {
+  inputformat: "./index.cjs",
+  "inputformat/testkit": "./testkit.cjs",
+};
+
 /** The bundle keeps all its files in one folder. */
 export const host: Host = {
   folder: new URL(".", import.meta.url),
-  entries: async () => ({
-    inputformat: await import(new URL("index.js", import.meta.url).href),
-    "inputformat/testkit": await import(new URL("testkit.js", import.meta.url).href),
-  }),
+  require: (name) => createRequire(import.meta.url)(ENTRIES[name] ?? name),
   defaultFormat: () => new TextInputFormat(),
   outputFormats: OUTPUT_FORMATS,
   exportSecrets,

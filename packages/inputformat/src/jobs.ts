@@ -7,7 +7,6 @@ import {
   type JobSource,
   type JobSummary,
   type JobWorker,
-  serveRuns,
   type WorkerOptions,
 } from "@inputformat/runner";
 import { host } from "./host.ts";
@@ -73,6 +72,7 @@ export async function* streamJob<Output = unknown>(
 }
 
 /** Starts serving the runs of a job module that are given `redis`. Resolves once it is listening. */
-export function startWorker(job: string | URL, options: WorkerOptions): Promise<JobWorker> {
+export async function startWorker(job: string | URL, options: WorkerOptions): Promise<JobWorker> {
+  const { serveRuns } = await import("@inputformat/runner/redis");
   return serveRuns(host, job, options);
 }

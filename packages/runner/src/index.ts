@@ -1,5 +1,5 @@
 /** What the runner offers the package and the command line. */
-export { type JobWorker, serveRuns, type WorkerOptions } from "./execute/redis/worker.ts";
+export type { JobWorker, WorkerOptions } from "./execute/redis/worker.ts";
 export { serveTasks } from "./execute/worker.ts";
 export { detach } from "./job/copy.ts";
 export {

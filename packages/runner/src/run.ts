@@ -15,7 +15,6 @@ import {
 } from "@inputformat/core";
 import type { Counts, Executor, Task, TaskLink } from "./execute/executor.ts";
 import { InlineExecutor } from "./execute/inline.ts";
-import { RedisExecutor } from "./execute/redis/executor.ts";
 import { runInOrder } from "./execute/schedule.ts";
 import { Seams } from "./execute/seams.ts";
 import { TaskRunner } from "./execute/task.ts";
@@ -36,12 +35,14 @@ import {
   loadJob,
   modulePath,
   moduleSpec,
+  prepareJob,
 } from "./job/load.ts";
+import type { Memo } from "./job/modules/memo.ts";
 import type { Report, TaskResult } from "./job/outcome.ts";
 import type { Survey } from "./job/survey.ts";
 import { checkJobOptions, type JobInput, type JobOptions, type JobSummary } from "./options.ts";
 import type { Output } from "./output/buffer.ts";
-import { Committer } from "./output/committer.ts";
+import type { Committer } from "./output/committer.ts";
 import { foldOutput } from "./output/fold-output.ts";
 import { type JobPlan, planJob } from "./plan.ts";
 
@@ -129,9 +130,11 @@ export class JobRun {
     const { out, resume, redis } = this.#options;
     const format = outputFormat === undefined ? undefined : this.#host.outputFormats[outputFormat];
     const committer =
-      out !== undefined && format ? await Committer.open(out, format.extension, resume === true) : undefined;
+      out !== undefined && format
+        ? await (await import("./output/committer.ts")).Committer.open(out, format.extension, resume === true)
+        : undefined;
     this.#committer = committer;
-    this.#executor = this.#startExecutor();
+    this.#executor = await this.#startExecutor(await prepareJob(this.#host, this.#spec));
     const job = await this.#wait(loadJob(this.#host, this.#spec));
     this.format = job.format;
     if (this.#executor instanceof ThreadExecutor) this.#executor.sources = job.sources;
@@ -180,7 +183,7 @@ export class JobRun {
   }
 
   /** Starts worker threads or the Redis connection early. Gives `undefined` if the job must run in this thread. */
-  #startExecutor(): Executor | undefined {
+  async #startExecutor(memo: Memo): Promise<Executor | undefined> {
     const { job, params, format } = this.#spec;
     const { workers: threads = availableParallelism(), fs, redis, out } = this.#options;
     const spec = isModule(job) ? moduleSpec({ job, params, format }) : undefined;
@@ -188,6 +191,7 @@ export class JobRun {
     if (canRunOnWorkers && redis === undefined) {
       const executor = new ThreadExecutor(this.#host, spec, {
         threads,
+        memo,
         stopsAtFailure: true,
         surveys: out !== undefined,
       });
@@ -200,9 +204,9 @@ export class JobRun {
     this.#survey = surveyOnThread(this.#host, modules);
     const identity = this.#survey.then(({ sources, imported }) => codeIdentity(sources, imported, format));
     identity.catch(() => {});
-    return redis === undefined
-      ? undefined
-      : new RedisExecutor(redis, identity, params, (error) => this.#ended.abort(error));
+    if (redis === undefined) return undefined;
+    const { RedisExecutor } = await import("./execute/redis/executor.ts");
+    return new RedisExecutor(redis, identity, params, (error) => this.#ended.abort(error));
   }
 
   #inlineExecutor(job: LoadedJob): Executor {
@@ -226,7 +230,7 @@ export class JobRun {
     const survey = await this.#survey;
     const identity = hashOf([
       survey && codeIdentity(survey.sources, survey.made, format),
-      !isModule(job) && (await objectIdentity(this.#host, [job, steps])),
+      !isModule(job) && objectIdentity(this.#host, [job, steps]),
     ]);
     return committer.begin(identity, this.#spec, splits, steps.reduce !== undefined);
   }

@@ -7,7 +7,7 @@ import { resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
 import { print } from "../stdout.ts";
 
-export const RECORDS_JOB: URL = new URL("records.job.js", host.folder);
+export const RECORDS_JOB: URL = new URL("records.job.cjs", host.folder);
 
 export function addRead(program: Command): void {
   const command = program

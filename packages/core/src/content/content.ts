@@ -66,14 +66,35 @@ export async function openContent(
       isGrowing: false,
     };
   }
-  if (goesByContent) refuseBinary(top, encoding === undefined);
-  else if (!rules.takesAnyBytes && codecByContent(top)) {
+  if (!goesByContent && !rules.takesAnyBytes && codecByContent(top)) {
     const reason =
       "This file starts as compressed data does, and was read as it is. If it is compressed, add the extension to its name. If not, set `takesAnyBytes`.";
     await (onNotice ?? warnOnce())(noticeOf("LOOKS_COMPRESSED", reason, stored.path));
   }
-  if (!rules.isText) return content;
+  return withCharset(content, top, rules, encoding);
+}
 
+/** `openContent` for a file that is in memory. Gives `undefined` if it may be compressed. */
+export function plainContent(
+  stored: Window,
+  rules: ContentRules,
+  encoding: string | undefined,
+): Content | undefined {
+  const top = stored.view(0, SIGNATURE_BYTES).toString("latin1");
+  return codecByName(stored.path) || codecByContent(top)
+    ? undefined
+    : withCharset(storedContent(stored, 0, UTF8), top, rules, encoding);
+}
+
+function withCharset(
+  plain: Content,
+  top: string,
+  rules: ContentRules,
+  encoding: string | undefined,
+): Content {
+  if (!rules.isText) return plain;
+  if (!rules.takesAnyBytes) refuseBinary(top, encoding === undefined);
+  let content = plain;
   const firstBytes = content.bytes.view(0, SIGNATURE_BYTES);
   const { name, start } = chooseEncoding(firstBytes, encoding, rules.declaredEncoding?.(firstBytes));
   if (isUtf8Name(name)) return start === 0 ? content : { ...content, start };

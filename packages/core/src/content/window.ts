@@ -1,6 +1,7 @@
 /** Buffers the bytes of an open file, and checks that the file does not change under its reader. */
 import { InputError } from "../base/errors.ts";
 import type { FileStatus, FileVersion, OpenFile } from "../fs/file-system.ts";
+import { readAtOnce } from "../fs/local.ts";
 import { openStream, streamStatus } from "../fs/stream.ts";
 import { checkVersion, fileChanged } from "../fs/versions.ts";
 import { LineCounter } from "./lines.ts";
@@ -14,6 +15,9 @@ const PIECE_SIZE = 2 ** 18;
 const SPARE_SIZE = READ_SIZE + 2 ** 18;
 let spare: Buffer | undefined;
 const NOTHING = Buffer.alloc(0);
+const DONE = Promise.resolve();
+/** Stands for a file that has been read whole, and so is never read again. */
+const CLOSED = { close: () => DONE } as OpenFile;
 
 /** The part of an open file that is in memory. On a stream it moves forward only. */
 export class Window {
@@ -52,6 +56,13 @@ export class Window {
       await file.close();
       throw error;
     }
+  }
+
+  /** A window that holds a whole small local file, if that can be had without waiting. */
+  static ofSmallFile(path: string, version: FileVersion): Window | undefined {
+    const window = new Window(CLOSED, { path, type: "file", length: version.size, blockSize: 0, version });
+    window.#end = version.size;
+    return readAtOnce(path, version, window.#buffer) ? window : void window.close();
   }
 
   constructor(file: OpenFile, status: FileStatus) {
@@ -143,8 +154,11 @@ export class Window {
     return this.#derived?.last ?? this;
   }
 
-  async close(): Promise<void> {
-    if (this.#derived) await this.#derived.close();
+  close(): Promise<void> {
+    return this.#derived ? this.#derived.close().then(() => this.#release()) : this.#release();
+  }
+
+  #release(): Promise<void> {
     if (this.#buffer.length === SPARE_SIZE) spare = this.#buffer;
     this.#buffer = NOTHING;
     return this.#file.close();

@@ -22,6 +22,8 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
   #splits: S[] | undefined;
   #index = 0;
   #current: Feed<K, V> | undefined;
+  /** What a format threw when `poll` asked it for a reader. */
+  #failure: { error: unknown } | undefined;
   #totalLength = 0;
   #doneLength = 0;
 
@@ -43,8 +45,8 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
     }
     while (this.#index < this.#splits.length) {
       const split = this.#splits[this.#index];
-      const feed = this.#current ?? FeedReader.feedOf(readerOf(this.#format, split, this.#options));
-      this.#current = feed;
+      if (this.#failure) throw this.#failure.error;
+      const feed = this.#feedFor(split);
       const batch = await feed.next();
       if (batch?.length) return batch;
       if (batch) continue;
@@ -54,6 +56,33 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
       this.#index++;
     }
     return undefined;
+  }
+
+  poll(): InputRecord<K, V>[] | undefined {
+    // A long run of empty files must not keep the event loop waiting.
+    for (
+      let left = 64;
+      left > 0 && this.#splits && this.#index < this.#splits.length && !this.#failure;
+      left--
+    ) {
+      const split = this.#splits[this.#index];
+      try {
+        const batch = this.#feedFor(split).poll?.();
+        if (!batch || batch.length > 0) return batch;
+      } catch (error) {
+        this.#failure = { error };
+        break;
+      }
+      this.#current = undefined;
+      this.#doneLength += split.length;
+      this.#index++;
+    }
+    return undefined;
+  }
+
+  #feedFor(split: S): Feed<K, V> {
+    this.#current ??= FeedReader.feedOf(readerOf(this.#format, split, this.#options));
+    return this.#current;
   }
 
   async lineOf(record: InputRecord<K, V>): Promise<number | undefined> {

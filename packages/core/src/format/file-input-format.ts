@@ -134,7 +134,9 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
         "A subclass of FileInputFormat needs a `syntax`, or its own createRecordReader().",
       );
     checkSplit(split);
-    checkSpelling(options, INPUT_OPTIONS);
+    // The readers of many small files share one object of options.
+    if (!checked.has(options)) checkSpelling(options, INPUT_OPTIONS);
+    checked.add(options);
     checkInteger("chunkSize", options.chunkSize, 1);
     const feed = new SplitFeed(this.#reading, split, this.isSplittable(split.path), options);
     return new FeedReader(feed, options.signal);
@@ -162,6 +164,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   }
 }
 
+const checked = new WeakSet<ReadOptions>();
 const syntaxes = new WeakMap<object, object | undefined>();
 
 /** The syntax that a format was made with, if any. */

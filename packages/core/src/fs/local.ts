@@ -1,15 +1,15 @@
 /** The file system of this machine. */
 import * as fs from "node:fs";
-import { Socket } from "node:net";
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getSystemErrorMap, promisify } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { InputError } from "../base/errors.ts";
 import { Pacer } from "../base/pacer.ts";
-import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem } from "./file-system.ts";
+import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem, type FileVersion } from "./file-system.ts";
 import { stampOf } from "./stamp.ts";
 import { openStream } from "./stream.ts";
+import { isSameVersion } from "./versions.ts";
 
 /** A trip through the thread pool costs more than reading a small file, and a worker may block. */
 const io = isMainThread
@@ -67,7 +67,12 @@ export const localFileSystem: FileSystem = {
       // A pipe read through the thread pool could not be interrupted, and would even hold up exit.
       const isPipe = isMainThread && fs.statSync(path).isFIFO();
       fd = await io.open(path, fs.constants.O_RDONLY | (isPipe ? fs.constants.O_NONBLOCK : 0));
-      if (isPipe) return openStream(path, new Socket({ fd, readable: true, writable: false }), signal);
+      if (isPipe)
+        return openStream(
+          path,
+          new (process.getBuiltinModule("node:net").Socket)({ fd, readable: true, writable: false }),
+          signal,
+        );
     } catch (error) {
       throw unreadable(path, error);
     }
@@ -108,6 +113,22 @@ export const localFileSystem: FileSystem = {
     return [];
   },
 };
+
+/** Reads a whole file in a worker, which may block. Gives `false` if anything is amiss, for the usual way of reading to word it. */
+export function readAtOnce(path: string, planned: FileVersion, into: Uint8Array): boolean {
+  if (isMainThread || !isAbsolute(path)) return false;
+  let fd: number | undefined;
+  try {
+    fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    const count = fs.readSync(fd, into, 0, planned.size, 0);
+    const { version } = statusOf(path, path, fs.fstatSync(fd));
+    return count === planned.size && version !== undefined && isSameVersion(version, planned);
+  } catch {
+    return false;
+  } finally {
+    if (fd !== undefined) fs.closeSync(fd);
+  }
+}
 
 /** The kernel makes up the files under /proc and /sys as they are read, and their sizes too. */
 const VIRTUAL_FILES = /^\/(proc|sys)\//;

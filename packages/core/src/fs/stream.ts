@@ -1,5 +1,4 @@
 /** Presents a stream of bytes as a file that can be read once. */
-import { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { OptionError } from "../base/errors.ts";
 import { DEFAULT_BLOCK_SIZE, type FileStatus, type FileSystem, type OpenFile } from "./file-system.ts";
@@ -52,7 +51,10 @@ export function openStream(path: string, stream: AsyncIterable<Uint8Array>, sign
 /** Whether a stream is a server's request or a connection, whose answer would be lost if it were destroyed. */
 function awaitsAnswer(stream: Readable & { method?: unknown; writable?: boolean }): boolean {
   if (typeof stream.method === "string") return true;
-  return stream.writable === true && (stream instanceof Socket || "respond" in stream);
+  return (
+    stream.writable === true &&
+    (stream instanceof process.getBuiltinModule("node:net").Socket || "respond" in stream)
+  );
 }
 
 export function streamStatus(path: string): FileStatus {

@@ -29,7 +29,9 @@ export class Batch<K, V> implements Sink<K, V> {
   }
 
   record(offset: number, value: V): void {
-    this.#records.push({ key: this.keyAt(offset) as K, value, path: this.#path });
+    // V8 stops inlining `push` once it has met an array of another kind, which every new array is.
+    const records = this.#records;
+    records[records.length] = { key: this.keyAt(offset) as K, value, path: this.#path };
   }
 
   keyed(key: K, value: V): void {
@@ -50,6 +52,11 @@ export class Batch<K, V> implements Sink<K, V> {
     if (this.#records.length > 0) return this.#takeRecords();
     if (this.failure) throw this.failure.error;
     return undefined;
+  }
+
+  /** Whether it has a bad record or a failure, of which a reader must tell its caller before it goes on. */
+  get hasFault(): boolean {
+    return this.#taken < this.#earlier.length || this.failure !== undefined;
   }
 
   #takeRecords(): InputRecord<K, V>[] {

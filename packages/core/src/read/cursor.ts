@@ -1,4 +1,4 @@
-/** Feeds a scanner one chunk after another, and enforces the limit on a record's size. */
+/** The loop that every read and every walk runs. */
 import { InputError, recordTooLarge } from "../base/errors.ts";
 import type { Window } from "../content/window.ts";
 import type { Scanner, Sink } from "./syntax.ts";
@@ -34,6 +34,9 @@ export class Cursor<K, V, S> {
   readonly scanner: Scanner<K, V, S>;
   readonly #window: Window;
   readonly #limits: CursorLimits;
+  /** The length of the last chunk, if that held no whole record, and the least that the next must have. */
+  #tried = 0;
+  #needed = 1;
 
   constructor(window: Window, scanner: Scanner<K, V, S>, position: number, limits: CursorLimits) {
     this.#window = window;
@@ -54,8 +57,17 @@ export class Cursor<K, V, S> {
 
   /** Scans one chunk of what starts before the offset `stop`. */
   async step(stop: number, sink?: Sink<K, V>): Promise<void> {
+    while (!this.stepInMemory(stop, sink))
+      await this.#window.load(
+        this.position,
+        this.#needed,
+        Math.max(this.#limits.horizon, this.position) + TAIL,
+      );
+  }
+
+  /** `step`, which gives `false` if the window must load more first. */
+  stepInMemory(stop: number, sink?: Sink<K, V>): boolean {
     const {
-      horizon,
       maxRecordBytes,
       tooLargeAdvice,
       isGrowing,
@@ -66,15 +78,12 @@ export class Cursor<K, V, S> {
     // `| 0` keeps small offsets as V8's integers, so the keys of records are not boxed.
     const offset = this.position < 2 ** 30 ? this.position | 0 : this.position;
     const longest = maxRecordBytes + 1;
-    const until = Math.max(horizon, offset) + TAIL;
-    let needed = 1;
-    let length = Math.min(chunkSize, longest);
     window.keepFrom = offset;
     while (true) {
       signal?.throwIfAborted();
-      if (!window.holds(offset, needed)) await window.load(offset, needed, until);
-      const bytes = window.view(offset, length);
-      if (bytes.length === 0) return;
+      if (!window.holds(offset, this.#needed)) return false;
+      const bytes = window.view(offset, Math.min(Math.max(chunkSize, 2 * this.#tried), longest));
+      if (bytes.length === 0) return true;
       const isLast = offset + bytes.length === window.size && bytes.length < longest;
       const atEnd = isLast && !isGrowing;
       const isCutOff = isLast && !atEnd;
@@ -87,17 +96,17 @@ export class Cursor<K, V, S> {
       };
       const consumed = this.scanner.scan(chunk, sink);
       this.position += consumed;
-      if (consumed > 0) return;
+      this.#tried = consumed > 0 ? 0 : bytes.length;
+      // Doubling the chunk keeps the time for a long record linear. A short record is retried as soon as a pipe has more bytes.
+      this.#needed = Math.min(this.#tried < TAIL ? this.#tried + 1 : this.#tried * 2, longest);
+      if (consumed > 0) return true;
       if (isCutOff) {
         if (bytes.includes(0x0a)) this.unfinished = { offset, length: bytes.length };
         this.position = window.size;
-        return;
+        return true;
       }
       if (atEnd) throw truncated(offset);
       if (bytes.length === longest) throw recordTooLarge(offset, maxRecordBytes, tooLargeAdvice);
-      // Doubling the chunk keeps the time for a long record linear. A short record is retried as soon as a pipe has more bytes.
-      needed = Math.min(bytes.length < TAIL ? bytes.length + 1 : bytes.length * 2, longest);
-      length = Math.min(Math.max(length, bytes.length * 2), longest);
     }
   }
 }

@@ -28,6 +28,11 @@ export interface RecordReader<K, V> extends AsyncIterableIterator<InputRecord<K,
 export interface Feed<K, V> {
   /** The next records, at least one, or `undefined` after the last. */
   next(): Promise<InputRecord<K, V>[] | undefined>;
+  /**
+   * `next`, if that needs no waiting, and otherwise `undefined`. It never throws. An empty array says that
+   * the feed has ended, and has closed itself.
+   */
+  poll?(): InputRecord<K, V>[] | undefined;
   readonly progress: number;
   lineOf?(record: InputRecord<K, V>): Promise<number | undefined>;
   close(): Promise<void>;

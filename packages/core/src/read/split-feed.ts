@@ -4,8 +4,10 @@
  */
 import { InputError, publicPath } from "../base/errors.ts";
 import { unfinishedNotice, warnOnce } from "../base/notices.ts";
-import type { Content } from "../content/content.ts";
-import type { Window } from "../content/window.ts";
+import { type Content, SMALL_FILE } from "../content/content.ts";
+import { Window } from "../content/window.ts";
+import { localFileSystem } from "../fs/local.ts";
+import { fileSystemOf } from "../fs/registry.ts";
 import { Batch } from "./batch.ts";
 import type { Cursor } from "./cursor.ts";
 import { ON_SEAM, type SeamOptions } from "./options.ts";
@@ -32,7 +34,10 @@ export class SplitFeed<K, V> implements Feed<K, V> {
   readonly #options: SeamOptions;
   #stored: Window | undefined;
   #scan: Scan<K, V> | undefined;
+  /** The file, if `#openSmallFile` has opened it. */
+  #small: SyntaxFile<K, V> | Promise<SyntaxFile<K, V>> | undefined;
   #isFinished = false;
+  #closing: Promise<void> | undefined;
 
   constructor(reading: ReaderConfig<K, V>, split: FileSplit, mayBeCut: boolean, options: SeamOptions) {
     this.#reading = reading;
@@ -54,6 +59,7 @@ export class SplitFeed<K, V> implements Feed<K, V> {
 
   async next(): Promise<InputRecord<K, V>[] | undefined> {
     try {
+      if (!this.#stored) this.#openSmallFile();
       this.#scan ??= await this.#open();
       return this.#scan && (await this.#deliver(this.#scan));
     } catch (error) {
@@ -61,12 +67,58 @@ export class SplitFeed<K, V> implements Feed<K, V> {
     }
   }
 
+  poll(): InputRecord<K, V>[] | undefined {
+    if (!this.#stored) this.#openSmallFile();
+    if (!this.#scan) return undefined;
+    const { cursor, batch, end } = this.#scan;
+    try {
+      while (!batch.hasFault) {
+        const records = batch.take() as InputRecord<K, V>[] | undefined;
+        if (records) return records;
+        if (!cursor.reached(end)) {
+          if (!cursor.stepInMemory(end, batch)) break;
+        } else if (!this.#small) {
+          break;
+        } else if (this.#isFinished) {
+          this.close();
+          return [];
+        } else {
+          this.#isFinished = true;
+          cursor.scanner.finish?.(cursor.position, batch);
+        }
+      }
+    } catch (error) {
+      batch.failure = { error };
+    }
+    return undefined;
+  }
+
   async lineOf({ key }: InputRecord<K, V>): Promise<number | undefined> {
     return this.#scan?.batch.keysAreOffsets ? this.#lineAt(key as number) : undefined;
   }
 
   close(): Promise<void> {
-    return this.#stored?.close() ?? Promise.resolve();
+    this.#closing ??= this.#stored?.close();
+    return this.#closing ?? Promise.resolve();
+  }
+
+  /** A split that is all of a small local file needs no waiting to open, unless its syntax does. */
+  #openSmallFile(): void {
+    const { path, start, length, version } = this.#split;
+    const { fs, signal } = this.#options;
+    if (start > 0 || length !== version?.size || length > SMALL_FILE || version.growing || signal?.aborted)
+      return;
+    try {
+      this.#stored =
+        (fs ?? fileSystemOf(path)) === localFileSystem ? Window.ofSmallFile(path, version) : undefined;
+      this.#small = this.#stored && SyntaxFile.openInMemory(this.#reading, this.#stored, this.#options);
+    } catch (error) {
+      this.#small = Promise.reject(error);
+    }
+    const file = this.#small;
+    if (!(file instanceof SyntaxFile)) file?.catch(() => {});
+    else if (!file.head.notices?.length)
+      this.#scan = this.#scanOf(file, file.cursor(file.head.first, Infinity), Infinity);
   }
 
   /** Gives `undefined` if the split can own no record. */
@@ -74,19 +126,15 @@ export class SplitFeed<K, V> implements Feed<K, V> {
     const { path, start, length, isStream } = this.#split;
     const options = this.#options;
     options.signal?.throwIfAborted();
-    const stored = await openStored(this.#split, options);
+    const stored = this.#stored ?? (await openStored(this.#split, options));
     this.#stored = stored;
     // A split of length 0 is empty unless it was planned as a stream.
     const isEmpty = start >= stored.size || (length === 0 && stored.isSeekable && !isStream);
     if (start > 0 ? isEmpty || !this.#mayBeCut || !stored.isSeekable : isEmpty && stored.size > 0)
       return undefined;
 
-    const file = await SyntaxFile.open(
-      this.#reading,
-      stored,
-      start > 0 ? { ...options, onNotice() {} } : options,
-      start > 0,
-    );
+    const file = await (this.#small ??
+      SyntaxFile.open(this.#reading, stored, start > 0 ? { ...options, onNotice() {} } : options, start > 0));
     const { content } = file;
     const isWhole = !this.#mayBeCut || !content.isSplittable || isStream;
     if (isWhole && start > 0) return undefined;
@@ -106,7 +154,12 @@ export class SplitFeed<K, V> implements Feed<K, V> {
         end: Math.min(end, stored.size),
       });
     }
-    const batch = new Batch<K, V>(publicPath(path), content.start, options.onBadRecord !== undefined);
+    return this.#scanOf(file, cursor, end);
+  }
+
+  #scanOf({ content }: SyntaxFile<K, V>, cursor: Cursor<K, V, unknown>, end: number): Scan<K, V> {
+    const { path, start } = this.#split;
+    const batch = new Batch<K, V>(publicPath(path), content.start, this.#options.onBadRecord !== undefined);
     return { content, cursor, batch, end, isCovered: start > 0 && cursor.reached(end) };
   }
 

@@ -1,7 +1,14 @@
 /** A file that is open for one syntax: its content, and its head. The planner and the split reader both start here. */
 import { InputError } from "../base/errors.ts";
 import type { Charset } from "../content/charset.ts";
-import { type Content, openContent, SMALL_FILE, storedContent, transcoded } from "../content/content.ts";
+import {
+  type Content,
+  openContent,
+  plainContent,
+  SMALL_FILE,
+  storedContent,
+  transcoded,
+} from "../content/content.ts";
 import { encodingNamed } from "../content/encodings.ts";
 import { Window } from "../content/window.ts";
 import type { FileSystem, FileVersion } from "../fs/file-system.ts";
@@ -68,9 +75,11 @@ export class SyntaxFile<K, V> {
     let head: Head<unknown, unknown> | undefined;
     if (!content.charset.isUtf8) {
       // The head may choose a delimiter that is unsafe in this encoding, or fail because of one. It is then read again, transcoded.
-      head = await syntax
-        .head(sourceOf(reading, content, options))
-        .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
+      try {
+        head = await syntax.head(sourceOf(reading, content, options));
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+      }
       if (!head || !encodingNamed(content.charset.name).keepsMarkers(syntax.markers?.(head.header) ?? ""))
         [content, head] = [transcoded(content), undefined];
     }
@@ -79,6 +88,20 @@ export class SyntaxFile<K, V> {
     if (isSplittable && version && stored.size > SMALL_FILE)
       reading.cachedHead = { fs: options.fs, path, version, start, charset, head };
     return new SyntaxFile(reading, content, head, options);
+  }
+
+  /** `open` for a file that is in memory. It gives a promise only if the syntax does, and `undefined` unless the file is plain UTF-8. */
+  static openInMemory<K, V>(
+    reading: ReaderConfig<K, V>,
+    stored: Window,
+    options: ReadOptions,
+  ): SyntaxFile<K, V> | Promise<SyntaxFile<K, V>> | undefined {
+    const content = plainContent(stored, reading.syntax, reading.encoding);
+    if (!content?.charset.isUtf8 || !content.isSplittable) return undefined;
+    const head = reading.syntax.head(sourceOf(reading, content, options));
+    const withHead = (found: Head<unknown, unknown>): SyntaxFile<K, V> =>
+      new SyntaxFile(reading, content, found, options);
+    return "then" in head ? head.then(withHead) : withHead(head);
   }
 
   private constructor(

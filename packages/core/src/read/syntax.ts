@@ -35,7 +35,7 @@ export interface Syntax<K, V, H = unknown, S = unknown> {
   declaredEncoding?(firstBytes: Buffer): string | undefined;
 
   /** Settles what holds for the whole file. The answer must depend on the file's bytes alone. */
-  head(file: Source): Promise<Head<H, S>>;
+  head(file: Source): Head<H, S> | Promise<Head<H, S>>;
 
   /**
    * Proves a checkpoint at or before the first record that starts at or after `cut`, without

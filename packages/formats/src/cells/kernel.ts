@@ -145,7 +145,9 @@ export class Kernel<Exports, Table extends string> {
       return undefined;
     for (let number = this.#pool.length, size = exports.poolSize(); number < size; number++) {
       const entry = exports.poolEntry(number);
-      this.#pool.push(charset.decode(bytes.subarray(entry, entry + bytes[entry + POOL_TEXT_SIZE - 1])) ?? "");
+      this.#pool.push(
+        interned(charset.decode(bytes.subarray(entry, entry + bytes[entry + POOL_TEXT_SIZE - 1])) ?? ""),
+      );
     }
     const { wide } = this.tables;
     return {
@@ -185,4 +187,9 @@ function wasReadRight(bytes: Buffer, charset: Charset): boolean {
     charset.upperHalf !== undefined &&
     (!charset.upperHalf.includes("\ufffd") || charset.decode(bytes) !== undefined)
   );
+}
+
+/** V8 keeps one copy of each property's name, and so compares those by their address. */
+function interned(text: string): string {
+  return Object.keys({ __proto__: null, [text]: 0 })[0];
 }

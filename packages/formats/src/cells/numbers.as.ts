@@ -10,6 +10,7 @@ import { byteAt, isDigit, writeCell, writeDouble } from "./strings.as";
 const MAX_POWER = 27;
 const MAX_EXACT_POWER = 22;
 const MAX_SAFE: u64 = (1 << 53) - 1;
+const ZEROS: u64 = 0x3030303030303030;
 /** The powers of ten as doubles, and then the top bits and the binary exponent of each power of five. */
 const TENS: usize = POWERS;
 const FIVES: usize = TENS + 8 * (MAX_EXACT_POWER + 2);
@@ -42,7 +43,23 @@ function storeFive(power: i32, bits: u64, exponent: i32): void {
 }
 
 /** Writes the cell of the number that a range holds, or declines. */
+// @inline
 export function writeNumber(out: usize, start: u32, end: u32): bool {
+  // A short integer is read without a loop, whose length the processor could not predict.
+  const word = lastDigits(end, end - start);
+  if (end - start - 1 >= 8 || !areDigits(word)) return writeAnyNumber(out, start, end);
+  writeCell(out, <u32>valueOfEight(word), INTEGER);
+  return true;
+}
+
+/** Up to eight bytes before `end`, with zero digits in front of them. */
+// @inline
+function lastDigits(end: u32, count: u32): u64 {
+  const dropped = <u64>(64 - 8 * count);
+  return (((load<u64>(end, INPUT - 8) ^ ZEROS) >> dropped) << dropped) ^ ZEROS;
+}
+
+function writeAnyNumber(out: usize, start: u32, end: u32): bool {
   const isNegative = byteAt(start) === 0x2d;
   const first = start + u32(isNegative);
   let at = first;
@@ -57,9 +74,14 @@ export function writeNumber(out: usize, start: u32, end: u32): bool {
   let power = 0;
   if (at < end && byteAt(at) === decimalMark) {
     const fraction = ++at;
-    for (; at + 8 <= end && areDigits(load<u64>(at, INPUT)); at += 8)
+    for (; at + 8 < end && areDigits(load<u64>(at, INPUT)); at += 8)
       digits = digits * 100000000 + valueOfEight(load<u64>(at, INPUT));
-    for (; isDigit(at); at++) digits = digits * 10 + (byteAt(at) - 0x30);
+    const tail = lastDigits(end, end - at);
+    if (end - at - 1 < 8 && areDigits(tail)) {
+      digits = digits * <u64>(<i64>load<f64>((end - at) << 3, TENS)) + valueOfEight(tail);
+      at = end;
+    }
+    for (; at < end && isDigit(at); at++) digits = digits * 10 + (byteAt(at) - 0x30);
     power = fraction - at;
     count += at - fraction;
   }
@@ -76,7 +98,7 @@ export function writeNumber(out: usize, start: u32, end: u32): bool {
     power += sign === 0x2d ? -exponent : exponent;
   }
   if (at !== end) return false;
-  const value = scale(digits, power);
+  const value = scale(digits, count, power);
   if (value < 0) return false;
   writeDouble(out, isNegative ? -value : value, DOUBLE);
   return true;
@@ -84,7 +106,7 @@ export function writeNumber(out: usize, start: u32, end: u32): bool {
 
 // @inline
 function areDigits(word: u64): bool {
-  return (((word + 0x4646464646464646) | (word - 0x3030303030303030)) & 0x8080808080808080) === 0;
+  return (((word + 0x4646464646464646) | (word - ZEROS)) & 0x8080808080808080) === 0;
 }
 
 /** Joins eight digits into pairs, fours and one number. */
@@ -98,8 +120,8 @@ function valueOfEight(word: u64): u64 {
 
 /** `digits` times ten to the `power`, correctly rounded, or -1. */
 // @inline
-function scale(digits: u64, power: i32): f64 {
-  if (digits <= MAX_SAFE && abs(power) <= MAX_EXACT_POWER) {
+function scale(digits: u64, count: u32, power: i32): f64 {
+  if (count <= 15 && abs(power) <= MAX_EXACT_POWER) {
     const ten = load<f64>(abs(power) << 3, TENS);
     return power < 0 ? <f64>(<i64>digits) / ten : <f64>(<i64>digits) * ten;
   }

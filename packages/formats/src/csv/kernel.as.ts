@@ -3,12 +3,13 @@
 //
 // Stage one lists the delimiters, quotes and line ends, 64 bytes at a time and without a branch
 // for each. Stage two runs the tokenizer over that list. A quote in an unquoted cell is a literal,
-// so the usual trick of masking quoted text by quote parity would be wrong here.
+// so the usual trick of masking quoted text by quote parity would be wrong here. Stage three converts
+// the wanted cells. Each stage is exported, and so stays a small function whose values fit in registers.
 
 import { CR, FORMAT_TABLES, INPUT, LF, NO_BYTE, NULL, SKIP } from "../cells/layout";
 import { bitWeights, maskOf } from "../cells/masks.as";
 import { writePooled } from "../cells/pool.as";
-import { byteAt, sameBytes, vectorAt, writeWideText } from "../cells/strings.as";
+import { byteAt, sameBytes, vectorAt, writeCell, writeWideText } from "../cells/strings.as";
 import { writeValue } from "../cells/values.as";
 import { MARKER_ROOM } from "./constants";
 
@@ -19,7 +20,12 @@ const DELIMITER: usize = FORMAT_TABLES;
 const COMMENT: usize = DELIMITER + MARKER_ROOM;
 const NULL_TEXT: usize = COMMENT + MARKER_ROOM;
 
+/** The low bits of an entry of `columns`. */
+const QUOTED: u32 = 1;
+const ESCAPED: u32 = 2;
+
 let rowCount: u32 = 0;
+let cellsEnd: usize = 0;
 let isDamaged = false;
 let quoteByte: u32 = 0;
 let escapeByte: u32 = 0;
@@ -72,8 +78,20 @@ function pop(mask: u64, block: u32, slot: usize): u64 {
 }
 
 // @inline
-function listMarkers(length: u32, delimiter: u32, out: usize, isSimple: bool): void {
-  const delimiters = splatMarker(delimiter);
+function delimiterByte(): u32 {
+  return delimiterLength === 0 ? NO_BYTE : load<u8>(DELIMITER);
+}
+
+export function listMarkers(length: u32, markers: usize): void {
+  // A line end after the chunk stops every loop of the next stage.
+  store<u8>(INPUT + length, LF);
+  if (escapeByte === NO_BYTE) listEach(length, markers, true);
+  else listEach(length, markers, false);
+}
+
+// @inline
+function listEach(length: u32, out: usize, isSimple: bool): void {
+  const delimiters = splatMarker(delimiterByte());
   const quotes = splatMarker(quoteByte);
   const escapes = splatMarker(escapeByte);
   const weights = bitWeights();
@@ -98,11 +116,12 @@ function listMarkers(length: u32, delimiter: u32, out: usize, isSimple: bool): v
 }
 
 /**
- * For each whole row that starts before `stop` and is not blank, writes (start, end, width, index of
- * its first cell) to `rows`, and its cells to `cells`. Returns where those rows end. `selection` has
- * a kind and a budget, as u16s, for each of `width` columns, and one more pair for all later ones.
+ * For each whole row that starts before `stop` and is not blank, writes (start, end, width, index of its first
+ * cell) to `rows`, and (start, end, with quotes) of its wanted cells to `cells`. Returns where those rows end.
+ * `selection` has two u16s for each of `width` columns, and for all later ones: a kind, and then a budget in the
+ * pool or, with `SKIP`, how many columns in a row are skipped. `columns` gets each cell's address in `selection`.
  */
-export function scan(
+export function frameSimpleRows(
   length: u32,
   stop: u32,
   atEnd: bool,
@@ -111,15 +130,24 @@ export function scan(
   markers: usize,
   rows: usize,
   cells: usize,
+  columns: usize,
 ): u32 {
-  // A line end after the chunk stops every loop below.
-  store<u8>(INPUT + length, LF);
-  rowCount = 0;
-  isDamaged = false;
-  // The code is compiled twice, so that the usual dialects do not pay for the others.
-  if (delimiterLength <= 1 && commentLength === 0 && escapeByte === NO_BYTE)
-    return scanRows(length, stop, atEnd, selection, width, markers, rows, cells, true);
-  return scanRows(length, stop, atEnd, selection, width, markers, rows, cells, false);
+  return frameEach(length, stop, atEnd, selection, width, markers, rows, cells, columns, true);
+}
+
+/** The same for every dialect. The code is compiled twice, so that the usual dialects do not pay for the others. */
+export function frameRows(
+  length: u32,
+  stop: u32,
+  atEnd: bool,
+  selection: usize,
+  width: u32,
+  markers: usize,
+  rows: usize,
+  cells: usize,
+  columns: usize,
+): u32 {
+  return frameEach(length, stop, atEnd, selection, width, markers, rows, cells, columns, false);
 }
 
 /** Whether a marker that is no line end also fails to be a whole delimiter. */
@@ -131,7 +159,7 @@ function isLiteral(at: u32, byte: u32, delimiter: u32): bool {
 }
 
 // @inline
-function scanRows(
+function frameEach(
   length: u32,
   stop: u32,
   atEnd: bool,
@@ -140,69 +168,75 @@ function scanRows(
   markers: usize,
   rows: usize,
   cells: usize,
+  columns: usize,
   isSimple: bool,
 ): u32 {
-  const delimiter: u32 = delimiterLength === 0 ? NO_BYTE : load<u8>(DELIMITER);
+  const delimiter = delimiterByte();
   const quote = quoteByte;
   const escaper = isSimple || escapeByte === NO_BYTE ? quote : escapeByte;
-  const nullBytes = nullLength;
-  listMarkers(length, delimiter, markers, isSimple);
   let marker = markers - 4;
   let start: u32 = 0;
+  rowCount = 0;
+  isDamaged = false;
+  cellsEnd = cells;
   while (start < stop) {
     const rowStart = start;
-    const rowCells = cells;
     const isComment = !isSimple && commentLength > 0 && sameBytes(INPUT + start, COMMENT, commentLength);
     let width: u32 = 0;
     let end: u32;
     let ending: u32;
     do {
       const column = selection + (min(width, lastColumn) << 2);
-      const kind: u32 = isComment ? SKIP : load<u16>(column);
+      const isWanted = load<u16>(column) !== SKIP && !isComment;
       marker += 4;
       end = load<u32>(marker);
       ending = byteAt(end);
-      if (ending === quote && end === start && !isComment) {
-        let hasEscapes = false;
-        while (true) {
-          do {
-            marker += 4;
-            end = load<u32>(marker);
-            if (end >= length) return rowStart;
-            ending = byteAt(end);
-          } while (ending !== quote && (isSimple || ending !== escaper));
-          end++;
-          const isNextListed = load<u32>(marker, 4) === end;
-          if (isNextListed) marker += 4;
-          if (escaper === quote ? byteAt(end) === quote : ending === escaper) {
-            if (end >= length) return rowStart;
-            hasEscapes = true;
-            continue;
-          }
-          ending = byteAt(end);
-          if (isNextListed && (isSimple || !isLiteral(end, ending, delimiter))) break;
-          isDamaged = true;
-          return rowStart;
-        }
-        if (kind !== SKIP) {
-          if (hasEscapes) writeWideText(cells, start + 1, end - 1, escaper);
-          else writeValue(cells, start + 1, end - 1, kind, column + 2);
-          cells += 8;
-        }
-      } else {
-        while (isSimple ? ending === quote : isLiteral(end, ending, isComment ? NO_BYTE : delimiter)) {
+      if (isSimple && !isWanted) {
+        for (const last = width + load<u16>(column, 2) - 1; ending === delimiter && width < last; width++) {
+          start = end + 1;
           marker += 4;
           end = load<u32>(marker);
           ending = byteAt(end);
         }
-        if (kind !== SKIP) {
-          const isNull =
-            <i32>(end - start) === nullBytes &&
-            (nullBytes === 0 || sameBytes(INPUT + start, NULL_TEXT, nullBytes));
-          if (isNull) writePooled(cells, NULL);
-          else writeValue(cells, start, end, kind, column + 2);
-          cells += 8;
+      }
+      let marks: u32 = 0;
+      if (ending !== delimiter || !isSimple) {
+        if (ending === quote && end === start && !isComment) {
+          marks = QUOTED;
+          while (true) {
+            do {
+              marker += 4;
+              end = load<u32>(marker);
+              if (end >= length) return rowStart;
+              ending = byteAt(end);
+            } while (ending !== quote && (isSimple || ending !== escaper));
+            end++;
+            const isNextListed = load<u32>(marker, 4) === end;
+            if (isNextListed) marker += 4;
+            const isEscape = escaper === quote ? byteAt(end) === quote : ending === escaper;
+            ending = byteAt(end);
+            if (isEscape) {
+              if (end >= length) return rowStart;
+              marks = QUOTED | ESCAPED;
+              continue;
+            }
+            if (isNextListed && (isSimple || !isLiteral(end, ending, delimiter))) break;
+            isDamaged = true;
+            return rowStart;
+          }
+        } else {
+          while (isSimple ? ending === quote : isLiteral(end, ending, isComment ? NO_BYTE : delimiter)) {
+            marker += 4;
+            end = load<u32>(marker);
+            ending = byteAt(end);
+          }
         }
+      }
+      if (isWanted) {
+        writeCell(cells, start, end);
+        store<u32>(columns, <u32>column | marks);
+        cells += 8;
+        columns += 4;
       }
       width++;
       start = end + 1;
@@ -212,13 +246,35 @@ function scanRows(
       }
     } while (ending === delimiter);
     if (end === length && !atEnd) return rowStart;
-    if (isComment || end - rowStart === (width - 1) * (isSimple ? 1 : delimiterLength)) continue;
-    store<u32>(rows, rowStart);
-    store<u32>(rows, end, 4);
-    store<u32>(rows, width, 8);
-    store<u32>(rows, <u32>(rowCells >> 2), 12);
-    rows += 16;
-    rowCount++;
+    if (!isComment && end - rowStart !== (width - 1) * (isSimple ? 1 : delimiterLength)) {
+      store<u32>(rows, rowStart);
+      store<u32>(rows, end, 4);
+      store<u32>(rows, width, 8);
+      store<u32>(rows, <u32>(cellsEnd >> 2), 12);
+      rows += 16;
+      rowCount++;
+    }
+    cellsEnd = cells;
   }
   return min(start, length);
+}
+
+/** Turns the ranges that the rows have into cells. */
+export function convertCells(cells: usize, columns: usize): void {
+  const nullBytes = nullLength;
+  const last = cellsEnd;
+  for (let cell = cells; cell < last; cell += 8, columns += 4) {
+    const marks = load<u32>(columns) & (QUOTED | ESCAPED);
+    const column = <usize>(load<u32>(columns) - marks);
+    const start = load<u32>(cell) + (marks & QUOTED);
+    const end = load<u32>(cell, 4) - (marks & QUOTED);
+    if (marks > QUOTED) writeWideText(cell, start, end, escapeByte === NO_BYTE ? quoteByte : escapeByte);
+    else if (
+      <i32>(end - start) === nullBytes &&
+      marks === 0 &&
+      (nullBytes === 0 || sameBytes(INPUT + start, NULL_TEXT, nullBytes))
+    )
+      writePooled(cell, NULL);
+    else writeValue(cell, start, end, load<u16>(column), column + 2);
+  }
 }

@@ -5,6 +5,7 @@ import { type CellStore, Kernel, valueAt } from "../cells/kernel.ts";
 import { CR, FORMAT_TABLES, LF, NO_BYTE, SKIP } from "../cells/layout.ts";
 import { refuseMisfit } from "../fields/convert.ts";
 import { MARKER_ROOM } from "./constants.ts";
+import { isSimple } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
 import { WASM } from "./kernel.generated.ts";
 import { type RowSink, refuseWidth } from "./plain-scan.ts";
@@ -19,7 +20,8 @@ interface CsvExports {
     commentBytes: number,
     nullBytes: number,
   ): void;
-  scan(
+  listMarkers(length: number, markers: number): void;
+  frameRows(
     length: number,
     stop: number,
     atEnd: boolean,
@@ -28,22 +30,28 @@ interface CsvExports {
     markers: number,
     rows: number,
     cells: number,
+    columns: number,
   ): number;
+  frameSimpleRows: CsvExports["frameRows"];
+  convertCells(cells: number, columns: number): void;
   count(): number;
   damaged(): boolean;
 }
 
 /** In a small file, filling the pool would cost more than it saves. */
 const WORTH_POOLING = 2 ** 15;
-const SKIP_ALL = Uint16Array.of(SKIP, 0);
+const SKIP_ALL = Uint16Array.of(SKIP, 0xffff);
 
-export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "rows" | "cells"> {
+export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "rows" | "cells" | "columns"> {
   readonly #decimalMark: number;
+  /** What the kernel has been given for a large file, and need not be given again. */
+  #header: CsvHeader | undefined;
+  #selected: Uint16Array | undefined;
   /** Many small files mostly share one header, and so can share its optimised code. */
   #latest: { signature: string; build: Builder | undefined } | undefined;
 
   constructor(decimal = ".") {
-    super(WASM, { selection: 1, numbers: 4, markers: 4, rows: 8, cells: 8 });
+    super(WASM, { selection: 1, numbers: 4, markers: 4, rows: 8, cells: 8, columns: 4 });
     this.#decimalMark = decimal < "\x80" ? decimal.charCodeAt(0) : NO_BYTE;
   }
 
@@ -55,37 +63,48 @@ export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "row
       const lastLf = bytes.lastIndexOf(LF);
       if (lastLf >= 0 && !bytes.includes(CR, lastLf)) return lastLf + 1;
     }
-    const columns = sink ? header.shape.selection : SKIP_ALL;
-    if (!this.load(bytes, header.charset, columns.byteLength) || !this.#setDialect(header)) return undefined;
-    const { selection, markers, rows, cells } = this.tables;
-    const loaded = new Uint16Array(this.bytes.buffer, selection, columns.length);
-    const isPooled = bytes.length >= WORTH_POOLING;
-    loaded.set(columns);
-    if (!isPooled) for (let budget = 1; budget < loaded.length; budget += 2) loaded[budget] = 0;
-    const consumed = this.exports.scan(
+    const wanted = sink ? header.shape.selection : SKIP_ALL;
+    if (!this.load(bytes, header.charset, wanted.byteLength)) return undefined;
+    if (wanted !== this.#selected || header !== this.#header) {
+      if (!this.#select(header, wanted, bytes.length >= WORTH_POOLING)) return undefined;
+    }
+    const { exports } = this;
+    const { selection, markers, rows, cells, columns } = this.tables;
+    const frameRows = isSimple(header.dialect) ? exports.frameSimpleRows : exports.frameRows;
+    exports.listMarkers(bytes.length, markers);
+    const consumed = frameRows(
       bytes.length,
       stop,
       atEnd,
       selection,
-      columns.length / 2 - 1,
+      wanted.length / 2 - 1,
       markers,
       rows,
       cells,
+      columns,
     );
-    if (isPooled) columns.set(loaded);
-    if (consumed === 0) return atEnd || this.exports.damaged() ? undefined : 0;
+    if (consumed === 0) return atEnd || exports.damaged() ? undefined : 0;
     if (!sink) return consumed;
+    exports.convertCells(cells, columns);
     const store = this.store(consumed);
     if (store) this.#deliver(chunk, header, store, sink);
     return store && consumed;
   }
 
   protected override reset(): void {
+    this.#selected = undefined;
     this.exports.beginNumbers(this.#decimalMark);
   }
 
-  /** Declines markers that do not fit, and an escape that is also part of the delimiter. */
-  #setDialect({ dialect, nullValue }: CsvHeader): boolean {
+  /** Loads a file's dialect and the wanted columns. Declines markers that do not fit, and an escape that is part of the delimiter. */
+  #select(header: CsvHeader, wanted: Uint16Array, isPooled: boolean): boolean {
+    const { dialect, nullValue } = header;
+    // The budgets that are left go back, so that a column whose values do not repeat stays out of the pool.
+    this.#selected?.set(new Uint16Array(this.bytes.buffer, this.tables.selection, this.#selected.length));
+    this.#selected = undefined;
+    const loaded = new Uint16Array(this.bytes.buffer, this.tables.selection, wanted.length);
+    loaded.set(wanted);
+    for (let at = 0; at < loaded.length && !isPooled; at += 2) if (loaded[at] !== SKIP) loaded[at + 1] = 0;
     const { delimiter, quote, escape: escaper, comment } = dialect;
     for (const [index, marker] of [delimiter, comment, nullValue].entries()) {
       if (marker && marker.length > MARKER_ROOM) return false;
@@ -98,7 +117,9 @@ export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "row
       comment?.length ?? 0,
       nullValue?.length ?? -1,
     );
-    return escaper === NO_BYTE || !delimiter?.includes(escaper);
+    if (escaper !== NO_BYTE && delimiter?.includes(escaper)) return false;
+    if (isPooled) [this.#header, this.#selected] = [header, wanted];
+    return true;
   }
 
   #deliver({ bytes, offset }: Chunk, header: CsvHeader, store: CellStore, sink: RowSink): void {

@@ -13,7 +13,7 @@ import type { CsvOptions } from "./options.ts";
 /** How the cells of a file's rows become values. */
 export interface Shape {
   width: number;
-  /** For each column, what the kernel is to make of it and its budget in the pool. The last pair is for all later columns. */
+  /** The wanted columns, as `frameSimpleRows` in kernel.as.ts takes them. */
   selection: Uint16Array;
   /** A sentence for each optional field whose column the file lacks. */
   lacking: string[];
@@ -119,7 +119,11 @@ function selectionOf(kinds: Uint8Array): Uint16Array {
   const selection = new Uint16Array(2 * kinds.length).fill(
     poolBudgetFor(kinds.filter((kind) => kind === AS_TEXT).length),
   );
-  for (const [column, kind] of kinds.entries()) selection[2 * column] = kind;
+  for (let column = kinds.length - 1, skipped = 0xffff; column >= 0; column--) {
+    skipped = kinds[column] === SKIP ? Math.min(skipped + 1, 0xffff) : 0;
+    selection[2 * column] = kinds[column];
+    if (skipped > 0) selection[2 * column + 1] = skipped;
+  }
   return selection;
 }
 

@@ -31,7 +31,7 @@ function fixedLengthSyntax(length: number): Syntax<number, Buffer, null, null> {
     framing: `fixed-length/1 ${length}`,
     alignsAnywhere: true,
     takesAnyBytes: true,
-    head: async () => ({ header: null, first: { offset: 0, state: null } }),
+    head: () => ({ header: null, first: { offset: 0, state: null } }),
     align: async (_, cut) => ({ offset: Math.ceil(cut / length) * length, state: null }),
     scanner: () => ({
       state: () => null,

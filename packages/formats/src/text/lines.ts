@@ -44,7 +44,7 @@ export function lineSyntax(): Syntax<number, string, Charset, null> {
     markers: () => "\r\n",
     alignsAnywhere: true,
     tooLargeAdvice: "If records end with something other than a line end, set `delimiter`.",
-    head: async (file) => ({ header: file.charset, first: { offset: file.start, state: null } }),
+    head: (file) => ({ header: file.charset, first: { offset: file.start, state: null } }),
     align: async (file, cut, _, { end }) => ({ offset: await nextLine(file, cut - 1, end), state: null }),
     scanner: (charset) => ({ scan: (chunk, sink) => scanLines(chunk, charset, sink), state: () => null }),
   };

@@ -17,7 +17,7 @@ export class WholeFileInputFormat extends FileInputFormat<number, Buffer> {
 const wholeFileSyntax: Syntax<number, Buffer, null, null> = {
   framing: "whole-file/1",
   takesAnyBytes: true,
-  head: async () => ({ header: null, first: { offset: 0, state: null } }),
+  head: () => ({ header: null, first: { offset: 0, state: null } }),
   scanner: () => ({
     state: () => null,
     scan({ bytes, atEnd, isCutOff }, sink) {

@@ -2,6 +2,7 @@
 import { deserialize } from "node:v8";
 import type { ErrorData } from "../job/errors.ts";
 import type { Sources } from "../job/load.ts";
+import type { Memo } from "../job/modules/memo.ts";
 import { reportFromData, reportToData, toBytes } from "../job/outcome.ts";
 import type { Survey, SurveySpec } from "../job/survey.ts";
 import type { Counts, TaskEvent } from "./executor.ts";
@@ -11,6 +12,7 @@ export interface Setup {
   spec: SurveySpec;
   /** Whether to say which files the job loads. */
   surveys: boolean;
+  memo: Memo;
 }
 
 export type ToWorker =

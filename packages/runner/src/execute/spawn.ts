@@ -1,23 +1,30 @@
-/** Starts worker threads. It imports little, so that a command can start one before it has loaded the rest. */
+/** Starts worker threads. It imports little, so that a command can start them before it has loaded the rest. */
 import { Worker } from "node:worker_threads";
 
-let spare: Worker | undefined;
+/** So many threads start at once, and load the job while the calling thread loads it too and plans. */
+export const EAGER_THREADS = 2;
 
-/** Starts the next thread early. Until it is taken, it does not keep the process alive. */
-export function spawnAhead(entry: URL): void {
-  const worker = spawn(entry);
-  // If it dies unused, the thread that is started in its place reports why.
-  const forget = (): void => {
-    if (spare === worker) spare = undefined;
-  };
-  spare = worker.on("error", forget).on("exit", forget);
-  worker.unref();
+const spares = new Set<Worker>();
+
+/** Makes sure that so many threads are starting. Until they are taken, they do not keep the process alive. */
+export function spawnAhead(entry: URL, count: number): void {
+  while (spares.size < count) {
+    const worker = start(entry);
+    // If it dies unused, the thread that is started in its place reports why.
+    const forget = (): boolean => spares.delete(worker);
+    spares.add(worker.on("error", forget).on("exit", forget));
+    worker.unref();
+  }
 }
 
 export function spawn(entry: URL): Worker {
-  // Inherited flags such as --input-type would stop a worker from starting.
-  const worker = spare ?? new Worker(entry, { execArgv: [], stdout: true, stderr: true });
-  spare = undefined;
+  const [worker = start(entry)] = spares;
+  spares.delete(worker);
   worker.ref();
   return worker;
+}
+
+function start(entry: URL): Worker {
+  // Inherited flags such as --input-type would stop a worker from starting.
+  return new Worker(entry, { execArgv: [], stdout: true, stderr: true });
 }

@@ -1,6 +1,8 @@
 /** Runs a job's steps in one thread: `setup`, `map` and `cleanup` for each split, and `close` at the end. */
 import {
   type CombineFileSplit,
+  type Feed,
+  FeedReader,
   FileInputFormat,
   type FileSystem,
   type InputError,
@@ -32,6 +34,13 @@ const PROGRESS_EVERY_MS = 100;
 const latest: { reader?: unknown } = {};
 
 type AnyRecord = InputRecord<unknown, unknown>;
+
+/** The record that a task is at, and how many came before its batch. */
+interface Progress {
+  batch: AnyRecord[];
+  index: number;
+  earlier: number;
+}
 
 export interface TaskRunnerOptions {
   fs?: FileSystem;
@@ -141,49 +150,77 @@ async function mapSplit(
     onUnfinished: (unfinished) => link.send({ unfinished }),
   });
   latest.reader = reader;
+  const feed = FeedReader.feedOf(reader);
   const pacer = new Pacer();
-  const at = { index: 0 };
-  let records = 0;
+  const at: Progress = { batch: [], index: 0, earlier: 0 };
   let reportedAt = Date.now();
-  for await (const batch of reader.batches()) {
-    for (at.index = 0; at.index < batch.length; at.index++) {
+  try {
+    while (true) {
+      if (at.index >= at.batch.length) {
+        // A stream has no length, and its next batch may be a long time coming.
+        if (split.length === 0) await collector.flush();
+        const batch = await feed.next();
+        if (!batch) return at.earlier + at.batch.length;
+        startBatch(at, batch);
+      }
       try {
-        const pending = mapUntilPause(steps, batch, at, collector, state);
+        const pending = mapUntilPause(steps, feed, at, collector, state, pacer);
         if (pending) await pending;
       } catch (thrown) {
         options.signal?.throwIfAborted();
-        const record = batch[at.index];
-        throw jobThrew("map()", thrown, { path: record.path, line: await reader.lineOf?.(record) });
+        const record = at.batch[at.index];
+        throw jobThrew("map()", thrown, { path: record.path, line: await feed.lineOf?.(record) });
       }
+      at.index++;
       options.signal?.throwIfAborted();
       if (collector.isFull) await collector.flush();
       if (pacer.isDue()) await pacer.pause();
       if (Date.now() - reportedAt >= PROGRESS_EVERY_MS) {
         reportedAt = Date.now();
-        link.progress({ records: records + at.index, bytes: Math.round(reader.progress * split.length) });
+        link.progress({
+          records: at.earlier + Math.min(at.index, at.batch.length),
+          bytes: Math.round(feed.progress * split.length),
+        });
         await collector.flush();
       }
     }
-    records += batch.length;
-    // A stream has no length, and its next batch may be a long time coming.
-    if (split.length === 0) await collector.flush();
+  } finally {
+    await feed.close();
   }
-  return records;
 }
 
-/**
- * The hot loop, kept free of `await`. It stops with `at.index` on the record whose `map` threw,
- * returned a promise, or filled the collector.
- */
+function startBatch(at: Progress, batch: AnyRecord[]): void {
+  at.earlier += at.batch.length;
+  at.batch = batch;
+  at.index = 0;
+}
+
+/** Maps as many batches as come without waiting. V8 takes far longer to optimise an async loop, and to run one for each small file. */
 function mapUntilPause(
   job: Job,
-  batch: AnyRecord[],
-  at: { index: number },
+  feed: Feed<unknown, unknown>,
+  at: Progress,
+  collector: Collector,
+  state: unknown,
+  pacer: Pacer,
+): PromiseLike<unknown> | undefined {
+  while (true) {
+    const pending = mapBatch(job, at, collector, state);
+    const batch = at.index < at.batch.length || pacer.isDue() ? undefined : feed.poll?.();
+    if (!batch?.length) return pending;
+    startBatch(at, batch);
+  }
+}
+
+/** The hot loop. It stops with `at.index` on the record whose `map` threw, returned a promise, or filled the collector. */
+function mapBatch(
+  job: Job,
+  at: Progress,
   collector: Collector,
   state: unknown,
 ): PromiseLike<unknown> | undefined {
   const { emit } = collector;
-  for (; at.index < batch.length; at.index++) {
+  for (const { batch } = at; at.index < batch.length; at.index++) {
     const returned = job.map(batch[at.index], emit, state) as PromiseLike<unknown> | undefined;
     if (typeof returned?.then === "function") return returned;
     if (collector.isFull) break;

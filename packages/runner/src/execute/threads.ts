@@ -5,6 +5,7 @@ import { errorFromData, JobError, uncaught, withPlace } from "../job/errors.ts";
 import { HEAP_CHECK_BYTES, HeapGuard, outOfMemory } from "../job/heap.ts";
 import type { Host } from "../job/host.ts";
 import type { Sources } from "../job/load.ts";
+import type { Memo } from "../job/modules/memo.ts";
 import type { TaskResult } from "../job/outcome.ts";
 import type { Survey, SurveySpec } from "../job/survey.ts";
 import {
@@ -17,11 +18,9 @@ import {
   type TaskLink,
 } from "./executor.ts";
 import { decodeEvent, type FromWorker, type Setup, type ToWorker } from "./protocol.ts";
-import { spawn } from "./spawn.ts";
+import { EAGER_THREADS, spawn } from "./spawn.ts";
 import { placeOf } from "./task.ts";
 
-/** These start at once, and load the job while the calling thread loads it too and plans. */
-const EAGER_THREADS = 2;
 /** How long after its own time limit a cancelled thread is stopped by force. */
 const MARGIN_MS = 250;
 /** About how much more room values take on the heap than in V8's serialisation. */
@@ -44,6 +43,8 @@ export interface ThreadOptions {
   stopsAtFailure?: boolean;
   /** Whether the first thread is to say which files the job loads. */
   surveys?: boolean;
+  /** From `prepareJob`. */
+  memo?: Memo;
 }
 
 export class ThreadExecutor implements Executor {
@@ -116,8 +117,8 @@ export class ThreadExecutor implements Executor {
   }
 
   #spawn(surveys = false): Thread {
-    const worker = spawn(new URL("worker.js", this.#host.folder));
-    worker.postMessage({ spec: this.#spec, surveys } satisfies Setup);
+    const worker = spawn(new URL("worker.cjs", this.#host.folder));
+    worker.postMessage({ spec: this.#spec, surveys, memo: this.#options.memo ?? new Map() } satisfies Setup);
     const thread: Thread = {
       worker,
       exited: new Promise((resolve) => worker.once("exit", resolve)),

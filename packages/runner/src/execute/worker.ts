@@ -11,6 +11,7 @@ import {
   muteModuleTypeWarning,
   type Sources,
 } from "../job/load.ts";
+import { memo } from "../job/modules/memo.ts";
 import { toBytes } from "../job/outcome.ts";
 import type { Task, TaskLink } from "./executor.ts";
 import { encodeEvent, type FromWorker, type Setup, type ToWorker } from "./protocol.ts";
@@ -49,7 +50,8 @@ class TaskServer {
     });
   }
 
-  async #load({ spec, surveys }: Setup): Promise<LoadedJob> {
+  async #load({ spec, surveys, memo: given }: Setup): Promise<LoadedJob> {
+    for (const [question, answer] of given) memo.set(question, answer);
     if (surveys) {
       const { surveyJob } = await import("../job/survey.ts");
       const { job, ...survey } = await surveyJob(this.#host, spec);

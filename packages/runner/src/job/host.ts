@@ -2,10 +2,10 @@
 import type { InputFormat, OutputFormat } from "@inputformat/core";
 
 export interface Host {
-  /** The folder of the built package, which holds `worker.js`. */
+  /** The folder of the built package, which holds `worker.cjs`. */
   folder: URL;
-  /** The package's entries, by the names under which a user's module imports them. */
-  entries(): Promise<Record<string, object>>;
+  /** Loads a module of the built package, by its path or by the name under which a user imports it. */
+  require(name: string): Record<string, unknown>;
   defaultFormat(): InputFormat;
   outputFormats: Readonly<Record<string, OutputFormat>>;
   /** What file systems need and splits must not hold. A new object means that worker threads need a new copy. */

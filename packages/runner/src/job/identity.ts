@@ -1,5 +1,4 @@
 /** Hashes that say whether two runs are of the same program. They are the same on any machine and in any folder. */
-import { createHash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -12,7 +11,12 @@ import type { FormatSource, JobParams, Sources } from "./load.ts";
 const DEEPEST = 8;
 
 export function hashOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
+  // Only jobs with `out` or `redis` need this module, which is slow to load.
+  return process
+    .getBuiltinModule("node:crypto")
+    .createHash("sha256")
+    .update(JSON.stringify(value))
+    .digest("hex");
 }
 
 /** A hash of a job's `sources`, of the files that it has `loaded`, and of the params of its format module. */
@@ -51,8 +55,8 @@ function isForOnePlatform(path: string): boolean {
 }
 
 /** A hash of the text of a job object: its functions, its classes, its data, and the same of its format. */
-export async function objectIdentity(host: Host, job: object): Promise<string> {
-  const entries = Object.values(await host.entries()).flatMap(Object.entries);
+export function objectIdentity(host: Host, job: object): string {
+  const entries = Object.entries(host.require("inputformat"));
   // The library's classes count by name, since their text changes from release to release.
   const libraryNames = new Map<unknown, string>(entries.map(([name, value]) => [value, name]));
   const seen = new Set<unknown>();

@@ -1,13 +1,14 @@
 /** Makes a job and its format from what the caller gave: modules, objects, or functions of the params. */
 import { accessSync, constants } from "node:fs";
 import { resolve } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { checkFormatOption, describeThrown, type InputFormat, OptionError } from "@inputformat/core";
 import { checkJob, type Job } from "./define.ts";
 import { JobError } from "./errors.ts";
 import type { Host } from "./host.ts";
 import type { Source } from "./modules/graph.ts";
 import type { ModuleLoader } from "./modules/loader.ts";
+import type { Memo } from "./modules/memo.ts";
 
 /** The values of `--param`, or any other JSON. */
 export type JobParams = Record<string, unknown>;
@@ -100,19 +101,34 @@ export function checkSameSources(own: Sources, expected: Sources): void {
   );
 }
 
+/** Reads the modules of a job as they are now. It gives what another thread needs to load them quickly. */
+export async function prepareJob(host: Host, { job, format }: JobSpec): Promise<Memo> {
+  const paths = [job, format?.module]
+    .flatMap((source) => (source && isModule(source) ? modulePath(source) : []))
+    .filter((path) => !isBuiltIn(host, path));
+  for (const path of paths) checkModulePath(path);
+  return paths.length === 0
+    ? new Map()
+    : loading(paths[0], async () => (await loaderFor(host)).prepare(paths));
+}
+
+function isBuiltIn(host: Host, path: string): boolean {
+  return path.startsWith(fileURLToPath(host.folder)) && path.endsWith(".cjs");
+}
+
+/** `read` and `count` load no module of a user's, and so need no loader. */
+function loaderFor(host: Host): Promise<ModuleLoader> {
+  loader ??= import("./modules/loader.ts").then(({ ModuleLoader }) => new ModuleLoader(host));
+  return loader;
+}
+
 /** Imports a user's `.ts`, `.js` or `.mjs` module. */
 export async function importDefault(host: Host, source: JobSource): Promise<Exported> {
   if (!isModule(source)) return { value: source, sources: [] };
   const path = modulePath(source);
-  const url = pathToFileURL(path).href;
-  if (url.startsWith(host.folder.href) && url.endsWith(".js"))
-    return { value: (await import(url)).default, sources: [] };
+  if (isBuiltIn(host, path)) return { value: host.require(path).default, sources: [] };
   checkModulePath(path);
-  // `read` and `count` load no module of a user's, and so need no loader.
-  loader ??= import("./modules/loader.ts").then(({ ModuleLoader }) => new ModuleLoader(host));
-  const { exports, sources } = await loading(path, async () =>
-    (await (loader as Promise<ModuleLoader>)).load(path),
-  );
+  const { exports, sources } = await loading(path, async () => (await loaderFor(host)).load(path));
   const value = exports.default ?? exports;
   // A module that was compiled to CommonJS has its default export one level down.
   return { value: Object(value).default ?? value, path, sources };

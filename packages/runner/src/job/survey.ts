@@ -34,7 +34,7 @@ export async function surveyJob(
   host: Host,
   { job, params, format }: SurveySpec,
 ): Promise<Survey & { job?: LoadedJob }> {
-  await host.entries();
+  for (const entry of ["inputformat", "inputformat/testkit"]) host.require(entry);
   const watcher = new LoadWatcher(host.folder);
   try {
     const modules: Exported[] = [];

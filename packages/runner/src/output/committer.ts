@@ -3,7 +3,6 @@
  * into place whole: the plan first, the parts in plan order, and `_SUCCESS` last. So no partial result
  * looks complete, and a run that is resumed can tell which splits are finished.
  */
-import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
@@ -23,7 +22,7 @@ export class Committer {
   isComplete = false;
   readonly #extension: string;
   /** Keeps the temporary files of two runs apart. */
-  readonly #run = randomUUID();
+  readonly #run = crypto.randomUUID();
   readonly #earlier: Manifest | undefined;
   #manifest: Manifest | undefined;
   /** Part numbers are padded to this width, so that the names sort in plan order. */

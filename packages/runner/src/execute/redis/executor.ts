@@ -1,5 +1,4 @@
 /** The executor that runs tasks on a job's workers, through a BullMQ queue. BullMQ hands a lost worker's task to another. */
-import { randomUUID } from "node:crypto";
 import { deserialize } from "node:v8";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
@@ -69,7 +68,7 @@ export class RedisExecutor implements Executor {
     peer("ioredis");
     this.#url = url;
     this.#onFailure = onFailure;
-    this.#heartbeat = { run: randomUUID(), params };
+    this.#heartbeat = { run: crypto.randomUUID(), params };
     this.#ready = this.#start(identity);
     this.#ready.catch((error) => this.#fail(error));
   }

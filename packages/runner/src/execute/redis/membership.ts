@@ -1,5 +1,4 @@
 /** One worker's part in one run. Splits are read on threads, so this thread is always free to renew their leases. */
-import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { basename, dirname } from "node:path";
 import type { Job as QueueJob, Worker as QueueWorker } from "bullmq";
@@ -148,6 +147,6 @@ function queueWorkerClass(): typeof QueueWorker<Task> {
 
 /** Each attempt writes a file of its own, and the run keeps one. A task can name no place but an output folder. */
 function attemptAt(file: string): string {
-  if (basename(dirname(file)) === "_temporary") return `${file}-${randomUUID()}`;
+  if (basename(dirname(file)) === "_temporary") return `${file}-${crypto.randomUUID()}`;
   throw new JobError("OUTPUT", `${file} is not in the output folder of a job.`);
 }

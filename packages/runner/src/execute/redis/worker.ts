@@ -1,5 +1,4 @@
 /** A long-lived worker process: it listens for the runs of one job, and joins each. */
-import { randomUUID } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { checkInteger, checkNames } from "@inputformat/core";
 import { JobError } from "../../job/errors.ts";
@@ -62,7 +61,7 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
     commands.disconnect();
     throw error;
   });
-  const worker = randomUUID();
+  const worker = crypto.randomUUID();
   const memberships = new Map<string, Membership>();
   let stop: (failure?: unknown) => void = () => {};
   const stopped = new Promise((resolve) => {

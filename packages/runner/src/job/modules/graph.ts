@@ -3,14 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { crc32 } from "node:zlib";
-import {
-  forgetResolved,
-  isNotAFile,
-  isTypeScript,
-  type Resolved,
-  resolveAsNode,
-  resolveImport,
-} from "./resolve.ts";
+import { isNotAFile, isTypeScript, type Resolved, resolveAsNode, resolveImport } from "./resolve.ts";
 import { settingsFor, TransformedModule } from "./transform.ts";
 
 /** The names of the package's own entries. A job always gets them from the copy that runs it. */
@@ -36,9 +29,8 @@ export class ModuleGraph {
     this.#libraryFolder = fileURLToPath(libraryFolder);
   }
 
-  /** A module and all that it leads to, as the files are now, in an order that depends on their text alone. */
+  /** A module and all that it leads to, in an order that depends on their text alone. */
   scan(entry: Resolved): Source[] {
-    forgetResolved();
     this.#sources.clear();
     this.#sources.set(entry.path, this.#read(entry, true));
     return this.reach(entry);

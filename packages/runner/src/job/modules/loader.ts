@@ -9,7 +9,8 @@ import { JobError } from "../errors.ts";
 import type { Host } from "../host.ts";
 import { LIBRARY, ModuleGraph, type Source } from "./graph.ts";
 import { isHeldAsOtherText } from "./inspect.ts";
-import { type ImportKind, isNotAFile, type Resolved, resolveImport } from "./resolve.ts";
+import { type Memo, memo } from "./memo.ts";
+import { forgetResolved, type ImportKind, isNotAFile, type Resolved, resolveImport } from "./resolve.ts";
 import { HELPERS, type ModuleScope, TransformedModule } from "./transform.ts";
 
 const ownRequire = createRequire(import.meta.url);
@@ -36,17 +37,22 @@ export class ModuleLoader {
   readonly #instances = new Map<string, Instance>();
   /** The checksum of each file when this thread first loaded it. */
   readonly #held = new Map<string, number>();
-  #library: Record<string, object> = {};
 
   constructor(host: Host) {
     this.#host = host;
     this.#graph = new ModuleGraph(host.folder);
   }
 
+  /** Resolves and transforms modules as their files are now, and evaluates none. */
+  prepare(paths: string[]): Memo {
+    forgetResolved();
+    for (const path of paths) this.#graph.scan(this.#entry(path));
+    return memo;
+  }
+
   /** Gives a module's exports, and the files that its code is in. */
   async load(path: string): Promise<{ exports: Namespace; sources: Source[] }> {
-    this.#library = await this.#host.entries();
-    const entry = this.#resolve(pathToFileURL(path).href, path, "import");
+    const entry = this.#entry(path);
     const sources = this.#graph.scan(entry);
     for (const { path, text, checksum, needsTransform } of sources) {
       const held = this.#held.get(path);
@@ -60,6 +66,10 @@ export class ModuleLoader {
     } finally {
       for (const { path, checksum } of sources) if (this.#instances.has(path)) this.#held.set(path, checksum);
     }
+  }
+
+  #entry(path: string): Resolved {
+    return this.#resolve(pathToFileURL(path).href, path, "import");
   }
 
   async #import(module: Resolved, importer?: Instance): Promise<Namespace> {
@@ -127,7 +137,7 @@ export class ModuleLoader {
     const exports = instance.module.exports as object;
     const nodeRequire = createRequire(path);
     const require = (specifier: string): unknown => {
-      if (LIBRARY.test(specifier)) return this.#library[specifier];
+      if (LIBRARY.test(specifier)) return this.#host.require(specifier);
       if (specifier.startsWith(HELPERS)) return ownRequire(specifier);
       return isNotAFile(specifier)
         ? nodeRequire(specifier)

@@ -2,6 +2,7 @@
 import { createRequire, isBuiltin } from "node:module";
 import { dirname } from "node:path";
 import type { ResolveResult, ResolverFactory, TsconfigCompilerOptions } from "oxc-resolver";
+import { memo, remembered } from "./memo.ts";
 
 export type ImportKind = "import" | "require";
 
@@ -46,11 +47,17 @@ export function isNotAFile(specifier: string): boolean {
 }
 
 export function resolveAsNode(specifier: string, importer: string, kind: ImportKind): Resolved | undefined {
-  return resolvedOf(resolversFor(kind).node.sync(dirname(importer), specifier));
+  return remembered(["node", specifier, importer, kind], () =>
+    resolvedOf(resolversFor(kind).node.sync(dirname(importer), specifier)),
+  );
 }
 
 /** Also follows a tsconfig's `paths`, adds extensions, and takes `./a.js` for `./a.ts`. */
 export function resolveImport(specifier: string, importer: string, kind: ImportKind): Resolved | undefined {
+  return remembered(["import", specifier, importer, kind], () => resolveAnyhow(specifier, importer, kind));
+}
+
+function resolveAnyhow(specifier: string, importer: string, kind: ImportKind): Resolved | undefined {
   const { lenient, tsconfig } = resolversFor(kind);
   const byPaths = (): Resolved | undefined => resolvedOf(tsconfig.resolveFileSync(importer, specifier));
   const leniently = (as: ResolverFactory): Resolved | undefined =>
@@ -67,7 +74,10 @@ export function resolveImport(specifier: string, importer: string, kind: ImportK
 /** The options of the tsconfig that covers a file. A tsconfig that cannot be read counts as none. */
 export function compilerOptionsFor(path: string): TsconfigCompilerOptions {
   try {
-    return resolversFor("import").tsconfig.findTsconfigSync(path)?.tsconfig.compilerOptions ?? {};
+    return remembered(
+      ["tsconfig", path],
+      () => resolversFor("import").tsconfig.findTsconfigSync(path)?.tsconfig.compilerOptions ?? {},
+    );
   } catch {
     return {};
   }
@@ -75,6 +85,7 @@ export function compilerOptionsFor(path: string): TsconfigCompilerOptions {
 
 /** Makes the next look-ups see the files as they are now. */
 export function forgetResolved(): void {
+  memo.clear();
   for (const { node } of Object.values(resolvers)) node.clearCache();
 }
 

@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { compileFunction } from "node:vm";
 import type { OxcError, TransformOptions } from "oxc-transform";
 import { onOriginalLines, type Stage } from "./lines.ts";
+import { remembered } from "./memo.ts";
 import { compilerOptionsFor, type ImportKind, isTypeScript } from "./resolve.ts";
 
 const require = createRequire(import.meta.url);
@@ -46,8 +47,10 @@ export class TransformedModule {
   /** Throws a `SyntaxError` that names the line. */
   constructor(path: string, text: string) {
     this.#path = path;
-    this.#stripped = strip(path, text.replace(/^#!.*/, ""));
-    const { deps, dynamicDeps, ...rewritten } = rewrite(path, this.#stripped);
+    this.#stripped = remembered(["strip", path, text], () => strip(path, text.replace(/^#!.*/, "")));
+    const { deps, dynamicDeps, ...rewritten } = remembered(["rewrite", path, this.#stripped.code], () =>
+      rewrite(path, this.#stripped),
+    );
     const { code } = rewritten;
     this.#rewritten = rewritten;
     this.imports = [
@@ -59,7 +62,8 @@ export class TransformedModule {
     ].filter(({ specifier }) => !specifier.startsWith(HELPERS));
     this.isEsm = /__vite_ssr_(exports|exportAll|import|import_meta)__/.test(code);
     this.hasComputedImport = COMPUTED_IMPORT.test(code);
-    this.needsCommonJsNames = this.isEsm && usesCommonJsNames(path, this.#stripped.code);
+    this.needsCommonJsNames =
+      this.isEsm && remembered(["names", code], () => usesCommonJsNames(path, this.#stripped.code));
   }
 
   /** Runs the module. With `isAsync` that gives a promise, and its imports may give promises too. */
