@@ -12,6 +12,15 @@ function writePublicEntry(name) {
   writeFileSync(`dist/${name}.d.ts`, `export * from "./${name}.cjs";\n`);
 }
 
+/** V8 reads and parses a file faster if it is all ASCII. */
+const asciiOnly = {
+  name: "ascii-only",
+  renderChunk: (code, { fileName }) =>
+    fileName.endsWith(".cjs")
+      ? code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      : null,
+};
+
 export default {
   entry: {
     index: "packages/inputformat/src/index.ts",
@@ -25,6 +34,7 @@ export default {
   cjsDefault: false,
   // The declarations keep the comments.
   outputOptions: (options, _, { cjsDts }) => (cjsDts ? options : { ...options, comments: false }),
+  plugins: [asciiOnly],
   dts: true,
   logLevel: "warn",
   checks: { legacyCjs: false },

@@ -1,10 +1,11 @@
 /** Local files that are replaced, linked to, or hidden by their names. */
 import { chmodSync, linkSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { readRecords, runJob, TextInputFormat } from "inputformat";
+import { gzipSync } from "node:zlib";
+import { readRecords, runJob, streamJob, TextInputFormat } from "inputformat";
 import { describe, expect, test } from "vitest";
 import { cli, script } from "./support/cli.ts";
-import { file, folder, replaceKeepingTimes } from "./support/files.ts";
+import { file, folder, jobFile, replaceKeepingTimes } from "./support/files.ts";
 import { collect, readSplits } from "./support/reading.ts";
 
 const text = new TextInputFormat();
@@ -153,5 +154,48 @@ describe("skipped names", () => {
       for await (const _ of readRecords(new TextInputFormat(), "${root}"));
       await runJob({ map() {} }, "${root}");`;
     expect((await script(code)).stdout).toBe("SKIPPED_NAME\nSKIPPED_NAME\n");
+  });
+});
+
+describe("small files on a worker", () => {
+  test("give the records and errors that the calling thread gives", async () => {
+    const root = folder({
+      "a.txt": "plain\né",
+      "b.txt": "\ufeffmarked\n",
+      "c.txt": gzipSync("zipped\n"),
+      "d.txt": Buffer.from("\ufeffwide\n", "utf16le"),
+      "e.txt": Buffer.from("before\n\xff\nafter", "latin1"),
+      "f.txt": "",
+      "g.txt": "x\n".repeat(40_000),
+      "h.txt": "PK\x03\x04",
+    });
+    async function outcomeOf(job) {
+      const found = [];
+      const onBadRecord = ({ message }) => found.push(message);
+      try {
+        for await (const record of streamJob(job, root, { onBadRecord })) found.push(record);
+      } catch ({ message }) {
+        found.push(message);
+      }
+      return found;
+    }
+    const inline = await outcomeOf({ map: (record, emit) => emit(record) });
+    expect([inline.length, inline.at(-1)]).toEqual([40_009, expect.stringContaining("zip archive")]);
+    expect(await outcomeOf(jobFile("map: (record, emit) => emit(record)"))).toEqual(inline);
+  });
+
+  test("are mostly read without an await between them", async () => {
+    const root = folder(Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`${n}.txt`, "a\n"])));
+    const steps =
+      "map(_, emit) { emit('turns', Number(hasTurned)); hasTurned = false; queueMicrotask(() => (hasTurned = true)); }, reduce: (a, b) => a + b";
+    const { results, records } = await runJob(jobFile(steps, "let hasTurned = false;"), root, { workers: 1 });
+    expect([records, results.get("turns") < 50]).toEqual([60, true]);
+  });
+
+  test("are checked against the plan", async () => {
+    const path = file("old\n");
+    const splits = await text.getSplits(path);
+    replaceKeepingTimes(path, "new\n");
+    await expect(runJob(jobFile("map() {}"), splits)).rejects.toMatchObject({ code: "FILE_CHANGED" });
   });
 });

@@ -19,7 +19,7 @@ const ENTRIES = {
     types: words(`
       AlignBounds Aligned BlockLocation BlockReport Charset Checkpoint Chunk ClusterOptions CombineFileSplit
       CombineOptions CompareOptions ComparedPlan Comparison CsvOptions CsvRow FileFormatOptions FileSplit
-      FileStatus FileSystem FileVersion FixedLengthOptions FoldJob FoldKey FormatDefinition FormatSource Head
+      FieldOptions Fields FieldsValue FieldType FileStatus FileSystem FileVersion FixedLengthOptions FoldJob FoldKey FormatDefinition FormatSource Head
       HttpOptions Input InputErrorCode InputFormat InputRecord InputSplit Job JobInput JobOptions JobProgress
       JobResult JobSource JobWorker JsonOptions JsonValue KeyValueOptions ListOptions ListedFile Listing MapJob
       Model NLineOptions Notice NoticeCode OpenFile OpenOptions PlanOptions PlanSettings PutOptions ReadOptions Scanner Sink
@@ -36,13 +36,13 @@ const ENTRIES = {
 describe.each(Object.entries(ENTRIES))("the %s entry", (entry, { load, values, types }) => {
   test("exports these names and no others", async () => {
     expect(Object.keys(await load()).sort()).toEqual(values);
-    const declared = /^export \{(.*)\};?\s*$/m.exec(read("dist", `${entry}.d.ts`))[1];
+    const declared = /^export \{(.*)\};?\s*$/m.exec(read("dist", `${entry}.d.cts`))[1];
     expect(words(declared.replaceAll(/,|\btype /g, "")).sort()).toEqual([...values, ...types].sort());
   });
 
   test("has a doc comment on each", () => {
     const declarations = readdirSync(join(ROOT, "dist"))
-      .filter((name) => name.endsWith(".d.ts"))
+      .filter((name) => name.endsWith(".d.cts"))
       .map((name) => read("dist", name))
       .join("\n");
     const commented = /\*\/\n(?:declare )?(?:class|const|function|interface|type) (\w+)/g;

@@ -18,11 +18,15 @@ import { notify, withFlags } from "./report.ts";
 /** The file of `--bad-records`. It is created at the first bad record, or at the end, so that it is not listed as input. */
 export class BadRecordFile {
   readonly #path: string;
+  readonly #bufferSize: number;
   #descriptor: number | undefined;
   #count = 0;
+  #lines = "";
 
-  constructor(path: string) {
+  /** With `isEager`, each line is written at once, so that a failure to write it comes before any `_SUCCESS`. */
+  constructor(path: string, isEager: boolean) {
     this.#path = path;
+    this.#bufferSize = isEager ? 0 : 2 ** 16;
   }
 
   /** Refuses a place that cannot be written, or a file that looks like one of the user's own. */
@@ -50,16 +54,23 @@ export class BadRecordFile {
       bytes: bytes.toString("base64"),
       text: bytes.toString("utf8", 0, 1000),
     };
-    this.#write(`${JSON.stringify(line)}\n`);
+    this.#lines += `${JSON.stringify(line)}\n`;
+    if (this.#lines.length > this.#bufferSize) this.flush();
   };
 
   finish(): void {
-    this.#write("");
+    this.flush();
     closeSync(this.#descriptor as number);
     notify(`${countOf(this.#count, "bad record")} set aside in ${this.#path}.`);
   }
 
-  #write(lines: string): void {
+  get hasUnwritten(): boolean {
+    return this.#lines !== "";
+  }
+
+  flush(): void {
+    const lines = this.#lines;
+    this.#lines = "";
     this.#attempt(() => {
       this.#descriptor ??= openSync(this.#path, "w");
       writeFileSync(this.#descriptor, lines);

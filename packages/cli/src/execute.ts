@@ -43,7 +43,10 @@ export async function execute(
       path: flags.splits,
     });
   }
-  const badRecords = flags.badRecords === undefined ? undefined : new BadRecordFile(flags.badRecords);
+  const badRecords =
+    flags.badRecords === undefined
+      ? undefined
+      : new BadRecordFile(flags.badRecords, options.out !== undefined);
   await badRecords?.check(commandInput);
   const interrupt = new AbortController();
   // A job on standard input runs in this thread and could block a signal handler, so none is installed.
@@ -76,6 +79,7 @@ export async function execute(
   } finally {
     process.off("uncaughtException", onUncaught);
     bar?.stop();
+    if (badRecords?.hasUnwritten) badRecords.flush();
   }
   // A resumed job that was already complete ran no splits, so its file of bad records is kept.
   if (run.summary.splits === 0) return run.summary;

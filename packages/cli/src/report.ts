@@ -3,7 +3,7 @@ import { constants } from "node:os";
 import { inspect } from "node:util";
 import { OptionError } from "@inputformat/inputformat";
 import { isReported } from "@inputformat/runner";
-import { type Command, CommanderError } from "commander";
+import { type Command, CommanderError, type Option } from "commander";
 import { PipeClosed } from "./stdout.ts";
 import { printable } from "./table.ts";
 
@@ -20,11 +20,13 @@ export class Interrupted extends Error {
   }
 }
 
-/** The command whose flags messages should name. */
-let command: Command | undefined;
+/** The flags of the running command, which messages name in place of options. */
+let flagsByName = new Map<string, Option[]>();
 
-export function speakFor(running: Command): void {
-  command = running;
+export function speakFor({ options }: Command): void {
+  flagsByName = new Map();
+  for (const flag of options)
+    flagsByName.set(flag.attributeName(), [...(flagsByName.get(flag.attributeName()) ?? []), flag]);
 }
 
 /** Writes a message to standard error. */
@@ -48,8 +50,7 @@ export function report(error: unknown): { message?: string; status: number } {
 /** Rewrites `name` and `name: value` as the command's flags. Options of a job's own format stay. */
 export function withFlags(message: string): string {
   return message.replace(/`(\w+)(?:: ([^`]+))?`/g, (option, name: string, value?: string) => {
-    const flags = command?.options.filter((flag) => flag.attributeName() === name) ?? [];
-    const flag = flags.find(({ negate }) => negate === (value === "false"));
+    const flag = flagsByName.get(name)?.find(({ negate }) => negate === (value === "false"));
     if (!flag?.long) return option;
     return value === undefined || !flag.required
       ? flag.long

@@ -1,5 +1,4 @@
 /** The ways to cut and read a sample. Larger samples get fewer, so that a check takes seconds. */
-import { createHash } from "node:crypto";
 import type { PlanOptions } from "@inputformat/core";
 
 /** A file up to this size is cut at every byte. */
@@ -35,7 +34,12 @@ export function* cutLists(size: number, edges: number[], seed: number): Generato
   }
   let drawn = 0;
   const below = (limit: number): number =>
-    createHash("sha256").update(`${seed}/${drawn++}`).digest().readUIntBE(0, 6) % limit;
+    process
+      .getBuiltinModule("node:crypto")
+      .createHash("sha256")
+      .update(`${seed}/${drawn++}`)
+      .digest()
+      .readUIntBE(0, 6) % limit;
   const anyCut = (index: number): number =>
     index % 2 && edges.length > 0 ? edges[below(edges.length)] + below(3) - 1 : below(size);
   // Without `align`, each of these splits walks from the top.

@@ -57,8 +57,8 @@ export interface InputErrorDetails extends Place {
 
 /** Formats a place as the start of a message. */
 export function describePlace({ path, offset, line }: Place): string {
-  const position = line === undefined ? offset !== undefined && `byte ${offset}` : `line ${line}`;
-  return [path && publicPath(path), position].filter(Boolean).join(", ");
+  const position = line !== undefined ? `line ${line}` : offset !== undefined ? `byte ${offset}` : "";
+  return path ? publicPath(path) + (position && `, ${position}`) : position;
 }
 
 /**
@@ -83,11 +83,11 @@ export class InputError extends Error implements Place {
 
   constructor(code: InputErrorCode, reason: string, details: InputErrorDetails = {}) {
     const place = describePlace(details);
-    // A stack trace would cost more than all else about a bad record, and say nothing about it.
+    // A stack trace would cost more than all else about a bad record. The error that ends a read has a line, and keeps its trace.
     const { stackTraceLimit } = Error;
-    if (details.bytes) Reflect.set(Error, "stackTraceLimit", 0);
+    if (details.offset !== undefined && details.line === undefined) Reflect.set(Error, "stackTraceLimit", 0);
     super(place ? `${place}: ${reason}` : reason, details.cause ? { cause: details.cause } : {});
-    if (details.bytes) Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
     this.code = code;
     this.reason = reason;
     this.path = details.path && publicPath(details.path);

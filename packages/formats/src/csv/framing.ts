@@ -60,6 +60,7 @@ export function frameRow(
     const end = indexOfLineEnd(bytes, start);
     return end < 0 && !atEnd ? undefined : { start, end: end < 0 ? bytes.length : end, cells };
   }
+  const firstByte = delimiter?.[0];
   const endsRow = (at: number): boolean => at >= bytes.length || bytes[at] === LF || bytes[at] === CR;
   const endsCell = (at: number): boolean => endsRow(at) || (!!delimiter && hasAt(bytes, at, delimiter));
   for (let from = start; ; ) {
@@ -72,7 +73,8 @@ export function frameRow(
         return mayBeDelimiter ? undefined : { code: "TEXT_AFTER_QUOTE", start: from };
       }
     }
-    while (!endsCell(to)) to++;
+    // Most bytes are passed without a call, since this runs on each file before V8 has optimised it.
+    while ((bytes[to] > CR && bytes[to] !== firstByte) || !endsCell(to)) to++;
     if (to === bytes.length && !atEnd) return undefined;
     cells.push([from, to]);
     if (endsRow(to)) return { start, end: to, cells };

@@ -63,6 +63,7 @@ function frameRows(bytes: Buffer, atEnd: boolean, delimiter: string | undefined,
       looksEmpty(bytes.subarray(at, row.end));
     if (!isGap(row) && !isStrayLine) trial.rows.push(row);
     at = row.end + 1;
+    if (at > ENOUGH_BYTES && trial.rows.length >= 2) break;
   }
   return trial;
 }

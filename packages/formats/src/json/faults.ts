@@ -6,10 +6,10 @@ import { AT_TOP, Outline } from "./outline.ts";
 /** The error for an invalid record at `offset`. */
 export function invalidRecord(bytes: Buffer, offset: number, charset: Charset, advice = ""): InputError {
   const outline = new Outline({ records: "none", allowsMany: false }, charset, AT_TOP);
-  let fault = new InputError(
-    "INVALID_JSON",
-    "The string that starts here is not closed. Fix the file, or get a complete copy of it.",
-  );
+  let fault: Pick<InputError, "code" | "reason"> = {
+    code: "INVALID_JSON",
+    reason: "The string that starts here is not closed. Fix the file, or get a complete copy of it.",
+  };
   let distance = 0;
   try {
     distance = outline.walk({ bytes, offset: 0, stop: bytes.length, atEnd: true }, plainFramer(bytes));

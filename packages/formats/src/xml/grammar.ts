@@ -30,13 +30,15 @@ export function characterOf(reference: string): string | undefined {
   return BANNED_CHARACTER.test(character) ? undefined : character;
 }
 
-/** What is wrong with a token, and at which index of it. Whoever knows its offset makes the error. */
-export class Fault extends Error {
+/** What is wrong with a token, and at which index of it. Whoever knows its offset makes the error, so this needs no stack trace. */
+export class Fault {
+  readonly message: string;
   readonly code: InputErrorCode;
   index: number;
 
   constructor(message: string, index = 0, code: InputErrorCode = "INVALID_XML") {
-    super(code === "INVALID_XML" ? `${message} Fix the file, or get a complete copy of it.` : message);
+    this.message =
+      code === "INVALID_XML" ? `${message} Fix the file, or get a complete copy of it.` : message;
     this.code = code;
     this.index = index;
   }

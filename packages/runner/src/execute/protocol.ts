@@ -25,7 +25,7 @@ export type ToWorker =
   | { type: "cancel" };
 
 export type FromWorker =
-  | EncodedEvent
+  | EncodedEvents
   | { type: "progress"; counts: Counts }
   | { type: "done"; result: Uint8Array }
   | { type: "survey"; survey: Survey }
@@ -34,24 +34,32 @@ export type FromWorker =
   /** A cancelled worker has started the job's `close`. */
   | { type: "closing" };
 
-/** An event as bytes, whose size is what the worker is charged until the event is taken. */
-export interface EncodedEvent {
-  type: "bytes" | "values" | "event";
+/** Events as bytes, whose size is what the worker is charged until they are taken. */
+export interface EncodedEvents {
+  type: "bytes" | "values" | "events";
   bytes: Uint8Array;
 }
 
-export function encodeEvent(event: TaskEvent): EncodedEvent {
-  if ("output" in event && !Array.isArray(event.output)) return { type: "bytes", bytes: event.output };
-  if ("output" in event) return { type: "values", bytes: toBytes(event.output) };
-  return { type: "event", bytes: toBytes("badRecord" in event ? reportToData(event) : event) };
+export function encodeEvents(events: TaskEvent[]): EncodedEvents {
+  const [first] = events;
+  if (events.length > 1 || !("output" in first))
+    return {
+      type: "events",
+      bytes: toBytes(events.map((event) => ("badRecord" in event ? reportToData(event) : event))),
+    };
+  return Array.isArray(first.output)
+    ? { type: "values", bytes: toBytes(first.output) }
+    : { type: "bytes", bytes: first.output };
 }
 
-export function decodeEvent({ type, bytes }: EncodedEvent): TaskEvent {
-  if (type === "event") return reportFromData(deserialize(bytes));
-  return {
-    // Values are decoded on first use, so that those which wait are not promoted to V8's old generation.
-    get output() {
-      return type === "bytes" ? bytes : deserialize(bytes);
+export function decodeEvents({ type, bytes }: EncodedEvents): TaskEvent[] {
+  if (type === "events") return deserialize(bytes).map(reportFromData);
+  return [
+    {
+      // Values are decoded on first use, so that those which wait are not promoted to V8's old generation.
+      get output() {
+        return type === "bytes" ? bytes : deserialize(bytes);
+      },
     },
-  };
+  ];
 }

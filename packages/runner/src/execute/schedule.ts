@@ -10,6 +10,9 @@ interface Slot {
   outcome?: { result: TaskResult } | { error: unknown };
 }
 
+/** Events are dropped from their slot in runs, since dropping each alone would move all the others. */
+const LONGEST_RUN = 256;
+
 export type Step = TaskEvent | { task: Task; result: TaskResult };
 
 /**
@@ -85,9 +88,15 @@ export async function* runInOrder(
       hasNewCounts = false;
       const head: Slot | undefined = slots[0];
       if (head?.events.length) {
+        let delivered = 0;
         // The slot keeps the event until it is taken, so that ending early releases its sender.
-        yield head.events[0].event;
-        head.events.shift()?.taken();
+        for (const { event, taken } of head.events) {
+          signal.throwIfAborted();
+          yield event;
+          taken();
+          if (++delivered % LONGEST_RUN === 0) break;
+        }
+        head.events.splice(0, delivered);
       } else if (head?.outcome) {
         if ("error" in head.outcome) throw head.outcome.error;
         yield { task: head.task, result: head.outcome.result };

@@ -17,7 +17,7 @@ import {
   type Task,
   type TaskLink,
 } from "./executor.ts";
-import { decodeEvent, type FromWorker, type Setup, type ToWorker } from "./protocol.ts";
+import { decodeEvents, type FromWorker, type Setup, type ToWorker } from "./protocol.ts";
 import { EAGER_THREADS, spawn } from "./spawn.ts";
 import { placeOf } from "./task.ts";
 
@@ -157,9 +157,8 @@ export class ThreadExecutor implements Executor {
     } else if (message.type === "done") {
       this.#complete(thread, message.result);
     } else {
-      link
-        ?.send(decodeEvent(message))
-        .then(() => post(thread, { type: "taken", size: message.bytes.length }));
+      const taken = decodeEvents(message).map((event) => link?.send(event));
+      taken.at(-1)?.then(() => post(thread, { type: "taken", size: message.bytes.length }));
     }
   }
 

@@ -13,12 +13,16 @@ import {
 } from "../job/load.ts";
 import { memo } from "../job/modules/memo.ts";
 import { toBytes } from "../job/outcome.ts";
-import type { Task, TaskLink } from "./executor.ts";
-import { encodeEvent, type FromWorker, type Setup, type ToWorker } from "./protocol.ts";
+import type { Task, TaskEvent, TaskLink } from "./executor.ts";
+import { encodeEvents, type FromWorker, type Setup, type ToWorker } from "./protocol.ts";
 import { TaskRunner } from "./task.ts";
 
 /** A worker pauses when this many bytes that it sent are still waiting for their turn. */
 const CREDIT = 12 * 2 ** 20;
+
+/** Small events wait until they fill a message of about this size. */
+const MESSAGE_BYTES = 2 ** 15;
+const BAD_RECORD_BYTES = 256;
 
 /** The main function of a worker thread. */
 export function serveTasks(host: Host): void {
@@ -35,6 +39,9 @@ class TaskServer {
   #sources: Sources = {};
   /** The bytes that were sent and have not been taken. */
   #unackedBytes = 0;
+  /** The events that have not been posted yet. */
+  readonly #waiting: TaskEvent[] = [];
+  #waitingBytes = 0;
   #onMessage = (): void => {};
   #isCancelled = false;
 
@@ -77,12 +84,27 @@ class TaskServer {
   readonly #link: TaskLink = {
     progress: (counts) => this.#post({ type: "progress", counts }),
     send: async (event) => {
-      const encoded = encodeEvent(event);
-      this.#unackedBytes += encoded.bytes.length;
-      this.#post(encoded, encoded.type === "bytes" ? [encoded.bytes.buffer as ArrayBuffer] : []);
+      // A message for each bad record would cost ten times the record, so those and the output between them go together.
+      const isFirst = this.#waiting.push(event) === 1;
+      this.#waitingBytes +=
+        "badRecord" in event
+          ? BAD_RECORD_BYTES + (event.badRecord.bytes?.length ?? 0)
+          : "output" in event && !Array.isArray(event.output)
+            ? event.output.length
+            : MESSAGE_BYTES;
+      if (this.#waitingBytes >= MESSAGE_BYTES) this.#postWaiting();
+      else if (isFirst) setImmediate(() => this.#postWaiting());
       if (this.#unackedBytes > CREDIT) await this.#waitForCredit();
     },
   };
+
+  #postWaiting(): void {
+    if (this.#waiting.length === 0) return;
+    const encoded = encodeEvents(this.#waiting.splice(0));
+    this.#waitingBytes = 0;
+    this.#unackedBytes += encoded.bytes.length;
+    this.#port.postMessage(encoded, encoded.type === "bytes" ? [encoded.bytes.buffer as ArrayBuffer] : []);
+  }
 
   async #run(task: Task): Promise<void> {
     try {
@@ -128,8 +150,9 @@ class TaskServer {
     this.#cancel();
   }
 
-  #post(message: FromWorker, transfer?: ArrayBuffer[]): void {
-    this.#port.postMessage(message, transfer);
+  #post(message: FromWorker): void {
+    this.#postWaiting();
+    this.#port.postMessage(message);
   }
 }
 

@@ -84,7 +84,7 @@ export function errorToData(thrown: unknown, depth = 0): ErrorData {
 export function errorFromData({ name, message, stack, fields, cause: causeData }: ErrorData): Error {
   const cause = causeData && errorFromData(causeData);
   const { code, reason } = fields as { code: never; reason: string };
-  if (name === "InputError") return new InputError(code, reason, { ...fields, cause });
+  if (name === "InputError") return new InputError(code, reason, cause ? { ...fields, cause } : fields);
   if (name === "JobError") return new JobError(code, message, cause);
   if (name === "OptionError") return new OptionError(message);
   return Object.assign(new Error(message, cause && { cause }), fields, { name, stack });

@@ -24,7 +24,15 @@ export interface TaskResult {
 }
 
 export function reportToData(report: Report): ReportData {
-  return "badRecord" in report ? { badRecord: errorToData(report.badRecord) } : report;
+  if (!("badRecord" in report)) return report;
+  const { name, line, code, reason, path, offset, distance, bytes, cause } = report.badRecord;
+  // There may be millions of these, so the usual kind leaves out what its fields imply.
+  const isUsual = name === "InputError" && cause === undefined && line === undefined;
+  return {
+    badRecord: isUsual
+      ? { name, message: "", fields: { code, reason, path, offset, distance, bytes } }
+      : errorToData(report.badRecord),
+  };
 }
 
 export function reportFromData(data: ReportData): Report {

@@ -14,7 +14,7 @@ import {
   type Task,
   type TaskLink,
 } from "../executor.ts";
-import { decodeEvent } from "../protocol.ts";
+import { decodeEvents } from "../protocol.ts";
 import {
   type Answer,
   connect,
@@ -195,7 +195,7 @@ export class RedisExecutor implements Executor {
       // A task that was thought lost may end twice. Only the first counts.
       const assignment = this.#assignments.get(outcome.index);
       this.#assignments.delete(outcome.index);
-      for (const event of outcome.events) assignment?.link.send(decodeEvent(event));
+      for (const event of outcome.events.flatMap(decodeEvents)) assignment?.link.send(event);
       if ("error" in outcome) assignment?.reject(errorFromData(outcome.error));
       else assignment?.resolve(outcome.result);
     }

@@ -13,7 +13,7 @@ import { type ErrorData, JobError } from "../../job/errors.ts";
 import type { JobParams } from "../../job/load.ts";
 import type { TaskResult } from "../../job/outcome.ts";
 import type { Counts } from "../executor.ts";
-import type { EncodedEvent } from "../protocol.ts";
+import type { EncodedEvents } from "../protocol.ts";
 
 /** It holds the version of these messages, so that releases which differ do not hear each other. */
 const PREFIX = "inputformat2";
@@ -33,7 +33,7 @@ export type Answer =
   | { worker: string; hasLeft: true }
   | { failure: ErrorData }
   | { index: number; counts: Counts };
-export type Outcome = { index: number; events: EncodedEvent[] } & (
+export type Outcome = { index: number; events: EncodedEvents[] } & (
   | { result: TaskResult }
   | { error: ErrorData }
 );
@@ -51,9 +51,9 @@ interface Peers {
 
 /** Loads an optional peer dependency, once both are known to be there. */
 export function peer<Name extends keyof Peers>(name: Name): Peers[Name] {
-  const require = createRequire(import.meta.url);
+  const load = createRequire(import.meta.url);
   try {
-    for (const each of ["bullmq", "ioredis"]) require.resolve(each);
+    for (const each of ["bullmq", "ioredis"]) load.resolve(each);
   } catch (cause) {
     throw new JobError(
       "REDIS",
@@ -61,7 +61,7 @@ export function peer<Name extends keyof Peers>(name: Name): Peers[Name] {
       cause,
     );
   }
-  return require(name);
+  return load(name);
 }
 
 export function checkRedisUrl(url: string): void {

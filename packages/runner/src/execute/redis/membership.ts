@@ -7,7 +7,7 @@ import { errorToData, JobError } from "../../job/errors.ts";
 import { atMost } from "../../job/event-loop.ts";
 import { toBytes } from "../../job/outcome.ts";
 import { CLEANUP_GRACE_MS, type Executor, type Task, type TaskLink } from "../executor.ts";
-import { type EncodedEvent, encodeEvent } from "../protocol.ts";
+import { type EncodedEvents, encodeEvents } from "../protocol.ts";
 import {
   type Answer,
   deleteRun,
@@ -98,12 +98,12 @@ export class Membership {
     const { data: task, stalledCounter } = job;
     this.#active.add(job);
     const { index } = task;
-    const events: EncodedEvent[] = [];
+    const events: EncodedEvents[] = [];
     let size = 0;
     const link: TaskLink = {
       progress: (counts) => void this.answer({ index, counts }),
       async send(event) {
-        const encoded = encodeEvent(event);
+        const encoded = encodeEvents([event]);
         size += encoded.bytes.length;
         if (size <= LARGEST_OUTCOME) events.push(encoded);
       },
