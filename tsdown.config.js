@@ -12,12 +12,20 @@ function writePublicEntry(name) {
   writeFileSync(`dist/${name}.d.ts`, `export * from "./${name}.cjs";\n`);
 }
 
-/** V8 reads and parses a file faster if it is all ASCII. */
-const asciiOnly = {
-  name: "ascii-only",
+/** Rewrites each file of the bundle. */
+const finish = {
+  name: "finish",
   renderChunk: (code, { fileName }) =>
     fileName.endsWith(".cjs")
-      ? code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      ? code
+          // An app that bundles the library into an ES module has neither `require` nor `__filename`.
+          .replaceAll(/\brequire\((?="(node:\w|url"))/g, "process.getBuiltinModule(")
+          .replaceAll(
+            "(__filename)",
+            '(typeof __filename === "string" ? __filename : (process.argv[1] ?? "."))',
+          )
+          // V8 reads and parses a file faster if it is all ASCII.
+          .replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
       : null,
 };
 
@@ -33,8 +41,9 @@ export default {
   format: "cjs",
   cjsDefault: false,
   // The declarations keep the comments.
-  outputOptions: (options, _, { cjsDts }) => (cjsDts ? options : { ...options, comments: false }),
-  plugins: [asciiOnly],
+  outputOptions: (options, _, { cjsDts }) =>
+    cjsDts ? options : { ...options, comments: false, strict: true },
+  plugins: [finish],
   dts: true,
   logLevel: "warn",
   checks: { legacyCjs: false },

@@ -139,3 +139,10 @@ describe("limits refuse under a 1 GB heap", () => {
     });
   });
 });
+
+test("output that was sent before a worker exits is printed", async () => {
+  const job = jobFile(
+    "map({ value }, emit) { if (value === 'b') process.exit(3); emit(value); return new Promise((go) => setTimeout(go, 150)); }",
+  );
+  expect(await cli(["run", job, file("a\nb\n")])).toMatchObject({ status: 1, stdout: '"a"\n' });
+});

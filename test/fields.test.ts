@@ -132,17 +132,20 @@ describe("fields equals picking from the whole record, at any cut", () => {
           );
         });
       function find(record, from, type) {
-        const fits = (node) =>
-          isText(node) ||
-          node.children.every(isText) ||
-          (type.startsWith("string") && node.children.some(isText));
+        const fits = (node) => isText(node) || node.children.every(isText) || type.startsWith("string");
         const matches = stepsOf(from)
           .reduce(follow, [record])
           .map((node) => (type.startsWith("any") ? node : fits(node) ? textOf(node) : MISFIT));
         if (type.includes("[]")) return matches.length === 0 && type.endsWith("?") ? undefined : matches;
         return matches.length > 1 ? MISFIT : matches[0];
       }
-      const content = random.below(2) ? text : random.mutate(text, XML_DAMAGE);
+      // A whole record lacks the white space between elements, which a string keeps.
+      const content = Buffer.from(
+        (random.below(2) ? text : random.mutate(text, XML_DAMAGE))
+          .toString("latin1")
+          .replace(/>(\s|<!--.*?-->|<!\[CDATA\[\s*]]>)+</g, "><"),
+        "latin1",
+      );
       return assertPicks(random, XmlInputFormat, { tag: "r" }, anyFields(random, XML_PATHS), content, find);
     }));
 });
@@ -234,6 +237,16 @@ test.each([
     expect(error.message).toContain(remedy);
   },
 );
+
+test("an XML string has all the text inside its element, and `any` has the element as a whole read gives it", async () => {
+  const fields = { t: "string", b: { from: "t.b", type: "string" }, tree: { from: "t.b", type: "any" } };
+  // An entity with markup makes the kernel decline the record.
+  for (const start of ["<r>", "<r>&a;"]) {
+    const content = `<!DOCTYPE d [<!ENTITY a "<a/>">]><d>${start}<t>On <b><i>E.</i> <i>coli</i></b></t></r></d>`;
+    const [{ t, b, tree }] = await values(new XmlInputFormat({ fields }), content);
+    expect([t, b, tree.children.length]).toEqual(["On E. coli", "E. coli", 2]);
+  }
+});
 
 test("a column that a file lacks is an error, or with ? null and one notice at any cut", async () => {
   const content = `a,b\n${"1,2\n".repeat(50)}`;

@@ -95,6 +95,13 @@ test.each([
     },
   ],
   [
+    "a module that it writes after it has looked for it",
+    {
+      "job.mjs": `import { writeFileSync } from "node:fs"; const load = (name) => import(name);
+        export default { async map(_, emit) { await load("./n.ts").catch(() => writeFileSync("n.ts", "export const n = 7;")); emit((await load("./n.ts")).n); } };`,
+    },
+  ],
+  [
     "__dirname beside a test for require",
     { "job.mjs": `export default ${emitting("typeof require && __dirname && 7")};` },
   ],

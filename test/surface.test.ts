@@ -1,8 +1,10 @@
 /** What the package exports. */
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { build } from "esbuild-wasm";
 import { describe, expect, test } from "vitest";
-import { ROOT } from "./support/files.ts";
+import { run } from "./support/cli.ts";
+import { file, folder, ROOT } from "./support/files.ts";
 
 const words = (text) => text.trim().split(/\s+/);
 const read = (...path) => readFileSync(join(ROOT, ...path), "utf8");
@@ -49,4 +51,20 @@ describe.each(Object.entries(ENTRIES))("the %s entry", (entry, { load, values, t
     const documented = new Set([...declarations.matchAll(commented)].map(([, name]) => name));
     expect([...values, ...types].filter((name) => !documented.has(name))).toEqual([]);
   });
+});
+
+test.each(["esm", "cjs"])("an app that only reads can bundle the library, as %s", async (format) => {
+  const code = `import { CsvInputFormat, readRecords } from "inputformat";
+    readRecords(new CsvInputFormat(), "${file("a\n1\n")}").next().then(({ value }) => console.log(value.value.a));`;
+  const outfile = join(folder(), format === "esm" ? "app.mjs" : "app.cjs");
+  await build({
+    stdin: { contents: code, resolveDir: ROOT },
+    bundle: true,
+    platform: "node",
+    format,
+    outfile,
+    external: ["bullmq", "ioredis"],
+    logLevel: "error",
+  });
+  expect(await run("node", [outfile])).toEqual({ status: 0, stdout: "1\n", stderr: "" });
 });

@@ -59,9 +59,26 @@ function lastDigits(end: u32, count: u32): u64 {
   return (((load<u64>(end, INPUT - 8) ^ ZEROS) >> dropped) << dropped) ^ ZEROS;
 }
 
+/** The value of up to eight bytes that are digits and one decimal mark, or -1. */
+// @inline
+function shortDecimal(end: u32, length: u32): f64 {
+  const word = lastDigits(end, length);
+  const others = nonDigits(word);
+  const place = <u32>ctz(others) >> 3;
+  const before = ((<u64>1) << (8 * place)) - 1;
+  const joined = ((word & before) << 8) | (word & (~before << 8)) | 0x30;
+  if (others === 0 || byteAt(end + place - 8) !== decimalMark || nonDigits(joined) !== 0) return -1;
+  return <f64>(<i64>valueOfEight(joined)) / load<f64>((7 - place) << 3, TENS);
+}
+
 function writeAnyNumber(out: usize, start: u32, end: u32): bool {
   const isNegative = byteAt(start) === 0x2d;
   const first = start + u32(isNegative);
+  const short = end - first - 2 < 7 ? shortDecimal(end, end - first) : -1;
+  if (short >= 0) {
+    writeDouble(out, isNegative ? -short : short, DOUBLE);
+    return true;
+  }
   let at = first;
   let digits: u64 = 0;
   for (; isDigit(at); at++) digits = digits * 10 + (byteAt(at) - 0x30);
@@ -104,9 +121,15 @@ function writeAnyNumber(out: usize, start: u32, end: u32): bool {
   return true;
 }
 
+/** Sets the top bit of the first byte that is no digit, and perhaps of later ones. */
+// @inline
+export function nonDigits(word: u64): u64 {
+  return ((word + 0x4646464646464646) | (word - ZEROS)) & 0x8080808080808080;
+}
+
 // @inline
 function areDigits(word: u64): bool {
-  return (((word + 0x4646464646464646) | (word - ZEROS)) & 0x8080808080808080) === 0;
+  return nonDigits(word) === 0;
 }
 
 /** Joins eight digits into pairs, fours and one number. */

@@ -3,9 +3,9 @@
 // That saves making each again, and a Map that is keyed by one finds its hash ready. Each column
 // has a budget of new strings, so that one which does not repeat soon stops asking.
 import { FIRST_STRING, INPUT, POOL, POOL_CAPACITY, POOL_TEXT_SIZE, POOLED } from "./layout";
-import { sameBytes, vectorAt, writeCell, writeText } from "./strings.as";
+import { vectorAt, writeCell, writeText } from "./strings.as";
 
-const SLOT_BITS = 14;
+const SLOT_BITS = 15;
 /** A hash table of entry numbers, a key of 16 bytes for each entry, and each entry's text. */
 const SLOTS: usize = POOL;
 const KEYS: usize = SLOTS + (2 << SLOT_BITS);
@@ -57,11 +57,29 @@ function numberOfShort(start: u32, length: u32, budget: usize): u32 {
   return numberOf(i64x2.extract_lane(key, 0), i64x2.extract_lane(key, 1), start, length, budget, false);
 }
 
-/** The key of a long string is a hash and its length. */
+/** The key of a long string is a hash and its length. Four vectors, which may overlap, cover it without a loop. */
 function numberOfLong(start: u32, length: u32, budget: usize): u32 {
-  let hash = load<u64>(start + length - 8, INPUT);
-  for (let at = start; at + 8 < start + length; at += 8) hash = rotl(hash * MIXER, 31) ^ load<u64>(at, INPUT);
-  return numberOf(hash, (<u64>length) << 56, start, length, budget, true);
+  let hash = vectorAt(start);
+  hash = i32x4.add(i32x4.mul(hash, i32x4.splat(0x2c1b3c6d)), vectorAt(start + min<u32>(16, length - 16)));
+  hash = i32x4.add(i32x4.mul(hash, i32x4.splat(0x297a2d39)), vectorAt(start + min<u32>(32, length - 16)));
+  hash = i32x4.add(i32x4.mul(hash, i32x4.splat(0x2c1b3c6d)), vectorAt(start + length - 16));
+  const low = i64x2.extract_lane(hash, 0) ^ rotl(i64x2.extract_lane(hash, 1) * MIXER, 32);
+  return numberOf(low, (<u64>length) << 56, start, length, budget, true);
+}
+
+// @inline
+function differences(text: usize, start: u32, offset: u32): v128 {
+  return v128.xor(v128.load(text + offset), vectorAt(start + offset));
+}
+
+// @inline
+function isLongText(text: usize, start: u32, length: u32): bool {
+  const ends = v128.or(differences(text, start, 0), differences(text, start, length - 16));
+  const middle = v128.or(
+    differences(text, start, min<u32>(16, length - 16)),
+    differences(text, start, min<u32>(32, length - 16)),
+  );
+  return !v128.any_true(v128.or(ends, middle));
 }
 
 // @inline
@@ -71,7 +89,7 @@ function numberOf(low: u64, high: u64, start: u32, length: u32, budget: usize, i
     const number = <u32>load<u16>(slot << 1, SLOTS);
     if (number === 0) break;
     if (load<u64>(number << 4, KEYS) === low && load<u64>(number << 4, KEYS + 8) === high) {
-      if (!isLong || sameBytes(poolEntry(number), INPUT + start, length)) return number;
+      if (!isLong || isLongText(poolEntry(number), start, length)) return number;
     }
     slot = (slot + 1) & ((1 << SLOT_BITS) - 1);
   }

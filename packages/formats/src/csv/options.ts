@@ -36,7 +36,7 @@ type CellOf<O> = "nullValue" extends keyof O ? string | null : string;
 
 /** The value that a `CsvInputFormat` with these options delivers. */
 export type CsvRow<O extends CsvOptions> = O extends { fields: infer F }
-  ? FieldsValue<F, CellOf<O>>
+  ? FieldsValue<F, CellOf<O>, unknown>
   : O extends { header: false }
     ? CellOf<O>[]
     : O extends { columns: readonly (infer Name extends string)[] }

@@ -57,8 +57,11 @@ function convertOne(field: Field, found: unknown, isOptional: boolean): unknown 
   if (type === "any") return parse ? parsed(field, found) : found;
   if (typeof found === "number" || found instanceof Date) return found;
   if (typeof found === "object") {
-    const remedy = Array.isArray(found) ? "Add [] to its type" : "Give it the path to a value inside";
-    throw new Misfit(field, `has ${describe(found)}, which is not a ${type}. ${remedy}, or the type any`);
+    const remedy =
+      Array.isArray(found) && !field.isList
+        ? "Add [] to its type"
+        : `Give it the type any${field.isList ? "[]" : ", or the path to a value inside"}`;
+    throw new Misfit(field, `has ${describe(found)}, which is not a ${type}. ${remedy}`);
   }
   const text = type === "string" ? String(found) : String(found).trim();
   if (parse || type === "string") return parse ? parsed(field, text) : text;
@@ -90,8 +93,11 @@ function isNothing(found: unknown): boolean {
 }
 
 function hasNothing(field: Field, found: unknown, optionalType: string): Misfit {
+  const hint = field.ifMissing ? ` ${field.ifMissing}.` : "";
   const what =
-    found === undefined ? "is missing from this record. Check its name, or add" : "is empty or null. Add";
+    found === undefined
+      ? `is missing from this record.${hint} Check its name, or add`
+      : "is empty or null. Add";
   return new Misfit(field, `${what} ? to its type, as in "${optionalType}", to get null`);
 }
 

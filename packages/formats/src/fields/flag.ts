@@ -22,7 +22,10 @@ function parseFieldList(text: string): Fields {
     if (
       !hasType &&
       last !== undefined &&
-      (word !== last || OTHER_NAMES.test(word) || (word.length > 4 && nearMiss(word, TYPE_NAMES)))
+      (word !== last ||
+        OTHER_NAMES.test(word) ||
+        TYPE_NAMES.includes(word.toLowerCase()) ||
+        (word.length > 4 && nearMiss(word, TYPE_NAMES)))
     )
       throw badField(start, `a type among ${TYPE_NAMES.join(", ")}, and not ${quoted(last)}`);
     if (name === "")

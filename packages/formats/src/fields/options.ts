@@ -37,6 +37,7 @@ type Shaped<Type, Any, Parsed> = Type extends `${infer Inner}?`
       ? Scalars<Any>[Type & ScalarType]
       : Parsed;
 
+type ListType = `${string}[]${string}`;
 type FieldValue<F, Any> = F extends string
   ? Shaped<F, Any, never>
   : Shaped<
@@ -45,8 +46,13 @@ type FieldValue<F, Any> = F extends string
       F extends { parse(text: never): infer Parsed } ? Parsed : never
     >;
 
-/** The value of a record with these fields. `Any` is what the format gives for the type `any`. */
-export type FieldsValue<F, Any = unknown> = { -readonly [Name in keyof F]: FieldValue<F[Name], Any> } & {};
+/** The value of a record with these fields. `Any` is what the format gives for the type `any`, and `AnyItem` in a list. */
+export type FieldsValue<F, Any = unknown, AnyItem = Any> = {
+  -readonly [Name in keyof F]: FieldValue<
+    F[Name],
+    F[Name] extends ListType | { type: ListType } ? AnyItem : Any
+  >;
+} & {};
 
 /** How a file writes its numbers. Only CSV has a choice. */
 export interface Notation {
@@ -66,6 +72,8 @@ export interface Field {
   hasOptionalItems: boolean;
   parse: ((value: never) => unknown) | undefined;
   notation: Notation | undefined;
+  /** A sentence on what may have been meant, for a record that lacks the field. */
+  ifMissing?: string;
 }
 
 export const FIELD_TYPE: RegExp = /^(string|number|bigint|boolean|date|any)(\?)?(\[\](\?)?)?$/;
@@ -96,6 +104,10 @@ export function checkFields(fields: Fields, notation?: Notation): Field[] {
       hasOptionalItems: Boolean(list && mark),
       parse: parse as Field["parse"],
       notation,
+      ifMissing:
+        typeof from === "string" && steps.length > 1
+          ? `If the dots are part of one name, give its from as ${JSON.stringify([from])}`
+          : undefined,
     };
   });
 }

@@ -99,7 +99,27 @@ function findEnd(start: u32, length: u32, maxDepth: i32, isRun: bool): i32 {
   return isRun ? lastEnd : INCOMPLETE;
 }
 
-/** Whether the chunk has 16 digits in a row that are not a fraction. Any such run fills an aligned word. */
+/** Whether a range may hold more than so many opening brackets. It is far quicker than finding their depth. */
+export function hasManyBrackets(start: u32, end: u32, most: i32): bool {
+  let total = 0;
+  for (let at = start; at < end && total <= most; ) {
+    let counts = i8x16.splat(0);
+    for (const last = min(at + 2048, end); at < last; at += 16)
+      counts = i8x16.sub(counts, equal(v128.or(vectorAt(at), i8x16.splat(0x20)), 0x7b));
+    const fours = i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(counts));
+    const halves = i64x2.extract_lane(fours, 0) + i64x2.extract_lane(fours, 1);
+    total += <i32>halves + <i32>(halves >> 32);
+  }
+  return total > most;
+}
+
+// @inline
+function mayPrecedeNumber(byte: u32): bool {
+  const curly = byte | 0x20;
+  return byte <= 0x22 || byte === 0x2c || byte === 0x2d || byte === 0x3a || curly === 0x7b || curly === 0x7d;
+}
+
+/** Whether the chunk has 16 digits in a row where a number may start. Any such run fills an aligned word. */
 export function hasLongInteger(length: u32): bool {
   for (let at: u32 = 0; at < length; at += 16) {
     const digits = i8x16.lt_u(i8x16.sub(vectorAt(at), i8x16.splat(0x30)), i8x16.splat(10));
@@ -110,7 +130,7 @@ export function hasLongInteger(length: u32): bool {
       let end = word;
       while (start > 0 && isDigit(start - 1)) start--;
       while (isDigit(end)) end++;
-      if (end - start >= 16 && (start === 0 || byteAt(start - 1) !== 0x2e)) return true;
+      if (end - start >= 16 && (start === 0 || mayPrecedeNumber(byteAt(start - 1)))) return true;
       // Passing a long fraction whole keeps this linear.
       if (end > at + 32) at = (end & ~15) - 16;
       if (end > word + 16) break;

@@ -1,7 +1,7 @@
 // Checks and reads JSON's strings, numbers and words (AssemblyScript). `JSON.parse` is the reference.
 // Each function gives where its value ends, or `INVALID`. A control character after the chunk ends every loop.
 import { AS_ANY, AS_TEXT, FALSE, INPUT, NULL, RAW, TRUE } from "../cells/layout";
-import { writeNumber } from "../cells/numbers.as";
+import { nonDigits, writeNumber } from "../cells/numbers.as";
 import { writePooled } from "../cells/pool.as";
 import {
   appendPoint,
@@ -86,8 +86,7 @@ function escapedUnit(at: u32): i32 {
 function skipDigits(from: u32): u32 {
   let at = from;
   while (true) {
-    const word = load<u64>(at, INPUT);
-    const others = ((word + 0x4646464646464646) | (word - 0x3030303030303030) | word) & 0x8080808080808080;
+    const others = nonDigits(load<u64>(at, INPUT));
     if (others !== 0) return at + (<u32>ctz(others) >> 3);
     at += 8;
   }

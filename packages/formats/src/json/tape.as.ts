@@ -5,7 +5,7 @@ import { CR, FORMAT_TABLES, INPUT, LF } from "../cells/layout";
 import { byteAt, remember, rewind } from "../cells/strings.as";
 import { afterLineEnd, lineEnd } from "../text/lines.as";
 import { DECLINED, PICKED, TEMPLATE_SIZE, TOO_DEEP, UNMATCHED } from "./constants";
-import { valueEnd } from "./frame.as";
+import { hasManyBrackets, valueEnd } from "./frame.as";
 import { match } from "./match.as";
 import { allowLineEnds, pick, skipSpace } from "./pick.as";
 import { INVALID, writeRaw } from "./scalars.as";
@@ -76,7 +76,11 @@ function addWhole(start: u32, end: u32, maxDepth: i32, mayBeDeep: bool): void {
     rewind();
     latestTemplate = (latestTemplate + 1) % templateCount;
   }
-  if (mayBeDeep && valueEnd(skipSpace(start), end, maxDepth) === TOO_DEEP) {
+  if (
+    mayBeDeep &&
+    hasManyBrackets(start, end, maxDepth) &&
+    valueEnd(skipSpace(start), end, maxDepth) === TOO_DEEP
+  ) {
     decline(start, end);
     return;
   }

@@ -1,7 +1,7 @@
 /** `JSON.parse`, without the loss of digits. */
 
 /** The shortest integer that can be past the safe range has this many digits. */
-const LONG_INTEGER = /(?<![\d.])\d{16}/;
+const LONG_INTEGER = /(?<![\w."])\d{16}/;
 const NUMBER = /-?\d[\d.eE+-]*/y;
 
 /** `JSON.parse`, but an integer outside the safe range is a BigInt with all its digits. */

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { type Charset, invalidBytes, type Sink } from "@inputformat/core";
 import { Checker, type Entities, unmaskName } from "./checker.ts";
 import type { XmlElement } from "./element.ts";
-import { Fault, isBlank } from "./grammar.ts";
+import { Fault } from "./grammar.ts";
 
 const LONG_RECORD = 2 ** 19;
 
@@ -12,7 +12,7 @@ let sax: typeof import("sax") | undefined;
 
 /**
  * The plain way to decode a record that lies `depth` elements deep, and the reference for the
- * fast one. A bad record goes to the sink, and damage is thrown.
+ * fast one. It keeps all white space. A bad record goes to the sink, and damage is thrown.
  */
 export function decodeRecord(
   record: Buffer,
@@ -68,12 +68,7 @@ function decodeWithSax(rewritten: string): XmlElement {
     siblings().push(element);
     open.push(element);
   };
-  parser.onclosetag = () => {
-    const element = open.pop() as XmlElement;
-    const elements = element.children.filter((child) => typeof child !== "string");
-    const hasText = element.children.some((child) => typeof child === "string" && !isBlank(child));
-    if (elements.length > 0 && !hasText) element.children = elements;
-  };
+  parser.onclosetag = () => open.pop();
   parser.write(rewritten).close();
   return open[0].children[0] as XmlElement;
 }

@@ -1,11 +1,25 @@
 /** An XML record as a tree, and as a plain object. */
 import { checkNames } from "@inputformat/core";
+import { isBlank } from "./grammar.ts";
 
 /** An XML element. Names keep their prefixes, and adjacent text is one string. */
 export interface XmlElement {
   name: string;
   attributes: Record<string, string>;
   children: (XmlElement | string)[];
+}
+
+/** An element's children, without the white space that only lays out elements. */
+export function contentOf({ children }: XmlElement): XmlElement["children"] {
+  const isLayout =
+    children.some((child) => typeof child !== "string") &&
+    children.every((child) => typeof child !== "string" || isBlank(child));
+  return isLayout ? children.filter((child) => typeof child !== "string") : children;
+}
+
+/** A node as the reader gives it, from one that has all its white space. */
+export function withoutLayout(node: XmlElement | string): XmlElement | string {
+  return typeof node === "string" ? node : { ...node, children: contentOf(node).map(withoutLayout) };
 }
 
 /** What `toObject` gives. */

@@ -1,14 +1,17 @@
 /** Finds fields in a tree of elements. It is the reference for the kernel. */
 import { Misfit } from "../fields/convert.ts";
 import { badField, checkFields, type Field, type Fields } from "../fields/options.ts";
-import type { XmlElement } from "./element.ts";
+import { contentOf, withoutLayout, type XmlElement } from "./element.ts";
 import { isName } from "./grammar.ts";
 
 export const OWN_TEXT = "#text";
 
 export function xmlFields(fields: Fields): Field[] {
   const checked = checkFields(fields);
-  for (const { name, steps } of checked) {
+  for (const field of checked) {
+    const { name, steps } = field;
+    if (isName(steps.at(-1) ?? ""))
+      field.ifMissing = `If it is an attribute, write @${steps.at(-1)} in its from`;
     const isStep = (step: string, index: number): boolean =>
       isName(step) ||
       (index === steps.length - 1 && (step === OWN_TEXT || (step[0] === "@" && isName(step.slice(1)))));
@@ -18,7 +21,7 @@ export function xmlFields(fields: Fields): Field[] {
   return checked;
 }
 
-/** What a field leads to from some elements, to which `depth` of its steps have led. */
+/** What a field leads to from some elements that have all their white space, to which `depth` of its steps have led. */
 export function findIn(elements: XmlElement[], field: Field, depth: number): unknown {
   let matches: (XmlElement | string)[] = elements;
   for (const step of field.steps.slice(depth)) {
@@ -26,7 +29,8 @@ export function findIn(elements: XmlElement[], field: Field, depth: number): unk
     for (const element of matches) addMatches(element as XmlElement, step, next);
     matches = next;
   }
-  const found = field.type === "any" ? matches : matches.map((match) => valueText(match, field));
+  const found =
+    field.type === "any" ? matches.map(withoutLayout) : matches.map((match) => valueText(match, field));
   if (field.isList) return found.length === 0 && field.isOptional ? undefined : found;
   if (found.length > 1)
     throw new Misfit(field, `has ${found.length} matches in this record. Add [] to its type to get them all`);
@@ -34,13 +38,14 @@ export function findIn(elements: XmlElement[], field: Field, depth: number): unk
 }
 
 /** A name without a prefix matches under any. */
-function addMatches(
-  { attributes, children }: XmlElement,
-  step: string,
-  matches: (XmlElement | string)[],
-): void {
+function addMatches(element: XmlElement, step: string, matches: (XmlElement | string)[]): void {
+  const { attributes, children } = element;
   if (step === OWN_TEXT) {
-    matches.push(children.filter((child) => typeof child === "string").join(""));
+    matches.push(
+      contentOf(element)
+        .filter((child) => typeof child === "string")
+        .join(""),
+    );
   } else if (step[0] === "@") {
     if (Object.hasOwn(attributes, step.slice(1))) matches.push(attributes[step.slice(1)]);
   } else {
@@ -53,11 +58,14 @@ function addMatches(
   }
 }
 
-/** A string may have elements within its text, as `<i>` in a title. Elements alone are no text. */
+/** A string may have elements within it, as `<i>` in a title. Joining their texts could make a wrong number or date. */
 function valueText(match: XmlElement | string, field: Field): string {
-  if (typeof match === "string") return match;
-  const texts = match.children.filter((child) => typeof child === "string").length;
-  if (texts === match.children.length || (texts > 0 && field.type === "string")) return allText(match);
+  if (
+    typeof match === "string" ||
+    field.type === "string" ||
+    match.children.every((child) => typeof child === "string")
+  )
+    return allText(match);
   throw new Misfit(
     field,
     `holds other elements, which are not a ${field.type}. Give it the path to one of them, or the type any`,

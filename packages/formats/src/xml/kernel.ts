@@ -87,7 +87,7 @@ export class XmlKernel extends Kernel<XmlExports, "keys" | "tokens"> {
     const store = this.#learnNames() && this.store(length);
     if (!store) return undefined;
     const [trees, fields, buildFields] = [
-      new TreeBuilder(words, store, this.#names),
+      new TreeBuilder(words, store, this.#names, this.#fields !== undefined),
       this.#fields,
       this.#buildFields,
     ];

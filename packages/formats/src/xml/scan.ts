@@ -9,6 +9,7 @@ import { MAX_DEPTH } from "../shared/nesting.ts";
 import { Checker, type Entities, neverClosed, unfinished } from "./checker.ts";
 import { NO_ROOM } from "./constants.ts";
 import { decodeRecord, refuseDeepStart } from "./decode.ts";
+import { withoutLayout } from "./element.ts";
 import { findIn } from "./find.ts";
 import { Fault } from "./grammar.ts";
 import type { XmlKernel } from "./kernel.ts";
@@ -189,7 +190,10 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
     const { fields } = this.#header;
     const element = decodeRecord(record, offset, depth, this.#header, sink);
     if (element)
-      sink.record(offset, fields ? recordOf(fields, (field) => findIn([element], field, 0)) : element);
+      sink.record(
+        offset,
+        fields ? recordOf(fields, (field) => findIn([element], field, 0)) : withoutLayout(element),
+      );
   }
 
   #latin1(bytes: Buffer): string {

@@ -7,9 +7,12 @@ export class TreeBuilder {
   readonly #words: Int32Array;
   readonly #store: CellStore;
   readonly #names: string[];
+  /** Whether to keep the white space between elements, which is part of the text of a field around them. */
+  readonly #keepsLayout: boolean;
   #at = 0;
 
-  constructor(words: Int32Array, store: CellStore, names: string[]) {
+  constructor(words: Int32Array, store: CellStore, names: string[], keepsLayout: boolean) {
+    this.#keepsLayout = keepsLayout;
     this.#words = words;
     this.#store = store;
     this.#names = names;
@@ -43,7 +46,7 @@ export class TreeBuilder {
     }
     // The array gets its exact length, because V8 reserves 17 slots for one that grows by `push`.
     const children: XmlElement["children"] = new Array(words[first + 2]);
-    const keepsText = words[first + 3] === 1;
+    const keepsText = words[first + 3] === 1 || this.#keepsLayout;
     for (let count = 0; words[at] !== END; ) {
       if (words[at] === TEXT) {
         if (keepsText) children[count++] = cellAt(words, at + 1, this.#store) as string;

@@ -51,6 +51,7 @@ class TaskServer {
     this.#job = this.#load(setup);
     this.#job.catch((error) => setup.surveys && this.#die(error));
     port.on("message", (message: ToWorker) => this.#receive(message));
+    process.on("exit", () => this.#postWaiting());
     // A job that has a handler of its own has chosen what to do.
     process.on("uncaughtException", (error, origin) => {
       if (process.listenerCount("uncaughtException") === 1) this.#die(uncaught(error, origin));

@@ -192,6 +192,8 @@ export class ModuleLoader {
   }
 
   #resolve(specifier: string, importer: string, kind: ImportKind): Resolved {
+    // A job may have written the file since it was last looked for.
+    if (!resolveImport(specifier, importer, kind)) forgetResolved();
     const module = resolveImport(specifier, importer, kind);
     if (module) return module;
     const code = kind === "import" ? "ERR_MODULE_NOT_FOUND" : "MODULE_NOT_FOUND";
