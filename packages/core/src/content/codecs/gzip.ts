@@ -26,6 +26,7 @@ export const gzip: Required<Codec> = {
       let run = await decodeShortMembers(rest);
       if (!run) yield* decodeMember(rest);
       while (run) {
+        await rest.topUp(RUN_INPUT);
         // zlib decodes the next run on another thread, while this one is scanned.
         const next = decodeShortMembers(rest);
         yield run;

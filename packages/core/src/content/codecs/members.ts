@@ -10,6 +10,7 @@ export class CompressedInput {
   /** The part of them that is in memory. It is valid until the next `fill`. */
   bytes: Uint8Array = new Uint8Array();
   readonly #pieces: AsyncIterator<Uint8Array>;
+  #pieceLength = 0;
 
   constructor(pieces: AsyncIterator<Uint8Array>) {
     this.#pieces = pieces;
@@ -21,8 +22,17 @@ export class CompressedInput {
       const { done, value } = await this.#pieces.next();
       if (done) return false;
       this.bytes = value;
+      this.#pieceLength = value.length;
     }
     return true;
+  }
+
+  /** Adds the next piece to `bytes` if they are fewer than `length`. A pipe gives short pieces, and is not waited on. */
+  async topUp(length: number): Promise<void> {
+    if (this.bytes.length >= length || this.#pieceLength < 2 * length) return;
+    const kept = Buffer.from(this.bytes);
+    this.bytes = new Uint8Array();
+    this.bytes = (await this.fill()) ? Buffer.concat([kept, this.bytes]) : kept;
   }
 
   /** Consumes `count` bytes, and gives a copy of them. */
