@@ -190,5 +190,7 @@ test("binary data may start as gzip does, and gives a notice unless its format a
 
 test("short gzip members are read across the pieces of a large file", async () => {
   const lines = Array.from({ length: 300 }, () => randomBytes(3000).toString("hex"));
-  expect(await linesOf(Buffer.concat(lines.map((line) => zlib.gzipSync(`${line}\n`))), "gz", 1e7)).toEqual(lines);
+  expect(await linesOf(Buffer.concat(lines.map((line) => zlib.gzipSync(`${line}\n`))), "gz", 1e7)).toEqual(
+    lines,
+  );
 });

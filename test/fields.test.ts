@@ -266,7 +266,6 @@ test.each([
   [CsvInputFormat, { fields: { a: "string" }, columns: ["a"] }, "only one of them"],
   [CsvInputFormat, { fields: { a: "int" } }, '"a" needs a type among'],
   [CsvInputFormat, { fields: { a: "string" }, header: false }, "a column's index"],
-  [CsvInputFormat, { decimal: "," }, "`fields`"],
   [CsvInputFormat, { fields: {}, thousands: "." }, "`decimal`"],
   [JsonInputFormat, { fields: ["a"] }, "must be an object"],
   [JsonInputFormat, { fields: { a: { form: "b" } } }, "Did you mean from?"],

@@ -90,7 +90,6 @@ test.each([
   ["<d><r>\n\na & b</r></d>", "INVALID_XML", 3],
   ["<d>\n&\n<r/></d>", "INVALID_XML", 2],
   ["<d><r>1 < 2 isn't</r></d>", "INVALID_XML", 1],
-  ["<d/>\n<d/>", "INVALID_XML", 2],
   ["<d>\n<r>\n<!-- ", "TRUNCATED", 3],
   ["<d>\n<r/>\n", "TRUNCATED", 3],
   ["", "INVALID_XML", 1],

@@ -24,7 +24,14 @@ export function outcomeOf(scan: Scan, chunk: Chunk, isWalk = false): { found: un
       found,
       consumed: scan(
         chunk,
-        isWalk ? undefined : { record: add, keyed: add, bad: (error) => found.push(describe(error)) },
+        isWalk
+          ? undefined
+          : {
+              record: add,
+              keyed: add,
+              bad: (error) => found.push(describe(error)),
+              notice: (...given) => found.push(given),
+            },
       ),
     };
   } catch (error) {

@@ -18,6 +18,7 @@ import { parseCount } from "./values.ts";
 export interface RunFlags extends InputFlags {
   workers?: number;
   text?: boolean;
+  limit?: number;
   badRecords?: string;
 }
 
@@ -71,7 +72,10 @@ export async function execute(
     interrupt.abort(uncaught(error, origin));
   process.on("uncaughtException", onUncaught);
   try {
-    for await (const lines of run.output(flags.text ? "text" : "jsonl")) {
+    const outputFormat = flags.text ? "text" : "jsonl";
+    for await (const lines of flags.limit === undefined
+      ? run.output(outputFormat)
+      : firstValues(run, outputFormat, flags.limit)) {
       if (process.stdout.isTTY) bar?.stop();
       await print(lines, signal);
     }
@@ -82,10 +86,22 @@ export async function execute(
     if (badRecords?.hasUnwritten) badRecords.flush();
   }
   // A resumed job that was already complete ran no splits, so its file of bad records is kept.
-  if (run.summary.splits === 0) return run.summary;
+  if (run.summary.splits === 0 && flags.limit === undefined) return run.summary;
   badRecords?.finish();
   const format = run.format instanceof CombineFileInputFormat ? run.format.inner : run.format;
   const advice = format instanceof FileInputFormat && format.adviseOn(run.summary.records, run.summary.bytes);
-  if (advice && !flags.splits) notify(advice);
+  if (advice && !flags.splits && flags.limit === undefined) notify(advice);
   return run.summary;
+}
+
+/** The first values of a run, written in this thread, since only here can they be counted. Leaving the loop cancels the run. */
+async function* firstValues(run: JobRun, outputFormat: string, limit: number): AsyncGenerator<Uint8Array> {
+  const writer = host.outputFormats[outputFormat].createRecordWriter();
+  let left = limit;
+  for await (const values of left > 0 ? run.output() : []) {
+    for (const value of values.slice(0, left)) writer.write(value);
+    yield writer.take();
+    left -= values.length;
+    if (left <= 0) return;
+  }
 }

@@ -1,11 +1,14 @@
 /** Chooses a built-in format from a command's flags and the names of its files. */
-import { contentExtensionOf, publicPath } from "@inputformat/core";
+import { contentExtensionOf, InputError, noticeOf, publicPath } from "@inputformat/core";
 import { COMMON_FLAGS, type Flag, FORMATS, type FormatEntry } from "@inputformat/formats/list";
 import { type FileStatus, type FormatSource, type InputFormat, OptionError } from "@inputformat/inputformat";
 import { host } from "@inputformat/inputformat/host";
 import { loadFormat } from "@inputformat/runner";
 import { type Command, Option } from "commander";
 import type { BuiltIn } from "./built-in.format.ts";
+import type { CommandInput } from "./input-flags.ts";
+import { addNotice } from "./notices.ts";
+import { formatByContent, formatBySignature, sampleOf } from "./sample.ts";
 import {
   kebabCase,
   parseCount,
@@ -16,18 +19,26 @@ import {
   parseSize,
 } from "./values.ts";
 
-const PARSERS: Record<Flag["type"], ((text: string, flag: Flag) => unknown) | undefined> = {
+/** So much of a file is enough to see what it looks like. */
+const LOOK_BYTES = 2 ** 14;
+
+const PARSERS: Record<Flag["type"], ((text: string, flag: Flag, earlier: unknown) => unknown) | undefined> = {
   text: String,
+  texts: (text, _, earlier) => (earlier === undefined ? text : [earlier, text].flat()),
   marker: parseMarker,
   list: parseList,
   path: (text) => (text.startsWith('["') ? parseJson(text) : text),
   pattern: parsePattern,
   count: parseCount,
   size: parseSize,
-  json: parseJson,
-  fields: (text, flag) => (text.trimStart().startsWith("{") ? parseJson(text) : flag.parse?.(text)),
+  json: parseJsonOr,
+  fields: parseJsonOr,
   switch: undefined,
 };
+
+function parseJsonOr(text: string, { parse }: Flag): unknown {
+  return parse && !text.trimStart().startsWith("{") ? parse(text) : parseJson(text);
+}
 
 export const FORMAT_NAMES: string = FORMATS.map(({ name }) => name).join(", ");
 
@@ -50,12 +61,12 @@ export function addFormatFlags(command: Command): Command {
         : owners.map((owner) => `${owner.name}: ${pick(owner.flags[name])}`).join("; ");
     const parse = PARSERS[flag.type];
     const option = new Option(
-      `--${kebabCase(name)}${parse ? ` <${flag.type === "marker" ? "text" : flag.type}>` : ""}`,
+      `--${kebabCase(name)}${parse ? ` <${/^(marker|texts)$/.test(flag.type) ? "text" : flag.type}>` : ""}`,
       helpOf(({ help }) => help),
     );
     if (parse)
-      option.argParser((text) =>
-        flag.helpIfFalse && /^(true|false)$/.test(text) ? text === "true" : parse(text, flag),
+      option.argParser((text, earlier) =>
+        flag.helpIfFalse && /^(true|false)$/.test(text) ? text === "true" : parse(text, flag, earlier),
       );
     command.addOption(option);
     if (flag.helpIfFalse)
@@ -67,28 +78,34 @@ export function addFormatFlags(command: Command): Command {
   return command;
 }
 
-/** The format that the flags name, or else that the files' extensions do. */
+/** The format that the flags name, or else that the files' extensions do, or a binary file's first bytes. */
 export async function chooseFormat(
   flags: Record<string, unknown>,
-  listFiles: () => Promise<Pick<FileStatus, "path">[]>,
+  input?: Pick<CommandInput, "files" | "planOptions">,
 ): Promise<FormatSource> {
   const named = flags.format as string | undefined;
-  const entry = named === undefined ? entryForFiles(await listFiles()) : entryNamed(named);
+  const entry = named === undefined ? await entryForInput(input) : entryNamed(named);
+  const options = optionsFor(entry, flags);
+  if (!entry) return { module: named as string };
+  return {
+    module: new URL("built-in.format.cjs", host.folder),
+    params: { name: entry.name, options } satisfies BuiltIn,
+  };
+}
+
+/** The format's options among the flags. It refuses those of other formats. */
+export function optionsFor(
+  entry: FormatEntry | undefined,
+  flags: Record<string, unknown>,
+): Record<string, unknown> {
   const given = [...OPTION_NAMES].filter((name) => flags[name] !== undefined);
   const stray = given.find((name) => !entry || !(name in entry.flags || name in COMMON_FLAGS));
-  if (stray) {
-    const owners = FORMATS.filter((other) => stray in other.flags).map(({ name }) => `--format ${name}`);
-    const remedy = entry ? `It needs ${owners.join(" or ")}` : "Set it in the module";
-    throw new OptionError(
-      `--${kebabCase(stray)} does not apply to ${entry?.name ?? named} input. ${remedy}.`,
-    );
-  }
-  if (!entry) return { module: named as string };
-  const params: BuiltIn = {
-    name: entry.name,
-    options: Object.fromEntries(given.map((name) => [name, flags[name]])),
-  };
-  return { module: new URL("built-in.format.cjs", host.folder), params };
+  if (!stray) return Object.fromEntries(given.map((name) => [name, flags[name]]));
+  const owners = FORMATS.filter((other) => stray in other.flags).map(({ name }) => `--format ${name}`);
+  const remedy = entry ? `It needs ${owners.join(" or ")}` : "Set it in the module";
+  throw new OptionError(
+    `--${kebabCase(stray)} does not apply to ${entry?.name ?? flags.format} input. ${remedy}.`,
+  );
 }
 
 export function createFormat(source: FormatSource): Promise<InputFormat> {
@@ -96,7 +113,7 @@ export function createFormat(source: FormatSource): Promise<InputFormat> {
 }
 
 /** Gives `undefined` for a module. Case and dashes do not matter, and a name may be cut short. */
-function entryNamed(given: string): FormatEntry | undefined {
+export function entryNamed(given: string): FormatEntry | undefined {
   if (/[./\\]/.test(given)) return undefined;
   const plain = (name: string): string => name.toLowerCase().replaceAll("-", "");
   const matches = FORMATS.filter(({ name }) => plain(name).startsWith(plain(given)));
@@ -106,11 +123,36 @@ function entryNamed(given: string): FormatEntry | undefined {
   );
 }
 
+export function entryByName(path: string): FormatEntry | undefined {
+  return FORMATS.find(({ extensions }) => extensions.includes(contentExtensionOf(path)));
+}
+
+/** Where the names say only text, the first file is looked at. A pipe cannot be, since it is read only once. */
+async function entryForInput(
+  input: Pick<CommandInput, "files" | "planOptions"> | undefined,
+): Promise<FormatEntry> {
+  const files = (await input?.files()) ?? [];
+  const entry = entryForFiles(files);
+  const fs = input?.planOptions.fs;
+  const file = files.find(({ length }) => length > 0);
+  if (entry !== FORMATS[0] || !file || fs?.hasData === false) return entry;
+  try {
+    const binary = await formatBySignature(file, fs);
+    const likely = binary ? undefined : await formatByContent(await sampleOf(file, LOOK_BYTES, fs));
+    const reason = `This looks like ${likely?.name.toUpperCase()}, and was read as lines of text because of its name. Give --format ${likely?.name}, or --format text if lines are meant.`;
+    if (likely) addNotice(noticeOf("LOOKS_STRUCTURED", reason, file.path));
+    return binary ?? entry;
+  } catch (error) {
+    // The read itself meets the same fault, and reports it in its place.
+    if (error instanceof InputError) return entry;
+    throw error;
+  }
+}
+
 function entryForFiles(files: Pick<FileStatus, "path">[]): FormatEntry {
   const examples = new Map<FormatEntry, string>();
   for (const { path } of files) {
-    const extension = contentExtensionOf(path);
-    examples.set(FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? FORMATS[0], path);
+    examples.set(entryByName(path) ?? FORMATS[0], path);
   }
   if (examples.size <= 1) return [...examples.keys()][0] ?? FORMATS[0];
   const found = [...examples].map(([{ name }, path]) => `${name} (${publicPath(path)})`).join(" and ");

@@ -37,7 +37,7 @@ export interface CommandInput {
   planOptions: PlanOptions;
   combine: CombineOptions | undefined;
   /** The files that it holds. */
-  files(): Promise<{ path: string }[]>;
+  files(): Promise<{ path: string; length: number }[]>;
 }
 
 export function addPlanFlags(command: Command): Command {

@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addCheck } from "./commands/check.ts";
 import { addCompare } from "./commands/compare.ts";
+import { addDescribe } from "./commands/describe.ts";
 import { addHdfs } from "./commands/hdfs.ts";
 import { addPlan } from "./commands/plan.ts";
 import { addCount, addRead } from "./commands/records.ts";
@@ -16,6 +17,7 @@ import { print } from "./stdout.ts";
 
 const EXAMPLES = `
 Examples:
+  inputformat describe orders.csv
   inputformat read orders.csv --values
   inputformat count 'exports/*.csv'
   inputformat run sales.job.ts orders.csv
@@ -34,6 +36,7 @@ const program = new Command("inputformat")
     applyHttpFlags(command.opts());
   });
 const COMMANDS = {
+  describe: addDescribe,
   read: addRead,
   count: addCount,
   run: addRun,

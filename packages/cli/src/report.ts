@@ -1,11 +1,12 @@
 /** Words errors and notices for the command line, and chooses the exit status. */
 import { constants } from "node:os";
 import { inspect } from "node:util";
-import { OptionError } from "@inputformat/inputformat";
+import { InputError, OptionError } from "@inputformat/inputformat";
 import { isReported } from "@inputformat/runner";
 import { type Command, CommanderError, type Option } from "commander";
 import { PipeClosed } from "./stdout.ts";
 import { printable } from "./table.ts";
+import { shellWord, writeMarker } from "./values.ts";
 
 const FAILED = 1;
 const WRONG_USAGE = 2;
@@ -41,8 +42,10 @@ export function report(error: unknown): { message?: string; status: number } {
   if (error instanceof Interrupted)
     return { message: "Interrupted, so the output is incomplete.", status: error.status };
   if (!isReported(error)) return { message: inspect(error), status: FAILED };
+  const isSkippable = error instanceof InputError && error.canBeSkipped && flagsByName.has("badRecords");
   return {
-    message: error.message,
+    message:
+      error.message + (isSkippable ? " To set such records aside and go on, give --bad-records a file." : ""),
     status: error instanceof OptionError ? WRONG_USAGE : FAILED,
   };
 }
@@ -52,8 +55,8 @@ export function withFlags(message: string): string {
   return message.replace(/`(\w+)(?:: ([^`]+))?`/g, (option, name: string, value?: string) => {
     const flag = flagsByName.get(name)?.find(({ negate }) => negate === (value === "false"));
     if (!flag?.long) return option;
-    return value === undefined || !flag.required
-      ? flag.long
-      : `${flag.long} ${value.replace(/^"([\w-]+)"$/, "$1")}`;
+    if (value === undefined || !flag.required) return flag.long;
+    const text = /^"([^"\\]|\\["\\t]|\\u\w{4})*"$/.test(value) ? JSON.parse(value) : value;
+    return `${flag.long} ${shellWord(name === "delimiter" ? writeMarker(text) : text)}`;
   });
 }

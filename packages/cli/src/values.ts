@@ -16,7 +16,27 @@ export function parseCount(text: string): number {
 }
 
 export function parseMarker(text: string): string {
-  return text === "tab" ? "\t" : text.replace(/\\([tnr0\\])/g, (_, letter: string) => ESCAPES[letter]);
+  const characterOf = (_: string, code: string): string =>
+    ESCAPES[code] ??
+    String.fromCharCode(/^[xu]/.test(code) ? Number.parseInt(code.slice(1), 16) : Number.parseInt(code, 8));
+  return text === "tab"
+    ? "\t"
+    : text.replace(/\\([0-3][0-7]{2}|x[\da-fA-F]{2}|u[\da-fA-F]{4}|[tnr0\\])/g, characterOf);
+}
+
+/** The text that `parseMarker` reads as this marker. */
+export function writeMarker(marker: string): string {
+  return marker === "\t"
+    ? "tab"
+    : marker.replace(
+        /[\\\p{Cc}]/gu,
+        (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
+      );
+}
+
+/** Quotes text for a POSIX shell, where it needs that. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** Names between commas, or a JSON array where a name holds a comma. */

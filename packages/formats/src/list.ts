@@ -13,6 +13,8 @@ import { textOutput } from "./text/writer.ts";
 import { wholeFileEntry } from "./whole-file/index.ts";
 import { xmlEntry } from "./xml/index.ts";
 
+export { type FieldGuess, guessFields } from "./fields/guess.ts";
+export type { FileSample, Inspection, Leaf } from "./shared/describer.ts";
 export { COMMON_FLAGS, type Flag, type FormatEntry } from "./shared/entry.ts";
 
 /** The formats that the command line offers. The first serves unknown extensions. */

@@ -18,7 +18,7 @@ export function addCheck(program: Command): void {
     .addHelpText("after", "\nExample:\n  inputformat check sample.fastq --format ./fastq.format.ts")
     .action(async (paths: string[], { seed, ...flags }: InputFlags) => {
       const { files, planOptions } = await resolveInput(paths, flags);
-      const format = await createFormat(await chooseFormat(flags, files));
+      const format = await createFormat(await chooseFormat(flags, { files, planOptions }));
       const { records, reads, cuts } = await checkFormat(format, paths, {
         ...withoutUndefined(planOptions),
         seed,

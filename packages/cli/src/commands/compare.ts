@@ -66,9 +66,9 @@ export function addCompare(program: Command): void {
 
 async function compare(paths: string[], flags: CompareFlags): Promise<void> {
   const resolved = await resolveInput(paths, flags);
-  const { input, files, planOptions, combine } = resolved;
+  const { input, planOptions, combine } = resolved;
   await protectInput(resolved, "--html", flags.html);
-  const format = await chooseFormat(flags, files);
+  const format = await chooseFormat(flags, resolved);
   const params: RecordsParams = { print: "nothing" };
   const { html, ...comparison } = await comparePlans(
     (await createFormat(format)) as FileInputFormat,

@@ -50,7 +50,9 @@ export function addPlan(program: Command): void {
         notify("There is no cluster, so this is the plan with --nodes 5.");
         planOptions.fs = new OverlayFileSystem();
       }
-      const format = (await createFormat(await chooseFormat(flags, files))) as FileInputFormat;
+      const format = (await createFormat(
+        await chooseFormat(flags, { files, planOptions }),
+      )) as FileInputFormat;
       if (paths.includes("-"))
         throw new OptionError("Standard input can be read only once, so it has no plan. Save it to a file.");
       const splits: Split[] = await planOf<Split>(

@@ -6,6 +6,7 @@ import { addFormatFlags, chooseFormat } from "../format-flags.ts";
 import { resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
 import { print } from "../stdout.ts";
+import { parseCount } from "../values.ts";
 
 export const RECORDS_JOB: URL = new URL("records.job.cjs", host.folder);
 
@@ -16,6 +17,7 @@ export function addRead(program: Command): void {
     .description('Print a {"key","value","path"} line for each record, in order, using every core.')
     .argument("[input...]", "files, folders or globs")
     .option("--values", "print only the values")
+    .option("--limit <count>", "stop after this many records", parseCount)
     .option("--text", "print only the values, and strings as plain lines")
     .addHelpText("after", "\nExample:\n  inputformat read orders.csv --columns city,cents --values")
     .action(async (paths: string[], flags: RunFlags) => {
@@ -44,7 +46,7 @@ async function runRecordsJob(
   print: RecordsParams["print"],
 ): Promise<number> {
   const input = await resolveInput(paths, flags);
-  const format = await chooseFormat(flags, input.files);
+  const format = await chooseFormat(flags, input);
   if (format.params) format.params.isCounting = print === "nothing";
   const params: RecordsParams = { ...format.params, print };
   return (await execute(RECORDS_JOB, input, flags, { params, format })).records;

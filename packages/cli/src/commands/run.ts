@@ -34,7 +34,7 @@ export function addRun(program: Command): void {
         // An engine that deals a plan out to its tasks may leave some with nothing.
         if (!flags.out && Array.isArray(input.input) && input.input.length === 0)
           return notify("There are no splits to run.");
-        const format = flags.format === undefined ? undefined : await chooseFormat(flags, input.files);
+        const format = flags.format === undefined ? undefined : await chooseFormat(flags, input);
         await execute(job, input, flags, {
           params: flags.param,
           out: flags.out,

@@ -19,7 +19,7 @@ export function addWorker(program: Command): void {
     .option("-f, --format <name>", "the --format that the runs give, if they give one")
     .addHelpText("after", "\nExample:\n  inputformat worker sales.job.ts --redis redis://localhost:6379")
     .action(async (job: string, flags: WorkerFlags) => {
-      const format = flags.format === undefined ? undefined : await chooseFormat(flags, async () => []);
+      const format = flags.format === undefined ? undefined : await chooseFormat(flags);
       const worker = await startWorker(job, {
         redis: flags.redis,
         workers: flags.workers,

@@ -25,6 +25,9 @@ export type InputErrorCode =
   | "TEXT_AFTER_QUOTE"
   | "AMBIGUOUS_DELIMITER"
   | "TITLE_ROW"
+  | "SHORT_HEADER"
+  | "NO_HEADER"
+  | "AMBIGUOUS_QUOTE"
   | "UNKNOWN_COLUMN"
   | "INVALID_JSON"
   | "INVALID_XML"
@@ -52,6 +55,7 @@ export interface InputErrorDetails extends Place {
   bytes?: Uint8Array;
   /** How many bytes after `offset` the fault itself is. The line is counted there. */
   distance?: number;
+  canBeSkipped?: boolean;
   cause?: unknown;
 }
 
@@ -80,6 +84,8 @@ export class InputError extends Error implements Place {
 
   /** How many bytes after `offset` the fault itself is, where a record may span lines. */
   readonly distance: number;
+  /** Whether it is a bad record that ended the read only because nothing took it. */
+  readonly canBeSkipped: boolean;
 
   constructor(code: InputErrorCode, reason: string, details: InputErrorDetails = {}) {
     const place = describePlace(details);
@@ -94,13 +100,23 @@ export class InputError extends Error implements Place {
     this.offset = details.offset;
     this.line = details.line;
     this.distance = details.distance ?? 0;
+    this.canBeSkipped = details.canBeSkipped ?? false;
     this.bytes = details.bytes && Buffer.from(details.bytes);
   }
 
   /** The same fault, with more known about its place. */
-  at(place: Place): InputError {
-    const { path, offset, line, bytes, distance, cause } = this;
-    return new InputError(this.code, this.reason, { path, offset, line, bytes, distance, cause, ...place });
+  at(place: InputErrorDetails): InputError {
+    const { path, offset, line, bytes, distance, canBeSkipped, cause } = this;
+    return new InputError(this.code, this.reason, {
+      path,
+      offset,
+      line,
+      bytes,
+      distance,
+      canBeSkipped,
+      cause,
+      ...place,
+    });
   }
 }
 

@@ -2,7 +2,17 @@
 import { describePlace, publicPath } from "./errors.ts";
 
 /** The kinds of notice. `docs/errors.md` describes each. */
-export type NoticeCode = "LOOKS_COMPRESSED" | "MISSING_COLUMN" | "SKIPPED_NAME" | "UNFINISHED_RECORD";
+export type NoticeCode =
+  | "EMPTY_ROW"
+  | "REPEATED_HEADER"
+  | "TOTAL_ROW"
+  | "UNITS_ROW"
+  | "UNUSED_DELIMITER"
+  | "LOOKS_STRUCTURED"
+  | "LOOKS_COMPRESSED"
+  | "MISSING_COLUMN"
+  | "SKIPPED_NAME"
+  | "UNFINISHED_RECORD";
 
 /** Something that was skipped or looks wrong. The read goes on. */
 export interface Notice {

@@ -20,14 +20,26 @@ const HADOOP_CODECS = [".snappy", ".lz4"];
 const ARCHIVES = [...HADOOP_CODECS, ...".zip .tar .tgz .tbz2 .xz .txz .lzma .lzo .7z .rar .br".split(" ")];
 
 const UNPACK = "Unpack it first.";
+const EXPORT = ", which cannot be read. Export it as CSV or JSON Lines.";
 /** How files that are not text start, as latin1. */
-const UNREADABLE: [start: string, what: string][] = [
-  ["\xfd7zXZ\0", `compressed with xz. ${UNPACK}`],
-  ["\x04\x22\x4d\x18", `compressed with lz4. ${UNPACK}`],
-  ["PK\x03\x04", "a zip archive, or a spreadsheet's own file. Unpack it, or save it as CSV."],
-  ["7z\xbc\xaf\x27\x1c", `a 7z archive. ${UNPACK}`],
-  ["Rar!\x1a\x07", `a rar archive. ${UNPACK}`],
-  ["PAR1\x15", "in Parquet, which cannot be read. Export it as CSV or JSON Lines."],
+const UNREADABLE: [start: RegExp, what: string][] = [
+  [/^\xfd7zXZ\0/, `compressed with xz. ${UNPACK}`],
+  [/^\cD"M\cX/, `compressed with lz4. ${UNPACK}`],
+  [
+    /^PK\cC\cD.{26}(\[Content_Types]|_rels\/|docProps\/|xl\/)/s,
+    "an xlsx workbook, or another Office file. Save each sheet as CSV.",
+  ],
+  [/^PK\cC\cD/, "a zip archive, or a spreadsheet's own file. Unpack it, or save it as CSV."],
+  [/^\xd0\xcf\cQ\xe0/, "an xls workbook, or another Office file. Save each sheet as CSV."],
+  [/^7z\xbc\xaf'/, `a 7z archive. ${UNPACK}`],
+  [/^Rar!\cZ\cG/, `a rar archive. ${UNPACK}`],
+  [/^.{257}ustar( {2})?\0/s, `a tar archive. ${UNPACK}`],
+  [/^PAR1\cU/, `in Parquet${EXPORT}`],
+  [/^(ARROW1\0|\xff{4}..\0\0)/s, `in Arrow${EXPORT}`],
+  [/^Obj\cA/, `in Avro${EXPORT}`],
+  [/^ORC.{0,12}[\0-\cH]/s, `in ORC${EXPORT}`],
+  [/^SQLite format 3\0/, `an SQLite database${EXPORT}`],
+  [/^SEQ[\cA-\cF]/, "a SequenceFile. Read it with that format."],
 ];
 /** Enough bytes for every signature. The tar signature is at offset 257. */
 export const SIGNATURE_BYTES = 272;
@@ -63,8 +75,7 @@ export function codecByContent(top: string): Codec | undefined {
 
 /** Throws if a file that should be text starts as something else does. */
 export function refuseBinary(top: string, mustBeUtf8: boolean): void {
-  let what = UNREADABLE.find(([start]) => top.startsWith(start))?.[1];
-  if (top.startsWith("ustar\0", 257) || top.startsWith("ustar  \0", 257)) what = `a tar archive. ${UNPACK}`;
+  let what = UNREADABLE.find(([start]) => start.test(top))?.[1];
   // Other text can start as deflate does, so this counts only where those bytes are invalid.
   if (mustBeUtf8 && /^x(\x9c|\xda[^\x80-\xbf])/.test(top))
     what = "compressed with deflate. Add .deflate to its name.";

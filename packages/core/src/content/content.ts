@@ -25,6 +25,7 @@ export interface Content {
   readonly isSplittable: boolean;
   /** Whether its end may be in the middle of a record that is still being written. */
   readonly isGrowing: boolean;
+  readonly compression?: string;
 }
 
 /** What a format asks of content. `Syntax` describes each member. */
@@ -64,6 +65,7 @@ export async function openContent(
       bytes: content.bytes.derive(codec.decompress(content.bytes.pieces(0))),
       isSplittable: false,
       isGrowing: false,
+      compression: codec.extensions[0],
     };
   }
   if (!goesByContent && !rules.takesAnyBytes && codecByContent(top)) {

@@ -1,5 +1,6 @@
 /** What one scan finds: records, and the bad records between them, in input order. */
 import type { InputError } from "../base/errors.ts";
+import { type Notice, type NoticeCode, noticeOf } from "../base/notices.ts";
 import type { InputRecord } from "./record-reader.ts";
 import type { Sink } from "./syntax.ts";
 
@@ -8,6 +9,8 @@ export class Batch<K, V> implements Sink<K, V> {
   keysAreOffsets = true;
   /** What ended the scan. It comes after all that was found. */
   failure: { error: unknown } | undefined;
+  /** One for each code, with its count. The reader takes them out. */
+  readonly notices: Notice[] = [];
   readonly #path: string;
   readonly #start: number;
   readonly #takesBadRecords: boolean;
@@ -40,9 +43,15 @@ export class Batch<K, V> implements Sink<K, V> {
   }
 
   bad(error: InputError): void {
-    if (!this.#takesBadRecords) throw error;
+    if (!this.#takesBadRecords) throw error.at({ canBeSkipped: true });
     if (this.#records.length > 0) this.#earlier.push(this.#takeRecords());
     this.#earlier.push(error);
+  }
+
+  notice(code: NoticeCode, reason: string, offset: number): void {
+    const same = this.notices.find((notice) => notice.code === code);
+    if (same) same.count++;
+    else this.notices.push(noticeOf(code, reason, this.#path, this.keyAt(offset)));
   }
 
   /** The next run of records or the next bad record, or `undefined` once the batch is empty. Throws the failure in its turn. */
@@ -54,9 +63,9 @@ export class Batch<K, V> implements Sink<K, V> {
     return undefined;
   }
 
-  /** Whether it has a bad record or a failure, of which a reader must tell its caller before it goes on. */
+  /** Whether it has a notice, a bad record or a failure, of which a reader must tell its caller before it goes on. */
   get hasFault(): boolean {
-    return this.#taken < this.#earlier.length || this.failure !== undefined;
+    return this.notices.length > 0 || this.#taken < this.#earlier.length || this.failure !== undefined;
   }
 
   #takeRecords(): InputRecord<K, V>[] {

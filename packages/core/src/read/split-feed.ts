@@ -3,7 +3,7 @@
  * to the split's start, delivers each record that starts before the split's end, and finishes.
  */
 import { InputError, publicPath } from "../base/errors.ts";
-import { unfinishedNotice, warnOnce } from "../base/notices.ts";
+import { type Notice, type NoticeHandler, unfinishedNotice, warnOnce } from "../base/notices.ts";
 import { type Content, SMALL_FILE } from "../content/content.ts";
 import { Window } from "../content/window.ts";
 import { localFileSystem } from "../fs/local.ts";
@@ -37,6 +37,7 @@ export class SplitFeed<K, V> implements Feed<K, V> {
   /** The file, if `#openSmallFile` has opened it. */
   #small: SyntaxFile<K, V> | Promise<SyntaxFile<K, V>> | undefined;
   #isFinished = false;
+  #onNotice: NoticeHandler | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(reading: ReaderConfig<K, V>, split: FileSplit, mayBeCut: boolean, options: SeamOptions) {
@@ -138,8 +139,7 @@ export class SplitFeed<K, V> implements Feed<K, V> {
     const { content } = file;
     const isWhole = !this.#mayBeCut || !content.isSplittable || isStream;
     if (isWhole && start > 0) return undefined;
-    for (const notice of (start === 0 && file.head.notices) || [])
-      await (options.onNotice ?? warnOnce())(notice);
+    for (const notice of (start === 0 && file.head.notices) || []) await this.#notify(notice);
     const cut = file.cutAt(start);
     const end = isWhole || start + length >= stored.size ? Infinity : file.cutAt(start + length);
 
@@ -175,6 +175,7 @@ export class SplitFeed<K, V> implements Feed<K, V> {
   async #deliver(scan: Scan<K, V>): Promise<InputRecord<K, V>[] | undefined> {
     const { cursor, batch, end } = scan;
     while (true) {
+      for (const notice of batch.notices.splice(0)) await this.#notify(notice);
       const next = batch.take();
       if (Array.isArray(next)) return next;
       if (next)
@@ -196,14 +197,19 @@ export class SplitFeed<K, V> implements Feed<K, V> {
     const { path } = this.#split;
     this.#isFinished = true;
     if (cursor.unfinished) {
-      const { onUnfinished, onNotice = warnOnce() } = this.#options;
+      const { onUnfinished } = this.#options;
       const part = { path: publicPath(path), ...cursor.unfinished };
-      await (onUnfinished ? onUnfinished(part) : onNotice(unfinishedNotice(part)));
+      await (onUnfinished ? onUnfinished(part) : this.#notify(unfinishedNotice(part)));
     }
     if (end === Infinity && !content.isGrowing) cursor.scanner.finish?.(cursor.position, batch);
     if (end < Infinity && !isCovered)
       await this.#options[ON_SEAM]?.({ path, cut: end, side: "end", offset: cursor.position });
     if (content.stored.mayHaveChanged) await content.stored.verify();
+  }
+
+  #notify(notice: Notice): unknown {
+    this.#onNotice ??= this.#options.onNotice ?? warnOnce();
+    return this.#onNotice(notice);
   }
 
   /** Gives an error the path and line that its thrower could not know. */

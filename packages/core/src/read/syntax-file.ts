@@ -157,10 +157,10 @@ function sourceOf<K, V>(
   content: Content,
   { chunkSize }: ReadOptions,
 ): Source {
-  const { stored, bytes, start, charset } = content;
+  const { stored, bytes, start, charset, compression, isGrowing } = content;
   const read = async (offset: number, length: number): Promise<Buffer> => {
     if (!bytes.holds(offset, length)) await bytes.load(offset, length);
     return bytes.view(offset, length);
   };
-  return { path: stored.path, start, charset, maxRecordBytes, chunkSize, read };
+  return { path: stored.path, start, charset, compression, isGrowing, maxRecordBytes, chunkSize, read };
 }

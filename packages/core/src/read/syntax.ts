@@ -3,7 +3,7 @@
  * progress and cancellation. A format owns its syntax, and nothing else.
  */
 import type { InputError } from "../base/errors.ts";
-import type { Notice } from "../base/notices.ts";
+import type { Notice, NoticeCode } from "../base/notices.ts";
 import type { Charset } from "../content/charset.ts";
 import type { Checkpoint } from "./split.ts";
 
@@ -110,6 +110,8 @@ export interface Sink<K, V> {
   keyed(key: K, value: V): void;
   /** A record that has a clear end but cannot be decoded. Throws unless the user takes these. */
   bad(error: InputError): void;
+  /** Something at this offset was skipped or looks wrong. */
+  notice(code: NoticeCode, reason: string, offset: number): void;
 }
 
 /** The bytes of one file. */
@@ -118,6 +120,10 @@ export interface Source {
   /** The offset of the content: after the BOM, if a text file has one. */
   readonly start: number;
   readonly charset: Charset;
+  /** The extension of the codec that decompressed it, if any. */
+  readonly compression?: string;
+  /** Whether its end may be in the middle of a record that is still being written. */
+  readonly isGrowing?: boolean;
   readonly maxRecordBytes: number;
   /** The size that the caller asked to scan by, if any. */
   readonly chunkSize?: number;

@@ -1,4 +1,7 @@
 /** What the CSV kernel and JavaScript agree on. Both compile this file. */
 
-/** The room for each of the delimiter, the comment mark and the text of null, from `FORMAT_TABLES` up. */
+/** The room for each of the delimiter, the comment mark and the texts of null, from `FORMAT_TABLES` up. Each ends with its length, as a u16. */
 export const MARKER_ROOM = 1024;
+export const MAX_NULL_TEXTS = 200;
+/** Added to the width of a row that has a line end inside quotes. */
+export const SPANS_LINES = 0x40000000;

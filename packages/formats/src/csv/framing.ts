@@ -7,29 +7,52 @@ import { NO_BYTE } from "../cells/layout.ts";
 import { CR, hasAt, indexOfLineEnd, LF } from "../shared/bytes.ts";
 import type { CsvOptions } from "./options.ts";
 
+export const SPACE = 0x20;
+const TAB = 0x09;
+
 /** A file's markers, as bytes. */
 export interface Dialect {
   /** Left out in a file of one column. */
   delimiter: Buffer | undefined;
   quote: number;
-  /** `NO_BYTE` where quotes are doubled. */
+  /** `NO_BYTE` where quotes are doubled. Without quotes, it acts anywhere. */
   escape: number;
   comment: Buffer | undefined;
+  /** Whether runs of spaces and tabs take the place of the delimiter. */
+  isAligned: boolean;
+  relaxQuotes: boolean;
+  /** The byte that may stand between a quoted cell and its delimiter: a space, unless the delimiter starts with one. */
+  padding: number;
 }
 
-export function dialectOf(options: CsvOptions, delimiter: string | undefined, charset: Charset): Dialect {
-  const { quote = '"', escape: escaper = quote, comment } = options;
+export function dialectOf(options: CsvOptions, given: string | undefined, charset: Charset): Dialect {
+  const { quote = '"', escape: escaper = quote, comment, relaxQuotes = false } = options;
+  const isAligned = given === "whitespace";
+  const delimiter = given === undefined ? undefined : charset.encode(isAligned ? " " : given);
   return {
-    delimiter: delimiter === undefined ? undefined : charset.encode(delimiter),
+    delimiter,
     quote: quote ? quote.charCodeAt(0) : NO_BYTE,
-    escape: quote && escaper && escaper !== quote ? escaper.charCodeAt(0) : NO_BYTE,
+    escape: escaper && escaper !== quote ? escaper.charCodeAt(0) : NO_BYTE,
     comment: comment === undefined ? undefined : charset.encode(comment),
+    isAligned,
+    relaxQuotes,
+    padding: delimiter?.[0] === SPACE ? NO_BYTE : SPACE,
   };
 }
 
+/** Whether only the plain scanner knows the dialect. */
+export function isRare({ isAligned, relaxQuotes, quote, escape: escaper }: Dialect): boolean {
+  return isAligned || relaxQuotes || (quote === NO_BYTE && escaper !== NO_BYTE);
+}
+
 /** Whether five tokenizer states and single bytes describe the dialect. */
-export function isSimple({ delimiter, escape: escaper, comment }: Dialect): boolean {
-  return (delimiter?.length ?? 1) === 1 && escaper === NO_BYTE && !comment;
+export function isSimple(dialect: Dialect): boolean {
+  return (
+    (dialect.delimiter?.length ?? 1) === 1 &&
+    dialect.escape === NO_BYTE &&
+    !dialect.comment &&
+    !isRare(dialect)
+  );
 }
 
 /** A row or comment, by index. Its terminator, if it has one, is the byte at `end`. */
@@ -54,54 +77,75 @@ export function frameRow(
   atEnd: boolean,
   dialect: Dialect,
 ): Row | Damage | undefined {
-  const { delimiter, quote, comment } = dialect;
+  const { delimiter, quote, comment, isAligned } = dialect;
   const cells: Row["cells"] = [];
   if (comment && hasAt(bytes, start, comment)) {
     const end = indexOfLineEnd(bytes, start);
     return end < 0 && !atEnd ? undefined : { start, end: end < 0 ? bytes.length : end, cells };
   }
   const firstByte = delimiter?.[0];
-  const endsRow = (at: number): boolean => at >= bytes.length || bytes[at] === LF || bytes[at] === CR;
-  const endsCell = (at: number): boolean => endsRow(at) || (!!delimiter && hasAt(bytes, at, delimiter));
-  for (let from = start; ; ) {
+  const escaper = quote === NO_BYTE ? dialect.escape : NO_BYTE;
+  for (let from = isAligned ? skipBlanks(bytes, start) : start; ; ) {
+    const opening = skipPadding(bytes, from, dialect);
     let to = from;
-    if (bytes[from] === quote) {
-      to = afterClosingQuote(bytes, from, dialect);
-      if (to < 0) return atEnd ? { code: "UNCLOSED_QUOTE", start: from } : undefined;
-      if (!endsCell(to)) {
+    if (bytes[opening] === quote) {
+      const closed = afterClosingQuote(bytes, opening, dialect);
+      if (closed < 0) return atEnd ? { code: "UNCLOSED_QUOTE", start: opening } : undefined;
+      to = skipPadding(bytes, closed, dialect);
+      if (!endsCell(bytes, to, dialect)) {
         const mayBeDelimiter = !atEnd && to + (delimiter?.length ?? 0) > bytes.length;
-        return mayBeDelimiter ? undefined : { code: "TEXT_AFTER_QUOTE", start: from };
+        return mayBeDelimiter ? undefined : { code: "TEXT_AFTER_QUOTE", start: opening };
       }
+      cells.push([opening, closed]);
+    } else {
+      // Most bytes are passed without a call, since this runs on each file before V8 has optimised it.
+      while ((bytes[to] > CR && bytes[to] !== firstByte) || !endsCell(bytes, to, dialect))
+        to += bytes[to] === escaper ? 2 : 1;
+      to = Math.min(to, bytes.length);
+      cells.push([from, to]);
     }
-    // Most bytes are passed without a call, since this runs on each file before V8 has optimised it.
-    while ((bytes[to] > CR && bytes[to] !== firstByte) || !endsCell(to)) to++;
+    if (isAligned) to = skipBlanks(bytes, to);
     if (to === bytes.length && !atEnd) return undefined;
-    cells.push([from, to]);
-    if (endsRow(to)) return { start, end: to, cells };
-    from = to + (delimiter?.length ?? 0);
+    if (endsRow(bytes, to)) return { start, end: to, cells };
+    from = isAligned ? to : to + (delimiter?.length ?? 0);
   }
 }
 
-function afterClosingQuote(bytes: Buffer, opening: number, { quote, escape: escaper }: Dialect): number {
+function endsRow(bytes: Buffer, at: number): boolean {
+  return at >= bytes.length || bytes[at] === LF || bytes[at] === CR;
+}
+
+function endsCell(bytes: Buffer, at: number, { delimiter, isAligned }: Dialect): boolean {
+  return (
+    endsRow(bytes, at) || (!!delimiter && hasAt(bytes, at, delimiter)) || (isAligned && bytes[at] === TAB)
+  );
+}
+
+function skipPadding(bytes: Buffer, from: number, { padding }: Dialect): number {
+  let at = from;
+  while (bytes[at] === padding) at++;
+  return at;
+}
+
+function skipBlanks(bytes: Buffer, from: number): number {
+  let at = from;
+  while (bytes[at] === SPACE || bytes[at] === TAB) at++;
+  return at;
+}
+
+function afterClosingQuote(bytes: Buffer, opening: number, dialect: Dialect): number {
+  const { quote, escape: escaper, relaxQuotes } = dialect;
   for (let at = opening + 1; at < bytes.length; at++) {
     if (bytes[at] === escaper) at++;
     else if (bytes[at] !== quote) continue;
+    else if (relaxQuotes && !endsCell(bytes, skipPadding(bytes, at + 1, dialect), dialect)) continue;
     else if (escaper === NO_BYTE && bytes[at + 1] === quote) at++;
     else return at + 1;
   }
   return -1;
 }
 
-/** The text of a cell that `frameRow` has accepted, without its quotes. */
-export function unquote(cell: string, { quote, escape: escaper }: Dialect): string {
-  if (cell.charCodeAt(0) !== quote) return cell;
-  let text = "";
-  for (let at = 1; at < cell.length - 1; at++)
-    text += cell[cell.charCodeAt(at) === (escaper === NO_BYTE ? quote : escaper) ? ++at : at];
-  return text;
-}
-
-/** Whether a row is no record: a comment, an empty line, or bare delimiters. */
+/** Whether a row is a comment, an empty line, or bare delimiters. */
 export function isGap(row: Row): boolean {
   return row.cells.every(([start, end]) => start === end);
 }
@@ -117,6 +161,6 @@ export function damageError({ code, start }: Damage, base: number, advice = ""):
     code === "UNCLOSED_QUOTE"
       ? "The quote that opens here is never closed. Close it, or set `quote: false` if quotes are ordinary characters in this file."
       : "The quoted cell that starts here has text after its closing quote, so a quote is missing or not escaped. " +
-        "Fix the cell, or make `escape` say how this file writes a quote, or set `quote: false`.";
+        "If quotes inside cells are not doubled, set `relaxQuotes: true`. Otherwise fix the cell, or make `escape` say how this file writes a quote, or set `quote: false`.";
   return new InputError(code, `${reason} ${advice}`.trimEnd(), { offset: base + start });
 }

@@ -1,24 +1,28 @@
 /** Reads the top of a CSV file: its dialect, its header and where its rows start. */
 import {
-  type Charset,
   contentExtensionOf,
   type Head,
-  InputError,
   invalidBytes,
-  LineCounter,
+  type Notice,
   noticeOf,
+  OptionError,
+  quoted,
   recordTooLarge,
   type Source,
 } from "@inputformat/core";
 import type { Field } from "../fields/options.ts";
-import { nextLine } from "../shared/bytes.ts";
-import { type Dialect, damageError, type Row, unquote } from "./framing.ts";
+import { CR, nextLine } from "../shared/bytes.ts";
+import { type CellRules, cellText, rawCell } from "./cell-text.ts";
+import { isTotal } from "./footer.ts";
+import { damageError, type Row, SPACE } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";
 import { bestFit, headerBelowPaddedTitle, tableBelow } from "./recognise.ts";
-import { type Sample, type Trial, takeSample } from "./sample.ts";
+import { type Sample, type Trial, takeSample, textRows } from "./sample.ts";
 import { fieldsShape, rowShape, type Shape } from "./shape.ts";
+import { isSameRow, laterHeader } from "./signs.ts";
+import { endInDelimiter, headerBelowTitle, SIGNS, type Top, widerRows } from "./top.ts";
 
-const DELIMITERS = [",", ";", "\t", "|"];
+const DELIMITERS = [",", ";", "\t", "|", "\x01"];
 const DELIMITER_BY_EXTENSION: Record<string, string> = { ".tsv": "\t", ".tab": "\t", ".psv": "|" };
 /** Excel's way to name the delimiter. It pads the line when it saves the file again. */
 const SEP_LINE = /^(?:sep=([ -~\t])|"sep=([ -~\t])")[,;\t|]*(?:\r|\n|$)/i;
@@ -26,12 +30,20 @@ const SEP_LINE = /^(?:sep=([ -~\t])|"sep=([ -~\t])")[,;\t|]*(?:\r|\n|$)/i;
 export const TOO_LARGE_ADVICE = "A quote may be unclosed: fix it, or set `quote: false`.";
 
 /** What holds for all rows of one file. */
-export interface CsvHeader {
-  charset: Charset;
-  dialect: Dialect;
+export interface CsvHeader
+  extends CellRules,
+    Pick<CsvOptions, "ragged" | "emptyRows" | "repeatedHeaders" | "skipFooter"> {
+  /** The delimiter as an option would give it. */
+  delimiter: string | undefined;
   shape: Shape;
-  ragged: boolean;
-  nullValue: Buffer | undefined;
+  nullValues: Buffer[];
+  /** The header's own bytes, if a row that repeats them is to be skipped. */
+  line: Buffer | undefined;
+  hasTrailingDelimiter: boolean;
+  /** Whether a record of several lines may be the work of stray quotes. */
+  checksQuotes: boolean;
+  /** The offsets of the first rows that are totals. */
+  totalsAt: number[];
   /** The offset where data rows start. */
   dataStart: number;
   /** What a row of the wrong width is measured against, and what else may be the cause. */
@@ -44,47 +56,106 @@ export async function readHead(
   file: Source,
   options: CsvOptions,
   fields?: Field[],
-): Promise<Head<CsvHeader, null>> {
+): Promise<Head<CsvHeader, boolean>> {
   const { charset } = file;
-  const { header = true, ragged = false, nullValue } = options;
+  const { header = true, ragged = false, skipFooter, repeatedHeaders } = options;
+  if (skipFooter && file.isGrowing)
+    throw new OptionError(
+      "`skipFooter` counts from the end of a file, which `growing` does not have. Leave one of them out.",
+    );
   const { start, skipped, sep } = await skipTop(file, options.skipRows);
   const given = options.delimiter ?? sep;
   const sample = await takeSample(file, start, given ? [given] : [undefined, ...DELIMITERS], options);
-  const { trial, widthAdvice } = judge(sample, options, skipped, file.path);
-  const [first] = trial.rows;
-
-  let names = typeof header === "boolean" ? undefined : header;
-  let dataStart = start;
-  if (!first && trial.damage) {
+  const { trial, suggested } = chooseTrial(sample, options, file);
+  const {
+    dialect,
+    delimiter,
+    rows: [first],
+  } = trial;
+  if (!first && trial.damage)
     throw damageError(trial.damage, start, "If this line is a title, skip it with `skipRows`.");
-  }
-  if (!first && trial.starvedAt !== undefined) {
+  if (!first && trial.starvedAt !== undefined)
     throw recordTooLarge(start + trial.starvedAt, file.maxRecordBytes, TOO_LARGE_ADVICE);
-  }
-  if (header === true) {
-    // A file without rows has no records, whichever columns were asked for.
-    names = first ? namesIn(sample.bytes, first, trial.dialect, start, charset) : options.columns;
-    dataStart = start + Math.min(first ? first.end + 1 : 0, sample.bytes.length);
-  }
+
+  const bytes = Buffer.from(sample.bytes);
+  const rules = { charset, dialect, trim: options.trim ?? hasSpacedCells(bytes, trial) };
+  const line = header === true && first ? bytes.subarray(first.start, first.end) : undefined;
+  if (line && charset.decode(line) === undefined) throw invalidBytes(charset, start + first.start, line);
+  const names =
+    typeof header !== "boolean"
+      ? header
+      : line
+        ? first.cells.map((cell) => cellText(rawCell(bytes, cell, rules), rules))
+        : header
+          ? options.columns
+          : undefined;
   const width = names?.length ?? first?.cells.length ?? 1;
-  const isEmpty = !first && typeof header === "boolean" && trial.starvedAt === undefined;
+  let dataStart = start + (header === true ? Math.min(first ? first.end + 1 : Infinity, bytes.length) : 0);
+  if (line && options.skipAfterHeader)
+    dataStart = await skipLines(file, start + first.end, 1 + options.skipAfterHeader);
+
+  const rows = textRows(bytes, trial, charset, skipped);
+  const data = rows.filter(
+    (row, index) => start + trial.rows[index].start >= dataStart && !(line && isSameRow(row, rows[0])),
+  );
+  const top: Top | undefined = line && {
+    first: rows[0],
+    rest: data,
+    options,
+    isSplit: width > 1,
+    suggested: rows[trial.rows.indexOf(suggested as never)],
+  };
+  const notices = SIGNS.map((sign) => top && sign(top)).flatMap((found) =>
+    found ? noticeOf(...found, file.path) : [],
+  );
+  const below =
+    first &&
+    headerBelowTitle(
+      top ?? {
+        first: rows[0],
+        rest: rows.slice(1),
+        options,
+        isSplit: false,
+        suggested: rows[trial.rows.indexOf(suggested as never)],
+      },
+    );
+  // A file without rows has no records, whichever columns were asked for.
   const shape = fields
-    ? fieldsShape(width, names, isEmpty ? [] : fields, ragged)
+    ? fieldsShape(width, names, first || typeof header !== "boolean" ? fields : [], ragged)
     : rowShape(width, names, options);
+  const nullValues = [options.nullValue ?? []].flat();
+  if (options.delimiter && first?.cells.length === 1 && typeof header === "boolean")
+    notices.push(...(await unusedDelimiter(file, start, options)));
   return {
-    first: { offset: dataStart, state: null },
-    notices: shape.lacking.map((reason) => noticeOf("MISSING_COLUMN", reason, file.path)),
+    first: { offset: dataStart, state: await isAfterCr(file, dataStart) },
+    notices: [...notices, ...shape.lacking.map((reason) => noticeOf("MISSING_COLUMN", reason, file.path))],
     header: {
-      charset,
-      dialect: trial.dialect,
+      ...rules,
+      delimiter,
       shape,
       ragged,
-      nullValue: nullValue === undefined ? undefined : charset.encode(nullValue),
+      skipFooter,
+      repeatedHeaders,
+      emptyRows: options.emptyRows ?? (nullValues.includes("") ? "keep" : undefined),
+      nullValues: nullValues.map((text) => charset.encode(text)),
+      line: width > 1 && repeatedHeaders !== "keep" ? line && Buffer.from(line) : undefined,
+      hasTrailingDelimiter: !ragged && header !== false && endInDelimiter(widerRows(width, data)),
+      checksQuotes: delimiter === "\t" && options.quote === undefined && width > 1 && !ragged,
+      totalsAt: trial.rows
+        .filter((row) => isTotal(bytes.toString("latin1", row.start, Math.min(row.end, row.start + 256))))
+        .map((row) => start + row.start),
       dataStart,
       widthSource: header ? "the header" : "the first row",
-      widthAdvice,
+      widthAdvice: below
+        ? `If the table starts on line ${below.line + 1}, below a title, set \`skipRows: ${below.line}\`.`
+        : "",
     },
   };
+}
+
+/** The state of a checkpoint at this offset. */
+export async function isAfterCr(file: Source, offset: number): Promise<boolean> {
+  return offset > file.start && (await file.read(offset - 1, 1))[0] === CR;
 }
 
 /** Passes `skipRows` lines, or a `sep=` line, which counts as one of them. */
@@ -94,45 +165,63 @@ async function skipTop(
 ): Promise<{ start: number; skipped: number; sep?: string }> {
   const match = SEP_LINE.exec((await file.read(file.start, 1024)).toString("latin1"));
   const skipped = Math.max(skipRows, match ? 1 : 0);
-  let start = file.start;
-  for (let line = 0; line < skipped; line++) {
-    const next = await nextLine(file, start);
-    if (next === start) break;
-    start = next;
-  }
-  return { start, skipped, sep: match?.[1] ?? match?.[2] };
+  return { start: await skipLines(file, file.start, skipped), skipped, sep: match?.[1] ?? match?.[2] };
 }
 
-/** Picks the trial to read by. Throws where going on could take a title for the header unnoticed. */
-function judge(
+async function skipLines(file: Source, from: number, count: number): Promise<number> {
+  let [start, before] = [from, -1];
+  for (let line = 0; line < count && start > before; line++)
+    [before, start] = [start, await nextLine(file, start)];
+  return start;
+}
+
+/** Picks the trial to read by, and the row of it that looks most like a header below a title. */
+function chooseTrial(
   { bytes, trials }: Sample,
   options: CsvOptions,
-  skipped: number,
-  path: string,
-): { trial: Trial; widthAdvice: string } {
+  { path, charset }: Source,
+): { trial: Trial; suggested?: Row } {
   const { header = true, skipRows } = options;
   const width = typeof header === "boolean" ? undefined : header.length;
   const fit = bestFit(trials, width, DELIMITER_BY_EXTENSION[contentExtensionOf(path)]);
   const table = skipRows === 0 || width === 1 ? undefined : tableBelow(trials, fit);
-  // Broken quotes in the first row must not make the file pass for one column.
-  const trial = fit ?? table?.trial ?? trials.find(({ rows }) => rows.length === 0) ?? trials[0];
   const mayHaveTitle = header === true && skipRows === undefined;
-  const padded = mayHaveTitle && !table ? headerBelowPaddedTitle(trial, bytes) : undefined;
-  const top = table?.top ?? padded;
-  if (!top) return { trial, widthAdvice: "" };
-
-  const above = skipped + new LineCounter().add(bytes.subarray(0, top.start)).line - 1;
-  const skip = `set \`skipRows: ${above}\``;
-  // With `ragged`, a narrow header above wide rows is allowed. Without it, the next row reports the mismatch.
-  if (!mayHaveTitle || (table && table.trial === fit)) {
-    return { trial, widthAdvice: `If the table starts on line ${above + 1}, below a title, ${skip}.` };
-  }
-  const reason = `The first row looks like a title, with the header on line ${above + 1}. If so, ${skip}.`;
-  throw new InputError("TITLE_ROW", `${reason} If the first row is the header, set \`skipRows: 0\`.`);
+  if (table) return { trial: mayHaveTitle ? table.trial : (fit ?? table.trial), suggested: table.top };
+  const hasLaterHeader = (trial: Trial): boolean =>
+    (laterHeader(textRows(bytes, trial, charset, 0), true)?.cells.length ?? 0) > 1;
+  // Broken quotes in the first row must not make the file pass for one column.
+  const trial =
+    fit ??
+    (mayHaveTitle ? trials.find(hasLaterHeader) : undefined) ??
+    trials.find(({ rows }) => rows.length === 0) ??
+    trials[0];
+  return { trial, suggested: mayHaveTitle ? headerBelowPaddedTitle(trial, bytes) : undefined };
 }
 
-function namesIn(bytes: Buffer, row: Row, dialect: Dialect, base: number, charset: Charset): string[] {
-  const raw = bytes.subarray(row.start, row.end);
-  if (charset.decode(raw) === undefined) throw invalidBytes(charset, base + row.start, raw);
-  return row.cells.map(([start, end]) => unquote(charset.decode(bytes.subarray(start, end)) ?? "", dialect));
+/** Whether a space follows every delimiter that comes before a filled cell. */
+function hasSpacedCells(bytes: Buffer, { rows, dialect }: Trial): boolean {
+  const isSpaced = ([start]: [number, number]): boolean =>
+    bytes[start] === SPACE || bytes[start - 1] === SPACE;
+  const isFilled = ([start, end]: [number, number], column: number): boolean => column > 0 && end > start;
+  return (
+    !dialect.delimiter?.includes(SPACE) &&
+    rows.every(({ cells }) => cells.every((cell, column) => !isFilled(cell, column) || isSpaced(cell))) &&
+    rows.some(({ cells }) => cells.some(isFilled))
+  );
+}
+
+async function unusedDelimiter(file: Source, start: number, options: CsvOptions): Promise<Notice[]> {
+  const {
+    trials: [own, ...others],
+  } = await takeSample(file, start, [options.delimiter, ...DELIMITERS], options);
+  const isEven = ({ rows, damage }: Trial): boolean =>
+    !damage &&
+    rows.length > 0 &&
+    rows.every(({ cells }) => cells.length > 1 && cells.length === rows[0].cells.length);
+  const other = own.rows.every(({ cells }) => cells.length === 1)
+    ? others.find(isEven)?.delimiter
+    : undefined;
+  if (!other) return [];
+  const reason = `The delimiter ${quoted(options.delimiter ?? "")} splits nothing, so each row is one cell. If that is not meant, set \`delimiter: ${quoted(other)}\`.`;
+  return [noticeOf("UNUSED_DELIMITER", reason, file.path)];
 }

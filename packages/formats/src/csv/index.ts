@@ -2,12 +2,13 @@
 import { FileInputFormat, type Syntax } from "@inputformat/core";
 import { FIELDS_FLAG } from "../fields/flag.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
+import { csvDescriber } from "./describe.ts";
 import { isSimple } from "./framing.ts";
-import { type CsvHeader, readHead, TOO_LARGE_ADVICE } from "./head.ts";
+import { type CsvHeader, isAfterCr, readHead, TOO_LARGE_ADVICE } from "./head.ts";
 import { CsvKernel } from "./kernel.ts";
 import { type CsvOptions, type CsvRow, checkCsvOptions, csvFields } from "./options.ts";
-import { scanPlainRows } from "./plain-scan.ts";
 import { proveRowStart } from "./proof.ts";
+import { CsvScanner } from "./scan.ts";
 
 export type { CsvOptions, CsvRow };
 
@@ -28,25 +29,42 @@ export class CsvInputFormat<const O extends CsvOptions = Record<never, never>> e
   }
 }
 
-function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, null> {
-  const { delimiter, quote, escape: escaper, comment, header = true, skipRows } = options;
+function csvSyntax(options: CsvOptions): Syntax<number, unknown, CsvHeader, boolean> {
+  const {
+    delimiter,
+    quote,
+    escape: escaper,
+    comment,
+    header = true,
+    skipRows,
+    skipAfterHeader,
+    skipFooter,
+    relaxQuotes,
+  } = options;
   const fields = csvFields(options);
   const kernel = new CsvKernel(options.decimal);
   return {
-    framing: `csv/1 ${JSON.stringify({ delimiter, quote, escape: escaper, comment, header, skipRows })}`,
+    framing: `csv/2 ${JSON.stringify({ delimiter, quote, escape: escaper, comment, header, skipRows, skipAfterHeader, skipFooter, relaxQuotes })}`,
     isText: true,
     markers: (found) =>
-      ["\r\n", quote || "", escaper, comment, delimiter ?? found?.dialect.delimiter?.toString("latin1")].join(
-        "",
-      ),
+      [
+        "\r\n",
+        quote || "",
+        escaper,
+        comment,
+        (delimiter ?? found?.delimiter)?.replace(/^whitespace$/, " \t"),
+      ].join(""),
     tooLargeAdvice: TOO_LARGE_ADVICE,
     head: (file) => readHead(file, options, fields),
-    align: async (file, cut, header, bounds) =>
-      isSimple(header.dialect) ? proveRowStart(file, cut, header, bounds) : undefined,
-    scanner: (header) => ({
-      scan: (chunk, sink) => kernel.scan(chunk, header, sink) ?? scanPlainRows(chunk, header, sink),
-      state: () => null,
-    }),
+    async align(file, cut, header, bounds) {
+      // A footer's quotes need not pair up, which the proof counts on.
+      const aligned =
+        isSimple(header.dialect) && !skipFooter ? await proveRowStart(file, cut, header, bounds) : undefined;
+      return typeof aligned === "object"
+        ? { offset: aligned.offset, state: await isAfterCr(file, aligned.offset) }
+        : aligned;
+    },
+    scanner: (header, state) => new CsvScanner(kernel, header, state),
   };
 }
 
@@ -55,13 +73,13 @@ export const csvEntry: FormatEntry = {
   extensions: [".csv", ".tsv", ".tab", ".psv"],
   flags: {
     ...TEXT_FLAGS,
-    delimiter: { type: "marker", help: "what separates cells (default: recognised)" },
+    delimiter: { type: "marker", help: "what separates cells, or whitespace (default: recognised)" },
     quote: {
       type: "text",
       help: 'the quote character (default: ")',
       helpIfFalse: "quotes are ordinary characters",
     },
-    escape: { type: "text", help: "makes the next character literal, inside quotes" },
+    escape: { type: "text", help: "makes the next character literal, inside quotes or with --no-quote" },
     comment: { type: "text", help: "skip lines that start with this" },
     header: {
       type: "list",
@@ -74,8 +92,19 @@ export const csvEntry: FormatEntry = {
     decimal: { type: "text", help: "the decimal mark of the numbers in --fields (default: .)" },
     thousands: { type: "text", help: "what separates their thousands" },
     ragged: { type: "switch", help: "allow rows of any width" },
-    nullValue: { type: "text", help: "an unquoted cell with this text is null" },
+    nullValue: { type: "texts", help: "an unquoted cell with this text is null (repeatable)" },
+    skipAfterHeader: { type: "count", help: "lines to skip below the header" },
+    skipFooter: { type: "count", help: "lines to skip at the end" },
+    emptyRows: { type: "text", help: "keep or skip rows of bare delimiters" },
+    repeatedHeaders: { type: "text", help: "keep or skip rows that repeat the header" },
+    trim: {
+      type: "switch",
+      help: "drop spaces around unquoted cells (default: recognised)",
+      helpIfFalse: "keep those spaces",
+    },
+    relaxQuotes: { type: "switch", help: "a quote closes a cell only before a delimiter or a line end" },
   },
   create: (options) => new CsvInputFormat(options),
+  describer: csvDescriber,
   forCounting: (options: CsvOptions) => (options.columns ? options : { fields: {}, ...options }),
 };

@@ -11,7 +11,7 @@ import { bitWeights, maskOf } from "../cells/masks.as";
 import { writePooled } from "../cells/pool.as";
 import { byteAt, sameBytes, vectorAt, writeCell, writeWideText } from "../cells/strings.as";
 import { writeValue } from "../cells/values.as";
-import { MARKER_ROOM } from "./constants";
+import { MARKER_ROOM, SPANS_LINES } from "./constants";
 
 export * from "../cells/exports.as";
 export { beginNumbers } from "../cells/numbers.as";
@@ -31,7 +31,10 @@ let quoteByte: u32 = 0;
 let escapeByte: u32 = 0;
 let delimiterLength: u32 = 0;
 let commentLength: u32 = 0;
-let nullLength: i32 = -1;
+let paddingByte: u32 = 0;
+let nullCount: u32 = 0;
+let isTrimmed = false;
+let wantsEmptyLines = false;
 
 export function count(): u32 {
   return rowCount;
@@ -42,19 +45,41 @@ export function damaged(): bool {
   return isDamaged;
 }
 
-/** Takes the lengths of the markers in the format's tables. Without a text of null, that length is -1. */
 export function setDialect(
   quote: u32,
   escaper: u32,
-  delimiterBytes: u32,
-  commentBytes: u32,
-  nullBytes: i32,
+  padding: u32,
+  nullTexts: u32,
+  trims: bool,
+  listsEmptyLines: bool,
 ): void {
   quoteByte = quote;
   escapeByte = escaper;
-  delimiterLength = delimiterBytes;
-  commentLength = commentBytes;
-  nullLength = nullBytes;
+  paddingByte = padding;
+  delimiterLength = lengthOf(DELIMITER);
+  commentLength = lengthOf(COMMENT);
+  nullCount = nullTexts;
+  isTrimmed = trims;
+  wantsEmptyLines = listsEmptyLines;
+}
+
+// @inline
+function lengthOf(marker: usize): u32 {
+  return load<u16>(marker + MARKER_ROOM - 2);
+}
+
+// @inline
+function skipPadding(from: u32): u32 {
+  let at = from;
+  while (byteAt(at) === paddingByte) at++;
+  return at;
+}
+
+// @inline
+function isNullText(start: u32, length: u32): bool {
+  for (let text = NULL_TEXT; text < NULL_TEXT + nullCount * MARKER_ROOM; text += MARKER_ROOM)
+    if (lengthOf(text) === length && (length === 0 || sameBytes(INPUT + start, text, length))) return true;
+  return false;
 }
 
 // @inline
@@ -116,7 +141,7 @@ function listEach(length: u32, out: usize, isSimple: bool): void {
 }
 
 /**
- * For each whole row that starts before `stop` and is not blank, writes (start, end, width, index of its first
+ * For each whole row that starts before `stop` and is no comment or unwanted empty line, writes (start, end, width, index of its first
  * cell) to `rows`, and (start, end, with quotes) of its wanted cells to `cells`. Returns where those rows end.
  * `selection` has two u16s for each of `width` columns, and for all later ones: a kind, and then a budget in the
  * pool or, with `SKIP`, how many columns in a row are skipped. `columns` gets each cell's address in `selection`.
@@ -183,6 +208,7 @@ function frameEach(
     const rowStart = start;
     const isComment = !isSimple && commentLength > 0 && sameBytes(INPUT + start, COMMENT, commentLength);
     let width: u32 = 0;
+    let spans: u32 = 0;
     let end: u32;
     let ending: u32;
     do {
@@ -200,15 +226,18 @@ function frameEach(
         }
       }
       let marks: u32 = 0;
+      let closed: u32 = 0;
       if (ending !== delimiter || !isSimple) {
-        if (ending === quote && end === start && !isComment) {
+        if (ending === quote && (end === start || skipPadding(start) === end) && !isComment) {
           marks = QUOTED;
+          start = end;
           while (true) {
             do {
               marker += 4;
               end = load<u32>(marker);
               if (end >= length) return rowStart;
               ending = byteAt(end);
+              spans |= u32(ending === LF) | u32(ending === CR);
             } while (ending !== quote && (isSimple || ending !== escaper));
             end++;
             const isNextListed = load<u32>(marker, 4) === end;
@@ -220,7 +249,13 @@ function frameEach(
               marks = QUOTED | ESCAPED;
               continue;
             }
-            if (isNextListed && (isSimple || !isLiteral(end, ending, delimiter))) break;
+            closed = end;
+            if (!isNextListed) {
+              marker += 4;
+              end = skipPadding(end);
+              ending = byteAt(end);
+            }
+            if (load<u32>(marker) === end && !isLiteral(end, ending, delimiter)) break;
             isDamaged = true;
             return rowStart;
           }
@@ -233,7 +268,7 @@ function frameEach(
         }
       }
       if (isWanted) {
-        writeCell(cells, start, end);
+        writeCell(cells, start, marks === 0 ? end : closed);
         store<u32>(columns, <u32>column | marks);
         cells += 8;
         columns += 4;
@@ -246,10 +281,10 @@ function frameEach(
       }
     } while (ending === delimiter);
     if (end === length && !atEnd) return rowStart;
-    if (!isComment && end - rowStart !== (width - 1) * (isSimple ? 1 : delimiterLength)) {
+    if (!isComment && (end > rowStart || wantsEmptyLines)) {
       store<u32>(rows, rowStart);
       store<u32>(rows, end, 4);
-      store<u32>(rows, width, 8);
+      store<u32>(rows, width + spans * SPANS_LINES, 8);
       store<u32>(rows, <u32>(cellsEnd >> 2), 12);
       rows += 16;
       rowCount++;
@@ -261,20 +296,20 @@ function frameEach(
 
 /** Turns the ranges that the rows have into cells. */
 export function convertCells(cells: usize, columns: usize): void {
-  const nullBytes = nullLength;
+  const hasRules = isTrimmed || nullCount > 0;
   const last = cellsEnd;
   for (let cell = cells; cell < last; cell += 8, columns += 4) {
     const marks = load<u32>(columns) & (QUOTED | ESCAPED);
     const column = <usize>(load<u32>(columns) - marks);
-    const start = load<u32>(cell) + (marks & QUOTED);
-    const end = load<u32>(cell, 4) - (marks & QUOTED);
+    let start = load<u32>(cell) + (marks & QUOTED);
+    let end = load<u32>(cell, 4) - (marks & QUOTED);
+    const hasOwnRules = hasRules && marks === 0;
+    if (hasOwnRules && isTrimmed) {
+      while (start < end && byteAt(start) === 0x20) start++;
+      while (start < end && byteAt(end - 1) === 0x20) end--;
+    }
     if (marks > QUOTED) writeWideText(cell, start, end, escapeByte === NO_BYTE ? quoteByte : escapeByte);
-    else if (
-      <i32>(end - start) === nullBytes &&
-      marks === 0 &&
-      (nullBytes === 0 || sameBytes(INPUT + start, NULL_TEXT, nullBytes))
-    )
-      writePooled(cell, NULL);
+    else if (hasOwnRules && isNullText(start, end - start)) writePooled(cell, NULL);
     else writeValue(cell, start, end, load<u16>(column), column + 2);
   }
 }

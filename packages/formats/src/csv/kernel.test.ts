@@ -10,7 +10,7 @@ import { readHead } from "./head.ts";
 import { CsvInputFormat } from "./index.ts";
 import { CsvKernel } from "./kernel.ts";
 import { csvFields } from "./options.ts";
-import { scanPlainRows } from "./plain-scan.ts";
+import { deliverRow, scanPlainRows } from "./plain-scan.ts";
 
 vi.mock("./plain-scan.ts", { spy: true });
 vi.mock("../fields/convert.ts", { spy: true });
@@ -45,13 +45,16 @@ const anyOptions = ({ pick }) => ({
   columns: pick([undefined, ["c", "a"]]),
   quote: pick([undefined, undefined, false]),
   ragged: pick([true, false]),
-  nullValue: pick([undefined, "", "é"]),
+  trim: pick([true, false]),
+  emptyRows: pick([undefined, "keep"]),
+  nullValue: pick([undefined, "", ["NA", "é"]]),
 });
 
 test("the kernel takes every valid chunk, and equals the plain scanner on it", () =>
   forSeeds(800, async (random) => {
     // A comment could hide the quote that opens a cell, and make the rest invalid.
     const options = { ...anyOptions(random), comment: undefined };
+    if (options.quote === false) options.escape = undefined;
     const bytes = Buffer.from(`x\n${table(random, options)}`);
     assert.ok(await assertKernelEqualsPlain({ ...anyChunk(bytes, random), stop: bytes.length }, options));
   }));
@@ -60,7 +63,10 @@ test("the kernel declines a mutated chunk, or equals the plain scanner on it", (
   forSeeds(2500, async (random) => {
     const options = anyOptions(random);
     await assertKernelEqualsPlain(
-      anyChunk(random.mutate(table(random, options), [...MARKERS, "\\", "|", "#", [0xff]]), random),
+      anyChunk(
+        random.mutate(table(random, options), [...MARKERS, "\\", "|", " ", "\ufeff", "#", [0xff]]),
+        random,
+      ),
       options,
     );
   }));
@@ -121,4 +127,14 @@ test("the kernel converts ordinary fields itself, in a file with comments and es
 test("rows are made by the generated builder", async () => {
   compileBuilder.mockReturnValueOnce(() => "built");
   expect((await recordsOf(new CsvInputFormat(), "a,b\n1,2\n"))[0].value).toBe("built");
+});
+
+test("the kernel reads trimmed cells, trailing delimiters and a footer without the plain code", async () => {
+  for (const spy of [scanPlainRows, deliverRow]) spy.mockClear();
+  const records = await recordsOf(
+    new CsvInputFormat({ skipFooter: 1 }),
+    `a, b\n${'1, "x" ,\n'.repeat(30_000)}"end`,
+  );
+  expect([records.length, records[29_999].value]).toEqual([30_000, { a: "1", b: "x" }]);
+  expect([scanPlainRows.mock.calls.length, deliverRow.mock.calls.length]).toEqual([0, 0]);
 });

@@ -1,14 +1,14 @@
 /** Reads CSV with the kernel. */
-import type { Chunk } from "@inputformat/core";
 import type { Builder } from "../cells/builder.ts";
 import { type CellStore, Kernel, valueAt } from "../cells/kernel.ts";
 import { CR, FORMAT_TABLES, LF, NO_BYTE, SKIP } from "../cells/layout.ts";
 import { refuseMisfit } from "../fields/convert.ts";
-import { MARKER_ROOM } from "./constants.ts";
-import { isSimple } from "./framing.ts";
+import { BOM, hasAt } from "../shared/bytes.ts";
+import { MARKER_ROOM, MAX_NULL_TEXTS, SPANS_LINES } from "./constants.ts";
+import { isRare, isSimple, SPACE } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
 import { WASM } from "./kernel.generated.ts";
-import { type RowSink, refuseWidth } from "./plain-scan.ts";
+import { type CsvChunk, deliverRow, type RowSink } from "./plain-scan.ts";
 import type { Shape } from "./shape.ts";
 
 interface CsvExports {
@@ -16,9 +16,10 @@ interface CsvExports {
   setDialect(
     quote: number,
     escaper: number,
-    delimiterBytes: number,
-    commentBytes: number,
-    nullBytes: number,
+    padding: number,
+    nullTexts: number,
+    trims: boolean,
+    listsEmptyLines: boolean,
   ): void;
   listMarkers(length: number, markers: number): void;
   frameRows(
@@ -51,14 +52,15 @@ export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "row
   #latest: { signature: string; build: Builder | undefined } | undefined;
 
   constructor(decimal = ".") {
-    super(WASM, { selection: 1, numbers: 4, markers: 4, rows: 8, cells: 8, columns: 4 });
+    super(WASM, { selection: 1, numbers: 4, markers: 4, rows: 16, cells: 8, columns: 4 });
     this.#decimalMark = decimal < "\x80" ? decimal.charCodeAt(0) : NO_BYTE;
   }
 
   /** `Scanner.scan`. It gives `undefined` to leave the chunk, and the wording of its errors, to the plain scanner. */
-  scan(chunk: Chunk, header: CsvHeader, sink?: RowSink): number | undefined {
+  scan(chunk: CsvChunk, header: CsvHeader, sink?: RowSink): number | undefined {
     const { bytes, stop, atEnd } = chunk;
     const { quote } = header.dialect;
+    if (isRare(header.dialect)) return undefined;
     if (!sink && stop === bytes.length && (quote === NO_BYTE || !bytes.includes(quote))) {
       const lastLf = bytes.lastIndexOf(LF);
       if (lastLf >= 0 && !bytes.includes(CR, lastLf)) return lastLf + 1;
@@ -98,50 +100,86 @@ export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "row
 
   /** Loads a file's dialect and the wanted columns. Declines markers that do not fit, and an escape that is part of the delimiter. */
   #select(header: CsvHeader, wanted: Uint16Array, isPooled: boolean): boolean {
-    const { dialect, nullValue } = header;
+    const { dialect, nullValues } = header;
     // The budgets that are left go back, so that a column whose values do not repeat stays out of the pool.
     this.#selected?.set(new Uint16Array(this.bytes.buffer, this.tables.selection, this.#selected.length));
     this.#selected = undefined;
     const loaded = new Uint16Array(this.bytes.buffer, this.tables.selection, wanted.length);
     loaded.set(wanted);
     for (let at = 0; at < loaded.length && !isPooled; at += 2) if (loaded[at] !== SKIP) loaded[at + 1] = 0;
-    const { delimiter, quote, escape: escaper, comment } = dialect;
-    for (const [index, marker] of [delimiter, comment, nullValue].entries()) {
-      if (marker && marker.length > MARKER_ROOM) return false;
-      if (marker) this.bytes.set(marker, FORMAT_TABLES + index * MARKER_ROOM);
+    const { delimiter, quote, escape: escaper, comment, padding } = dialect;
+    for (const [index, marker = Buffer.alloc(0)] of [delimiter, comment, ...nullValues].entries()) {
+      if (marker.length > MARKER_ROOM - 2 || nullValues.length > MAX_NULL_TEXTS) return false;
+      this.bytes.set(marker, FORMAT_TABLES + index * MARKER_ROOM);
+      this.bytes.writeUInt16LE(marker.length, FORMAT_TABLES + (index + 1) * MARKER_ROOM - 2);
     }
     this.exports.setDialect(
       quote,
       escaper,
-      delimiter?.length ?? 0,
-      comment?.length ?? 0,
-      nullValue?.length ?? -1,
+      padding,
+      nullValues.length,
+      header.trim,
+      header.shape.width === 1,
     );
     if (escaper !== NO_BYTE && delimiter?.includes(escaper)) return false;
     if (isPooled) [this.#header, this.#selected] = [header, wanted];
     return true;
   }
 
-  #deliver({ bytes, offset }: Chunk, header: CsvHeader, store: CellStore, sink: RowSink): void {
-    const { shape } = header;
+  #deliver(chunk: CsvChunk, header: CsvHeader, store: CellStore, sink: RowSink): void {
+    const { bytes, offset } = chunk;
+    const { shape, hasTrailingDelimiter } = header;
     const { words } = this;
     const { width, signature } = shape;
     if (this.#latest?.signature !== signature) this.#latest = { signature, build: shape.compile() };
     const { build } = this.#latest;
+    const widthMask = header.checksQuotes ? -1 : SPANS_LINES - 1;
     const last = (this.tables.rows >>> 2) + this.exports.count() * 4;
     for (let row = this.tables.rows >>> 2; row < last; row += 4) {
       const start = words[row];
-      const found = words[row + 2];
+      const end = words[row + 1];
+      const found = words[row + 2] & widthMask;
+      const fits =
+        found === width ||
+        (hasTrailingDelimiter && found === width + 1 && endsInDelimiter(bytes, end, header));
       try {
-        if (found === width && build) sink.record(offset + start, build(words, words[row + 3], store));
-        else if (found === width || header.ragged)
-          sink.record(offset + start, buildInLoop(shape, found, words, words[row + 3], store));
-        else refuseWidth(found, header, offset + start, bytes.subarray(start, words[row + 1]), sink);
+        if (mayBeNoRecord(bytes, start, end, header) || !(fits || (header.ragged && found > 1)))
+          deliverRow(chunk, start, end, header, sink);
+        else if (fits && build) sink.record(offset + start, build(words, words[row + 3], store));
+        else
+          sink.record(offset + start, buildInLoop(shape, fits ? width : found, words, words[row + 3], store));
       } catch (thrown) {
-        refuseMisfit(thrown, offset + start, bytes.subarray(start, words[row + 1]), sink);
+        refuseMisfit(thrown, offset + start, bytes.subarray(start, end), sink);
       }
     }
   }
+}
+
+/** Whether a row may be empty, repeat the header, or start with a BOM. It must be quick, and may say yes in error. */
+function mayBeNoRecord(
+  bytes: Buffer,
+  start: number,
+  end: number,
+  { line, dialect: { delimiter } }: CsvHeader,
+): boolean {
+  const first = bytes[start];
+  if (first === BOM[0] || (end - start === line?.length && first === line[0] && hasAt(bytes, start, line)))
+    return true;
+  let at = start;
+  while (
+    at < end &&
+    (bytes[at] === SPACE ||
+      (delimiter && (bytes[at] === delimiter[0] || (delimiter.length > 1 && delimiter.includes(bytes[at])))))
+  )
+    at++;
+  return at === end;
+}
+
+/** Whether the last cell is surely empty. With a delimiter of several bytes, the plain code decides. */
+function endsInDelimiter(bytes: Buffer, end: number, { trim, dialect: { delimiter } }: CsvHeader): boolean {
+  let at = end - 1;
+  while (trim && bytes[at] === SPACE) at--;
+  return delimiter?.length === 1 && bytes[at] === delimiter[0];
 }
 
 function buildInLoop(

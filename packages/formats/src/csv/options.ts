@@ -4,11 +4,11 @@ import { badField, checkFields, type Field, type Fields, type FieldsValue } from
 
 /** The options of `CsvInputFormat`. */
 export interface CsvOptions extends TextFormatOptions {
-  /** What separates cells. Default: recognised among `,` `;` tab `|`. */
+  /** What separates cells. `"whitespace"` is any run of spaces and tabs. Default: recognised among `,` `;` tab `|` and control-A. */
   delimiter?: string;
   /** With `false`, every quote is a literal. Default: `"`. */
   quote?: string | false;
-  /** Inside quotes, makes the next character a literal. Default: quotes are doubled. */
+  /** Inside quotes, or anywhere with `quote: false`, makes the next character a literal. Default: quotes are doubled. */
   escape?: string;
   /** A line that starts with this, where a row would start, is skipped. */
   comment?: string;
@@ -26,8 +26,20 @@ export interface CsvOptions extends TextFormatOptions {
   thousands?: string;
   /** Allows rows of any width: missing cells are empty, and extra ones are `column_N`. */
   ragged?: boolean;
-  /** An unquoted cell with this text is `null`. */
-  nullValue?: string;
+  /** An unquoted cell with this text, or one of these, is `null`. */
+  nullValue?: string | readonly string[];
+  /** Lines to skip below the header, such as a row of units. */
+  skipAfterHeader?: number;
+  /** Lines to skip at the end, empty ones too. */
+  skipFooter?: number;
+  /** Whether a row of bare delimiters is a record. Default: it is if `nullValue` holds `""`, and otherwise gives a notice. */
+  emptyRows?: "keep" | "skip";
+  /** Whether a row that repeats the header is a record. Default: it is not, and gives a notice. */
+  repeatedHeaders?: "keep" | "skip";
+  /** Drops the spaces around unquoted cells. Default: if a space follows every delimiter in the first rows. */
+  trim?: boolean;
+  /** A quote closes a cell only before a delimiter or a line end. */
+  relaxQuotes?: boolean;
 }
 
 const MAX_COLUMNS = 2 ** 24;
@@ -46,7 +58,7 @@ export type CsvRow<O extends CsvOptions> = O extends { fields: infer F }
         : Record<string, CellOf<O>>;
 
 export function checkCsvOptions(options: CsvOptions): void {
-  const { delimiter, quote = '"', escape: escaper, comment, header, columns, ragged, nullValue } = options;
+  const { delimiter, quote = '"', escape: escaper, comment, header, columns, nullValue } = options;
   const character = "one ASCII character that is not a line end";
   checkOption("quote", quote, quote === false || isCharacter(quote), `false, or ${character}`);
   checkOption("escape", escaper, isCharacter(escaper), character);
@@ -62,9 +74,18 @@ export function checkCsvOptions(options: CsvOptions): void {
     "true, false or a list of names",
   );
   checkOption("columns", columns, isNames(columns), "a list of names");
-  checkOption("ragged", ragged, typeof ragged === "boolean", "true or false");
-  checkOption("nullValue", nullValue, typeof nullValue === "string", "a string");
-  checkInteger("skipRows", options.skipRows, 0);
+  checkOption(
+    "nullValue",
+    nullValue,
+    [nullValue].flat().every((text) => typeof text === "string"),
+    "a string or a list of them",
+  );
+  for (const name of ["ragged", "trim", "relaxQuotes"] as const)
+    checkOption(name, options[name], typeof options[name] === "boolean", "true or false");
+  for (const name of ["emptyRows", "repeatedHeaders"] as const)
+    checkOption(name, options[name], /^(keep|skip)$/.test(String(options[name])), '"keep" or "skip"');
+  for (const name of ["skipRows", "skipAfterHeader", "skipFooter"] as const)
+    checkInteger(name, options[name], 0);
   if (columns && header === false) {
     throw new OptionError("`columns` picks by name, so give `header` a list of names instead of false.");
   }
@@ -79,8 +100,6 @@ export function csvFields({ fields, decimal, thousands, columns, header }: CsvOp
       typeof mark === "string" && /^[^\d+\-eE]$/.test(mark),
       'one character, such as "," or "."',
     );
-    if (mark && !fields)
-      throw new OptionError(`\`${name}\` applies to the numbers in \`fields\`, so give that too.`);
   }
   if (thousands === (decimal ?? "."))
     throw new OptionError(`\`thousands\` cannot be the decimal mark too. Set \`decimal\` to the file's.`);

@@ -1,90 +1,105 @@
-/** Reads CSV in plain code: the reference for the kernel, and the way to read what it declines. */
-import { createRequire } from "node:module";
-import { type Charset, type Chunk, countOf, InputError, invalidBytes, type Sink } from "@inputformat/core";
-import { NO_BYTE } from "../cells/layout.ts";
+/** Reads CSV in plain code: the reference for the kernel, and the way to read the chunks and the odd rows that it declines. */
+import { type Chunk, countOf, InputError, invalidBytes, type Sink } from "@inputformat/core";
 import { refuseMisfit } from "../fields/convert.ts";
-import { type Dialect, damageError, frameRow, isGap, looksEmpty, type Row } from "./framing.ts";
+import { BOM, CR, hasAt, LF } from "../shared/bytes.ts";
+import { cellText, rawCell } from "./cell-text.ts";
+import { damageError, frameRow, looksEmpty, type Row } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
 
 export type RowSink = Sink<number, unknown>;
 
-export function scanPlainRows(chunk: Chunk, header: CsvHeader, sink?: RowSink): number {
+/** A chunk, and whether the byte before it is a CR, whose LF is no empty line. */
+export interface CsvChunk extends Chunk {
+  isAfterCr?: boolean;
+}
+
+export function scanPlainRows(chunk: CsvChunk, header: CsvHeader, sink?: RowSink): number {
   const { bytes, offset, stop, atEnd } = chunk;
-  const rows: Row[] = [];
   let start = 0;
   while (start < stop) {
     const row = frameRow(bytes, start, atEnd, header.dialect);
     // The rows before damage are delivered first, and the next scan meets it again.
     if (row && "code" in row && start === 0) throw damageError(row, offset);
     if (!row || "code" in row) break;
-    if (sink && !isGap(row)) rows.push(row);
+    if (sink && row.cells.length > 0) deliverRow(chunk, start, row.end, header, sink, row);
     start = row.end + 1;
   }
-  if (sink) deliverPlainRows(chunk, rows, header, sink);
   return Math.min(start, bytes.length);
 }
 
-function deliverPlainRows({ bytes, offset }: Chunk, rows: Row[], header: CsvHeader, sink: RowSink): void {
-  const { charset, dialect, shape, nullValue } = header;
-  const texts = rows.map(({ start, end }) => charset.decode(bytes.subarray(start, end)));
-  const decoded = decodeRows(
-    texts.filter((text) => text !== undefined),
-    dialect,
-    charset,
-  ).values();
-  for (const [index, { start, end, cells: ranges }] of rows.entries()) {
-    if (texts[index] === undefined) {
-      sink.bad(invalidBytes(charset, offset + start, bytes.subarray(start, end)));
-      continue;
-    }
-    const cells = decoded.next().value as (string | null)[];
-    if (ranges.length !== shape.width && !header.ragged) {
-      refuseWidth(ranges.length, header, offset + start, bytes.subarray(start, end), sink);
-      continue;
-    }
-    for (const [column, [from, to]] of ranges.entries()) {
-      const isNull = to - from === nullValue?.length && nullValue.compare(bytes, from, to) === 0;
-      if (isNull && bytes[from] !== dialect.quote) cells[column] = null;
-    }
-    try {
-      sink.record(offset + start, shape.fromCells(cells));
-    } catch (thrown) {
-      refuseMisfit(thrown, offset + start, bytes.subarray(start, end), sink);
-    }
+/** Decides what a whole row is: a record, a bad one, or something to skip. */
+export function deliverRow(
+  chunk: CsvChunk,
+  start: number,
+  end: number,
+  header: CsvHeader,
+  sink: RowSink,
+  framed?: Row,
+): void {
+  const { charset, dialect, shape, nullValues } = header;
+  const offset = chunk.offset + start;
+  const line = chunk.bytes.subarray(start, end);
+  const isRestOfCrLf =
+    start === end &&
+    chunk.bytes[start] === LF &&
+    (start > 0 ? chunk.bytes[start - 1] === CR : chunk.isAfterCr);
+  if (isRestOfCrLf || (start === end && shape.width > 1)) return;
+  // Files that were joined each bring their BOM.
+  const body = charset.isUtf8 && hasAt(line, 0, BOM) ? line.subarray(BOM.length) : line;
+  const row = body === line && framed ? framed : frameRow(body, 0, true, dialect);
+  if (!row || "code" in row)
+    return void sink.bad(
+      damageError(row ?? { code: "UNCLOSED_QUOTE", start: 0 }, offset).at({ offset, bytes: line }),
+    );
+  const cells = row.cells.map((range) => rawCell(row === framed ? chunk.bytes : body, range, header));
+  if (
+    cells.length === 0 ||
+    (cells.length === 1 && shape.width > 1 && (!header.ragged || cells[0].length === 0) && looksEmpty(body))
+  )
+    return;
+  if (header.emptyRows !== "keep" && cells.every((cell) => cell.length === 0))
+    return void (header.emptyRows ?? sink.notice("EMPTY_ROW", EMPTY_ROW, offset));
+  if (header.line?.equals(body))
+    return void (header.repeatedHeaders ?? sink.notice("REPEATED_HEADER", REPEATED_HEADER, offset));
+  if (charset.decode(line) === undefined) return void sink.bad(invalidBytes(charset, offset, line));
+  if (header.checksQuotes && swallowsRows(line, shape.width))
+    return void sink.bad(new InputError("AMBIGUOUS_QUOTE", AMBIGUOUS_QUOTE, { offset, bytes: line }));
+  if (header.hasTrailingDelimiter && cells.length === shape.width + 1 && cells[shape.width].length === 0)
+    cells.pop();
+  if (cells.length !== shape.width && !header.ragged)
+    return void sink.bad(wrongWidth(cells.length, header, offset, line));
+  const valueOfCell = (cell: Buffer): string | null =>
+    cell[0] !== dialect.quote && nullValues.some((text) => text.equals(cell)) ? null : cellText(cell, header);
+  try {
+    sink.record(offset, shape.fromCells(cells.map(valueOfCell)));
+  } catch (thrown) {
+    refuseMisfit(thrown, offset, line, sink);
   }
 }
 
-export function refuseWidth(
-  found: number,
-  header: CsvHeader,
-  offset: number,
-  bytes: Buffer,
-  sink: RowSink,
-): void {
-  if (found === 1 && looksEmpty(bytes)) return;
-  const { shape, widthSource, widthAdvice } = header;
-  const reason = `This row has ${countOf(found, "cell")}, but ${widthSource} has ${shape.width}.`;
-  const remedy = `Fix the row, or set \`ragged: true\` to allow rows of any width. ${widthAdvice}`;
-  sink.bad(new InputError("FIELD_COUNT", `${reason} ${remedy}`.trimEnd(), { offset, bytes }));
+const EMPTY_ROW =
+  'A row with no values was skipped. If it is a row of nulls, set `emptyRows: "keep"`. To skip it quietly, set `emptyRows: "skip"`.';
+const REPEATED_HEADER =
+  'The header comes again here, and was skipped. To skip it quietly, set `repeatedHeaders: "skip"`. If it is data, set `repeatedHeaders: "keep"`.';
+const AMBIGUOUS_QUOTE =
+  'A quote here joins several lines that each look like a whole row. If quotes are ordinary characters in this file, set `quote: false`. If the cell does span them, set `quote: "\\""`.';
+
+/** Whether a tab-separated record is several lines of the full width, as two stray quotes would make it. */
+function swallowsRows(record: Buffer, width: number): boolean {
+  const lines = record.toString("latin1").split(/\r\n?|\n/);
+  return (
+    lines.length > 1 && !record.includes('""') && lines.every((line) => line.split("\t").length === width)
+  );
 }
 
-/** No UTF-8 text holds this byte. csv-parse needs a delimiter even for one column. */
-const NO_DELIMITER = Buffer.of(0xff);
-
-/**
- * Splits rows into cells with csv-parse. It is lenient enough to merge broken rows without a
- * word, so it is given only rows that `frameRow` has accepted.
- */
-function decodeRows(rows: string[], dialect: Dialect, charset: Charset): string[][] {
-  if (rows.length === 0) return [];
-  const { delimiter, quote, escape: escaper } = dialect;
-  const { parse } = createRequire(import.meta.url)("csv-parse/sync") as typeof import("csv-parse/sync");
-  return parse(`${rows.join("\n")}\n`, {
-    delimiter: delimiter ? charset.decode(delimiter) : NO_DELIMITER,
-    quote: quote !== NO_BYTE && String.fromCharCode(quote),
-    escape: quote !== NO_BYTE && String.fromCharCode(escaper === NO_BYTE ? quote : escaper),
-    record_delimiter: "\n",
-    relax_quotes: true,
-    relax_column_count: true,
-  });
+function wrongWidth(
+  found: number,
+  { shape, widthSource, widthAdvice }: CsvHeader,
+  offset: number,
+  bytes: Buffer,
+): InputError {
+  const reason = `This row has ${countOf(found, "cell")}, but ${widthSource} has ${shape.width}.`;
+  const remedy =
+    "Fix the row, or set `ragged: true` to allow rows of any width. If the table has ended, give `skipFooter` the number of lines from here on.";
+  return new InputError("FIELD_COUNT", `${reason} ${remedy} ${widthAdvice}`.trimEnd(), { offset, bytes });
 }

@@ -24,6 +24,7 @@ const PIECE = 2 ** 20;
 interface Markers {
   delimiter: number;
   quote: number;
+  padding: number;
 }
 
 interface Run {
@@ -39,7 +40,7 @@ export async function proveRowStart(
   header: CsvHeader,
   { floor, end }: AlignBounds,
 ): Promise<Aligned<null>> {
-  const markers = { delimiter: header.dialect.delimiter?.[0] ?? NO_BYTE, quote: header.dialect.quote };
+  const markers = { ...header.dialect, delimiter: header.dialect.delimiter?.[0] ?? NO_BYTE };
   // Without quotes, any line end starts a row.
   if (markers.quote === NO_BYTE)
     return { offset: await nextRowStart(file, cut - 1, end, UNQUOTED, markers), state: null };
@@ -65,11 +66,11 @@ function widen(size: number, maxRecordBytes: number): number {
   return size < settles && size * 32 > settles ? settles : size * 8;
 }
 
-function step(state: number, byte: number, { delimiter, quote }: Markers): number {
+function step(state: number, byte: number, { delimiter, quote, padding }: Markers): number {
   if (state === QUOTED) return byte === quote ? QUOTE_SEEN : QUOTED;
   if (byte === quote) return state === UNQUOTED ? UNQUOTED : QUOTED;
   if (byte === LF || byte === CR) return ROW_START;
-  return byte === delimiter ? FIELD_START : UNQUOTED;
+  return byte === delimiter || (byte === padding && state <= FIELD_START) ? FIELD_START : UNQUOTED;
 }
 
 /** Runs from each of `states` at the offset `from`, until one run is left or they reach `cut`. */
@@ -84,14 +85,17 @@ async function runAll(
   for (let base = from; base < cut && runs.length > 1; base += PIECE) {
     const bytes = await file.read(base, Math.min(PIECE, cut - base));
     for (let at = 0; at < bytes.length; ) {
-      // Each quote is one step. The bytes between quotes are one step too, because only the last of them decides the state.
+      // Each quote is one step. The bytes between quotes are one step too, because only the last that is no space decides the state.
       const quoteAt = bytes.indexOf(markers.quote, at);
       const next = quoteAt < 0 ? bytes.length : Math.max(quoteAt, at + 1);
       let lineEnd = next - 1;
       while (lineEnd >= at && bytes[lineEnd] !== LF && bytes[lineEnd] !== CR) lineEnd--;
+      let last = next - 1;
+      while (last > at && bytes[last] === markers.padding) last--;
       for (const run of runs) {
         if (run.state !== QUOTED && lineEnd >= at) run.recordStart = base + lineEnd + 1;
-        run.state = step(run.state, bytes[next - 1], markers);
+        run.state = step(run.state, bytes[last], markers);
+        if (last < next - 1) run.state = step(run.state, markers.padding, markers);
       }
       runs = survivors(runs, base + next - file.maxRecordBytes);
       if (runs.length <= 1) return { runs, offset: base + next };

@@ -1,7 +1,10 @@
 /** Tries dialects on the first rows of a file. */
-import type { Source } from "@inputformat/core";
+import { type Charset, LineCounter, type Source } from "@inputformat/core";
+import { cellText } from "./cell-text.ts";
+import { tableEnd } from "./footer.ts";
 import { type Damage, type Dialect, dialectOf, frameRow, isGap, looksEmpty, type Row } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";
+import type { TextRow } from "./signs.ts";
 
 const FIRST_READ = 2 ** 14;
 const MAX_ROWS = 50;
@@ -35,9 +38,11 @@ export async function takeSample(
   options: CsvOptions,
 ): Promise<Sample> {
   for (let size = FIRST_READ; ; size *= 4) {
-    const bytes = await file.read(start, size);
+    const all = await file.read(start, size);
+    const atEnd = all.length < size;
+    const bytes = all.subarray(0, tableEnd(all, options.skipFooter ?? 0));
     const trials = delimiters.map((delimiter) =>
-      frameRows(bytes, bytes.length < size, delimiter, dialectOf(options, delimiter, file.charset)),
+      frameRows(bytes, atEnd, delimiter, dialectOf(options, delimiter, file.charset)),
     );
     const enough = size < ENOUGH_BYTES ? ENOUGH_ROWS : 2;
     const wantsMore = ({ rows, starvedAt }: Trial): boolean =>
@@ -52,7 +57,7 @@ export async function takeSample(
 function frameRows(bytes: Buffer, atEnd: boolean, delimiter: string | undefined, dialect: Dialect): Trial {
   const trial: Trial = { delimiter, dialect, rows: [] };
   // If the delimiter never occurs, every row has one cell, so one row is enough.
-  const isAbsent = dialect.delimiter && !bytes.includes(dialect.delimiter);
+  const isAbsent = dialect.delimiter && !dialect.isAligned && !bytes.includes(dialect.delimiter);
   for (let at = 0; trial.rows.length < (isAbsent ? 1 : MAX_ROWS) && (at < bytes.length || !atEnd); ) {
     const row = frameRow(bytes, at, atEnd, dialect);
     if (!row) return { ...trial, starvedAt: at };
@@ -66,4 +71,38 @@ function frameRows(bytes: Buffer, atEnd: boolean, delimiter: string | undefined,
     if (at > ENOUGH_BYTES && trial.rows.length >= 2) break;
   }
   return trial;
+}
+
+/** The rows of a trial as trimmed text. `skipped` lines stand above the sample. */
+export function textRows(
+  bytes: Buffer,
+  { rows, dialect }: Trial,
+  charset: Charset,
+  skipped: number,
+): TextRow[] {
+  const lines = new LineCounter();
+  const rules = { charset, dialect, trim: false };
+  // Slicing one string is far quicker than decoding each cell.
+  const latin1 = bytes.toString("latin1", 0, rows.at(-1)?.end ?? 0);
+  const textOf = ([start, end]: [number, number]): string => {
+    const text = latin1.slice(start, end);
+    return (
+      bytes[start] === dialect.quote || /[\x80-\xff]/.test(text)
+        ? cellText(bytes.subarray(start, end), rules)
+        : text
+    ).trim();
+  };
+  return rows.map(({ start, cells }, index) => {
+    const between = latin1
+      .slice(rows[index - 1]?.end ?? start, start)
+      .split(/\r\n?|\n/)
+      .slice(1, -1);
+    const isComment = (line: string): boolean =>
+      dialect.comment !== undefined && line.startsWith(dialect.comment.toString("latin1"));
+    return {
+      cells: cells.map(textOf),
+      line: skipped + lines.add(bytes.subarray(rows[index - 1]?.start ?? 0, start)).line - 1,
+      followsEmpty: !between.every(isComment),
+    };
+  });
 }

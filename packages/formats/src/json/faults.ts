@@ -4,8 +4,13 @@ import { plainFramer } from "./framing.ts";
 import { AT_TOP, Outline } from "./outline.ts";
 
 /** The error for an invalid record at `offset`. */
-export function invalidRecord(bytes: Buffer, offset: number, charset: Charset, advice = ""): InputError {
-  const outline = new Outline({ records: "none", allowsMany: false }, charset, AT_TOP);
+export function invalidRecord(
+  bytes: Buffer,
+  offset: number,
+  { charset, nonFinite }: { charset: Charset; nonFinite?: boolean },
+  advice = "",
+): InputError {
+  const outline = new Outline({ records: "none", allowsMany: false, nonFinite }, charset, AT_TOP);
   let fault: Pick<InputError, "code" | "reason"> = {
     code: "INVALID_JSON",
     reason: "The string that starts here is not closed. Fix the file, or get a complete copy of it.",
@@ -20,7 +25,11 @@ export function invalidRecord(bytes: Buffer, offset: number, charset: Charset, a
     distance = error.offset ?? 0;
   }
   const code = fault.code === "TRUNCATED" ? "INVALID_JSON" : fault.code;
-  return new InputError(code, `${fault.reason} ${advice}`.trimEnd(), { offset, distance, bytes });
+  return new InputError(
+    code,
+    fault.reason.includes("`nonFinite") ? fault.reason : `${fault.reason} ${advice}`.trimEnd(),
+    { offset, distance, bytes },
+  );
 }
 
 /** Whether an invalid record's brackets pair up and its strings stay on their lines, so that its end is sure. */

@@ -75,7 +75,13 @@ export function isPunctuation(byte: number): boolean {
 /** Where the number or word at `start` ends, or `INCOMPLETE`. */
 export function scalarEnd(bytes: Buffer, start: number, atEnd: boolean): number {
   for (let at = start; at < bytes.length; at++) {
-    if (isSpace(bytes[at]) || isPunctuation(bytes[at]) || bytes[at] === QUOTE) return at;
+    if (
+      isSpace(bytes[at]) ||
+      isPunctuation(bytes[at]) ||
+      bytes[at] === QUOTE ||
+      (bytes[at] === 0x1e && at > start)
+    )
+      return at;
   }
   return atEnd ? bytes.length : INCOMPLETE;
 }

@@ -12,6 +12,7 @@ import { FIELDS_FLAG } from "../fields/flag.ts";
 import { checkFields, type Field, type Fields, type FieldsValue } from "../fields/options.ts";
 import { nextLine } from "../shared/bytes.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
+import { jsonDescriber } from "./describe.ts";
 import { JsonKernel } from "./kernel.ts";
 import { type Layout, recogniseLayout } from "./layout.ts";
 import { AT_TOP, type OutlineState, type Target } from "./outline.ts";
@@ -22,16 +23,22 @@ export type JsonValue =
   null | boolean | number | bigint | string | JsonValue[] | { [key: string]: JsonValue };
 
 /** The options of `JsonInputFormat`. */
-export interface JsonOptions<F = Fields> extends TextFormatOptions {
+export interface JsonOptions<F = Fields, E = boolean> extends TextFormatOptions {
   /** The values to keep of each record, with their types. The rest is checked, and not decoded. */
   fields?: F;
   /** Default: `lines` for `.jsonl` and `.ndjson`, and otherwise recognised from the top of the file. */
   layout?: Layout;
   /** The dotted path, or the list of keys, to the array whose elements are the records. */
   select?: string | readonly string[];
+  /** The records are the members of the top object, or of the one that `select` finds, and their keys are the names. */
+  entries?: E;
+  /** Reads `NaN` as null, and `Infinity` and `-Infinity` as numbers. */
+  nonFinite?: boolean;
 }
 
 type Value<V, F> = string extends keyof F ? V : FieldsValue<F, JsonValue>;
+
+type Key<E> = [E] extends [true] ? string : number;
 
 interface Header {
   charset: Charset;
@@ -39,16 +46,19 @@ interface Header {
 }
 
 const IF_ONE_DOCUMENT =
-  "If it is one large document, give `select` the path to the array of records inside it.";
-const LINES_EXTENSIONS = [".jsonl", ".ndjson"];
+  "If it is one large document, give `select` the path to the array of records inside it, or set `entries`.";
+const LINES_EXTENSIONS = [".jsonl", ".ndjson", ".jsonlines", ".geojsonl"];
 
 /** JSON values, keyed by offset. Their type follows from `fields`. Without those, `V` states it, and is not checked. */
-export class JsonInputFormat<V = JsonValue, const F extends Fields = Fields> extends FileInputFormat<
-  number,
-  Value<V, F>
-> {
-  constructor(options: JsonOptions<F> = {}) {
-    const { layout, select, fields } = options;
+export class JsonInputFormat<
+  V = JsonValue,
+  const F extends Fields = Fields,
+  E extends boolean = boolean,
+> extends FileInputFormat<Key<E>, Value<V, F>> {
+  constructor(options: JsonOptions<F, E> = {}) {
+    const { layout, select, fields, entries, nonFinite } = options;
+    for (const [name, value] of Object.entries({ entries, nonFinite }))
+      checkOption(name, value, typeof value === "boolean", "true or false");
     checkEntryOptions(jsonEntry, options, new.target !== JsonInputFormat);
     checkOption(
       "layout",
@@ -61,16 +71,17 @@ export class JsonInputFormat<V = JsonValue, const F extends Fields = Fields> ext
     checkOption("select", select, isPath && select !== "", "a dotted path or a list of keys");
     super({
       ...options,
-      syntax: jsonSyntax(layout, path, fields === undefined ? fields : checkFields(fields)) as Syntax<
-        number,
-        Value<V, F>
-      >,
+      syntax: jsonSyntax(
+        { layout, entries, nonFinite },
+        path ?? (entries ? [] : undefined),
+        fields === undefined ? fields : checkFields(fields),
+      ) as Syntax<Key<E>, Value<V, F>>,
     });
   }
 }
 
 function jsonSyntax(
-  layout: Layout | undefined,
+  { layout, entries, nonFinite }: JsonOptions,
   path: readonly string[] | undefined,
   fields: Field[] | undefined,
 ): Syntax<number, unknown, Header, OutlineState> {
@@ -80,6 +91,8 @@ function jsonSyntax(
     if (path)
       return {
         records: path,
+        entries,
+        nonFinite,
         allowsMany: stated === "lines" || stated === "stream",
         isOneLine: stated === "lines",
       };
@@ -89,7 +102,7 @@ function jsonSyntax(
       : { records: found === "array" ? [] : "documents", allowsMany: found === "stream" };
   }
   return {
-    framing: `json/1 ${JSON.stringify({ layout, path })}`,
+    framing: `json/1 ${JSON.stringify({ layout, path, entries: entries || undefined })}`,
     isText: true,
     markers: () => '\r\n"\\[]{},:',
     tooLargeAdvice: path ? undefined : IF_ONE_DOCUMENT,
@@ -105,20 +118,23 @@ function jsonSyntax(
       typeof target === "string" ? { offset: await nextLine(file, cut - 1, end), state: AT_TOP } : undefined,
     scanner: ({ charset, target }, state) =>
       typeof target === "string"
-        ? linesScanner({ framerFor, charset, fields }, target === "lines so far")
-        : documentScanner({ framerFor, charset, fields }, target, state),
+        ? linesScanner({ framerFor, charset, fields, nonFinite }, target === "lines so far")
+        : documentScanner({ framerFor, charset, fields, nonFinite }, target, state),
   };
 }
 
 export const jsonEntry: FormatEntry = {
   name: "json",
-  extensions: [".json", ".geojson", ".topojson", ...LINES_EXTENSIONS],
+  extensions: [".json", ".geojson", ".geojsons", ".topojson", ...LINES_EXTENSIONS],
   flags: {
     ...TEXT_FLAGS,
     layout: { type: "text", help: "lines, array or stream (default: recognised)" },
     fields: FIELDS_FLAG,
     select: { type: "path", help: "the dotted path to the array of records" },
+    entries: { type: "switch", help: "the records are the members of an object, keyed by name" },
+    nonFinite: { type: "switch", help: "read NaN as null, and Infinity as a number" },
   },
   create: (options) => new JsonInputFormat(options),
+  describer: jsonDescriber,
   forCounting: (options) => ({ fields: {}, ...options }),
 };

@@ -4,7 +4,7 @@
  */
 import { type Charset, type Chunk, InputError, invalidBytes, quoted } from "@inputformat/core";
 import { INCOMPLETE } from "../cells/layout.ts";
-import { indexOfLineEnd, isSpace } from "../shared/bytes.ts";
+import { BOM, hasAt, indexOfLineEnd, isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
 import { TOO_DEEP } from "./constants.ts";
 import {
@@ -28,6 +28,9 @@ export interface Target {
   allowsMany: boolean;
   /** Whether each document must end on the line where it starts. */
   isOneLine?: boolean;
+  /** Whether the records are the members of an object, and not the elements of an array. */
+  entries?: boolean;
+  nonFinite?: boolean;
 }
 
 export interface OutlineState {
@@ -39,15 +42,24 @@ export interface OutlineState {
   met: number;
   /** The index of the next element, in an array that the path goes through. */
   index: number;
+  /** The name of the member that comes next, with `entries`. */
+  name?: string;
+  /** The first keys of the object in which the next step is being looked for, to list if it is not there. */
+  keys?: string[];
 }
 
 export const AT_TOP: OutlineState = { open: "", expects: "value", onPath: 0, met: 0, index: 0 };
 
+/** RFC 7464 puts this before each value. */
+export const RECORD_SEPARATOR = 0x1e;
+const MAX_LISTED_KEYS = 30;
 const REMEDY = "Fix the file, or get a complete copy of it.";
 const SCALAR = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 
 export class Outline {
   readonly state: OutlineState;
+  /** The name of each record by its offset, with `entries`. The scanner clears it. */
+  readonly names: Map<number, string> = new Map();
   readonly #target: Target;
   readonly #path: readonly string[];
   readonly #charset: Charset;
@@ -76,6 +88,11 @@ export class Outline {
         state.expects = state.open.charCodeAt(state.open.length - 1) === OPEN_ARRAY ? "value" : "key";
       } else if (isSpace(byte)) {
         if (this.#target.isOneLine && state.open !== "") checkOneLine(chunk, at, end);
+      } else if (
+        state.open === "" &&
+        (byte === RECORD_SEPARATOR || (this.#charset.isUtf8 && hasAt(bytes, at, BOM)))
+      ) {
+        end = at + (byte === RECORD_SEPARATOR ? 1 : BOM.length);
       } else if (
         this.#isRecordNext() &&
         (byte === OPEN_OBJECT || byte === OPEN_ARRAY || !isPunctuation(byte))
@@ -116,8 +133,9 @@ export class Outline {
   /** Takes one record or more, and gives the end of the last. */
   #records(chunk: Chunk, framer: Framer, at: number, isWalk: boolean): number {
     const { open } = this.state;
-    const { isOneLine, allowsMany } = this.#target;
-    const mayRun = !isOneLine && (open !== "" || allowsMany) && isPunctuation(chunk.bytes[at]);
+    const { isOneLine, allowsMany, entries } = this.#target;
+    if (entries && !isWalk) this.names.set(chunk.offset + at, this.state.name ?? "");
+    const mayRun = !isOneLine && !entries && (open !== "" || allowsMany) && isPunctuation(chunk.bytes[at]);
     const runEnd = mayRun ? framer.run(at, chunk.stop, MAX_DEPTH - open.length, open !== "", isWalk) : at;
     if (runEnd > at) return runEnd;
     const end = this.#valueEnd(chunk, framer, at);
@@ -136,7 +154,10 @@ export class Outline {
   #afterValue(): void {
     const { state } = this;
     if (state.open !== "") state.expects = "comma";
-    else Object.assign(state, AT_TOP, { expects: this.#target.allowsMany ? "value" : "nothing" });
+    else
+      Object.assign(state, AT_TOP, state.keys && { keys: [] }, {
+        expects: this.#target.allowsMany ? "value" : "nothing",
+      });
   }
 
   /** Takes a token that is neither a record nor a comma in its place, and returns its end. */
@@ -180,9 +201,16 @@ export class Outline {
     const text = this.#charset.decode(bytes);
     if (text === undefined) throw invalidBytes(this.#charset, offset, bytes);
     if (bytes[0] !== QUOTE) {
-      if (SCALAR.test(text)) return text;
+      const isNonFinite = /^(NaN|-?Infinity)$/.test(text);
+      if (SCALAR.test(text) || (isNonFinite && this.#target.nonFinite)) return text;
+      if (isNonFinite)
+        throw new InputError(
+          "INVALID_JSON",
+          `${quoted(text)} is not a JSON value. To read NaN as null, and the infinities as numbers, set \`nonFinite: true\`.`,
+          { offset },
+        );
       throw invalid(
-        `${text.startsWith("\ufeff") ? "A byte order mark in mid-file" : quoted(text)} is not a JSON value.`,
+        `${text.startsWith("\ufeff") ? "A byte order mark inside a value" : quoted(text)} is not a JSON value.`,
         offset,
       );
     }
@@ -200,7 +228,12 @@ export class Outline {
   #step(key: string, offset: number): void {
     const { state } = this;
     const depth = state.open.length;
-    if (state.onPath !== depth - 1 || key !== this.#path[depth - 1]) return;
+    if (this.#target.entries && depth === this.#recordDepth) state.name = key;
+    if (state.onPath !== depth - 1 || depth > this.#path.length) return;
+    const { keys = [] } = state;
+    if (keys.length < MAX_LISTED_KEYS) state.keys = [...keys, quoted(key)];
+    if (key !== this.#path[depth - 1]) return;
+    state.keys = [];
     if (state.met >= depth)
       throw notSelected(`The key ${quoted(key)} comes twice, so it is not clear which is meant`, offset);
     state.onPath = state.met = depth;
@@ -213,11 +246,15 @@ export class Outline {
     if (this.#recordDepth <= 0) return;
     if (state.open.endsWith("[") && state.onPath === depth - 1 && state.met < depth)
       this.#step(String(state.index++), offset);
-    if (state.onPath !== depth || byte === OPEN_ARRAY || (byte === OPEN_OBJECT && depth < this.#path.length))
-      return;
+    const isLast = depth === this.#path.length;
+    const wanted = isLast && !this.#target.entries ? OPEN_ARRAY : OPEN_OBJECT;
+    if (state.onPath !== depth || byte === wanted || (byte === OPEN_ARRAY && !isLast)) return;
     const name =
       depth === 0 ? "The document" : `The value of ${quoted(this.#path.slice(0, depth).join("."), 200)}`;
-    throw notSelected(`${name} is not ${depth < this.#path.length ? "an object" : "an array"}`, offset);
+    throw notSelected(
+      `${name} is not ${wanted === OPEN_OBJECT ? "an object" : "an array"}${byte === OPEN_OBJECT ? ". If its members are the records, set `entries: true`" : ""}`,
+      offset,
+    );
   }
 
   #close(offset: number): void {
@@ -225,7 +262,7 @@ export class Outline {
     const depth = state.open.length;
     if (state.onPath === depth - 1 && state.met < depth && depth <= this.#path.length) {
       throw notSelected(
-        `There is no ${quoted(this.#path.slice(0, depth).join("."), 200)} in the document`,
+        `There is no ${quoted(this.#path.slice(0, depth).join("."), 200)} in the document. The keys there are: ${state.keys?.join(", ") || "none"}${state.keys?.length === MAX_LISTED_KEYS ? ", …" : ""}`,
         offset,
       );
     }

@@ -12,11 +12,11 @@ import { jsonFinder } from "../fields/json.ts";
 import type { Field } from "../fields/options.ts";
 import { isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
-import { parseExactly, tryParse } from "../shared/parse-json.ts";
+import { parseExactly, tryParse, withFiniteNumbers } from "../shared/parse-json.ts";
 import { TOO_DEEP } from "./constants.ts";
 import { hasSureEnd, invalidRecord } from "./faults.ts";
 import { type Framer, OPEN_OBJECT, plainValueEnd } from "./framing.ts";
-import { AT_TOP, Outline, type OutlineState, type Target } from "./outline.ts";
+import { AT_TOP, Outline, type OutlineState, RECORD_SEPARATOR, type Target } from "./outline.ts";
 
 type ValueSink = Sink<number, unknown>;
 
@@ -24,6 +24,7 @@ type ValueSink = Sink<number, unknown>;
 export interface Decoding {
   charset: Charset;
   fields: Field[] | undefined;
+  nonFinite?: boolean;
   /** Gives the framer for a chunk. */
   framerFor(bytes: Buffer, charset: Charset): Framer;
 }
@@ -34,6 +35,8 @@ interface Rules extends Decoding {
   isDamage(record: string): boolean;
 }
 
+const MARKS = `\ufeff${String.fromCharCode(RECORD_SEPARATOR)}`;
+const LINE_MARKS = new RegExp(`^[${MARKS}][${MARKS} \t]*`);
 const IF_NOT_LINES = "If values span lines or share one, set `layout` to stream or array.";
 
 /** Scans an array, a stream of values, or the arrays that `select` finds. */
@@ -55,9 +58,10 @@ export function documentScanner(
         consumed = outline.walk(chunk, framer, !sink);
       } finally {
         // Records before a fault are still delivered, and a fault in one of them comes first.
-        if (sink) deliver(chunk, framer, rules, sink);
+        if (sink) deliver(chunk, framer, rules, target.entries ? keyedByName(sink, outline.names) : sink);
+        outline.names.clear();
       }
-      if (consumed === 0 && chunk.atEnd) throw invalidRecord(chunk.bytes, chunk.offset, charset);
+      if (consumed === 0 && chunk.atEnd) throw invalidRecord(chunk.bytes, chunk.offset, decoding);
       return consumed;
     },
   };
@@ -85,6 +89,15 @@ export function linesScanner(
   };
 }
 
+function keyedByName(sink: ValueSink, names: Map<number, string>): ValueSink {
+  return {
+    record: (offset, value) => sink.keyed(names.get(offset) as never, value),
+    keyed: sink.keyed.bind(sink),
+    bad: sink.bad.bind(sink),
+    notice: sink.notice.bind(sink),
+  };
+}
+
 function deliver(chunk: Chunk, framer: Framer, rules: Rules, sink: ValueSink): void {
   framer.deliver(chunk, sink, (start, end) =>
     decodePlainly(chunk.bytes.subarray(start, end), chunk.offset + start, rules, sink),
@@ -95,7 +108,11 @@ function deliver(chunk: Chunk, framer: Framer, rules: Rules, sink: ValueSink): v
 function decodePlainly(record: Buffer, offset: number, rules: Rules, sink: ValueSink): void {
   const { charset, fields } = rules;
   if (isTooDeep(record)) return void sink.bad(tooDeep(offset, record));
-  const text = charset.decode(record);
+  const decoded = charset.decode(record);
+  // Files that were joined each bring their BOM, and RFC 7464 puts a mark before each value.
+  const bare = decoded?.replace(LINE_MARKS, "");
+  if (bare === "") return;
+  const text = rules.nonFinite ? bare && withFiniteNumbers(bare) : bare;
   const value = tryParse(parseExactly, text ?? "");
   if (text === undefined || value === undefined) return void sink.bad(faultIn(record, text, offset, rules));
   const find = jsonFinder(text, value);
@@ -113,16 +130,10 @@ function isTooDeep(record: Buffer): boolean {
 }
 
 /** Returns the error for a bad record, and throws that for damage. */
-function faultIn(
-  record: Buffer,
-  text: string | undefined,
-  offset: number,
-  { charset, advice, isDamage }: Rules,
-): InputError {
+function faultIn(record: Buffer, text: string | undefined, offset: number, rules: Rules): InputError {
+  const { charset, advice, isDamage } = rules;
   const error =
-    text === undefined
-      ? invalidBytes(charset, offset, record)
-      : invalidRecord(record, offset, charset, advice);
+    text === undefined ? invalidBytes(charset, offset, record) : invalidRecord(record, offset, rules, advice);
   if (isDamage(text ?? record.toString("latin1"))) throw error;
   return error;
 }

@@ -37,6 +37,7 @@ const sequenceSyntax: Syntax<Writable, Writable, SequenceHeader, null> = {
 export const sequenceFileEntry: FormatEntry = {
   name: "sequence-file",
   extensions: [".seq"],
+  signature: /^SEQ[\cA-\cF]/,
   flags: {},
   create: (options) => new SequenceFileInputFormat(options),
 };

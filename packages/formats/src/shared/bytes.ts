@@ -4,6 +4,8 @@ import { CR, LF } from "../cells/layout.ts";
 
 export { CR, LF };
 
+export const BOM: Buffer = Buffer.from("\ufeff");
+
 /** Whether `marker` is at `bytes[at]`, whole. */
 export function hasAt(bytes: Buffer, at: number, marker: Buffer): boolean {
   for (let i = 0; i < marker.length; i++) if (bytes[at + i] !== marker[i]) return false;

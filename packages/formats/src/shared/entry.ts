@@ -1,5 +1,6 @@
 /** How a format describes itself to the command line. */
 import { checkNames, checkSpelling, type FileInputFormat } from "@inputformat/core";
+import type { Describer } from "./describer.ts";
 
 /** How the command line offers a format. */
 export interface FormatEntry {
@@ -11,6 +12,9 @@ export interface FormatEntry {
   flags: Record<string, Flag>;
   /** Takes what the flags gave, as JSON. The constructor checks it. */
   create(options: object): FileInputFormat<unknown, unknown>;
+  /** How its files start, as latin1, if that is enough to choose it where a name says nothing. */
+  signature?: RegExp;
+  describer?: Describer;
   /** The options with which `count` checks the same records, and builds no values. */
   forCounting?(options: object): object;
   /** What `read` should do to each value before it prints it, if anything. */
@@ -19,9 +23,20 @@ export interface FormatEntry {
 
 /** How an option is written on the command line. */
 export interface Flag {
-  /** A `marker` is text in which `\t`, `\n`, `\r` and `\0` are understood. A `list` has commas, and a `path` dots. */
-  type: "text" | "marker" | "list" | "path" | "pattern" | "count" | "size" | "json" | "fields" | "switch";
-  /** Reads the text of a flag of the type `fields`, unless that is JSON. */
+  /** A `marker` is text in which `\t`, `\n`, `\r` and `\x01` are understood. `texts` may be repeated. A `list` has commas, and a `path` dots. */
+  type:
+    | "text"
+    | "texts"
+    | "marker"
+    | "list"
+    | "path"
+    | "pattern"
+    | "count"
+    | "size"
+    | "json"
+    | "fields"
+    | "switch";
+  /** Reads the text of a flag of the type `fields` or `json`, unless that is JSON. */
   parse?(text: string): unknown;
   help: string;
   /** If the option can be `false`, what that means. It adds a `--no-` flag. */

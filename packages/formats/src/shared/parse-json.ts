@@ -62,3 +62,12 @@ export function tryParse(parse: (text: string) => unknown, text: string): unknow
     return undefined;
   }
 }
+
+/** Rewrites the NaN and Infinity that Python writes, outside strings, as JSON can hold them. */
+export function withFiniteNumbers(text: string): string {
+  let isInString = false;
+  return text.replace(/\\.|"|\b(?:NaN|Infinity)\b/g, (token) => {
+    if (token === '"') isInString = !isInString;
+    return isInString || token.length < 3 ? token : token === "NaN" ? "null" : "1e999";
+  });
+}

@@ -9,9 +9,18 @@ export interface XmlElement {
   children: (XmlElement | string)[];
 }
 
+const preserved = new WeakSet<XmlElement>();
+
+/** Marks an element in which `xml:space` asks for all white space to be kept. */
+export function keepLayout(element: XmlElement): void {
+  preserved.add(element);
+}
+
 /** An element's children, without the white space that only lays out elements. */
-export function contentOf({ children }: XmlElement): XmlElement["children"] {
+export function contentOf(element: XmlElement): XmlElement["children"] {
+  const { children } = element;
   const isLayout =
+    !preserved.has(element) &&
     children.some((child) => typeof child !== "string") &&
     children.every((child) => typeof child !== "string" || isBlank(child));
   return isLayout ? children.filter((child) => typeof child !== "string") : children;

@@ -16,7 +16,7 @@ export function entityKeys(entities: Entities, charset: Charset): Key[] {
   for (const name of entities.keys()) {
     if (total > MAX_CHARACTERS) break;
     const checker = new Checker(entities).allowFor(0);
-    const text = plainTextOf(name, checker, entities);
+    const text = expand(name, checker, entities);
     const cost = FREE_EXPANSION - checker.allowance;
     const bytes = charset.encode(name);
     total += cost;
@@ -34,14 +34,20 @@ export function entityKeys(entities: Entities, charset: Charset): Key[] {
   return keys;
 }
 
-function plainTextOf(name: string, checker: Checker, entities: Entities): string | undefined {
+/** The text of an entity, unless it holds markup or is faulty. */
+export function expand(name: string, checker: Checker, entities: Entities): string | undefined {
   try {
     const rewritten = checker.content(`&${name};`);
     // An attribute refuses an entity that holds any markup.
     new Checker(entities).allowFor(0).token(`<a a="&${name};"/>`);
-    return rewritten.replace(/&([^;]+);/g, (_, reference) => characterOf(reference) ?? BUILT_IN[reference]);
+    return plainTextOf(rewritten);
   } catch (fault) {
     if (fault instanceof Fault) return undefined;
     throw fault;
   }
+}
+
+/** The text that some XML stands for, once `Checker` has rewritten it. */
+export function plainTextOf(rewritten: string): string {
+  return rewritten.replace(/&([^;]+);/g, (_, reference) => characterOf(reference) ?? BUILT_IN[reference]);
 }

@@ -4,11 +4,14 @@ import { FIELDS_FLAG } from "../fields/flag.ts";
 import type { Field, Fields, FieldsValue } from "../fields/options.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
 import { escapeText } from "./checker.ts";
+import { xmlDescriber } from "./describe.ts";
+import { declarationsOf, doctypeOf } from "./doctype.ts";
+import { readDtd } from "./dtd.ts";
 import { toObject, type XmlElement } from "./element.ts";
 import { xmlFields } from "./find.ts";
 import { isName } from "./grammar.ts";
 import { XmlKernel } from "./kernel.ts";
-import { readProlog } from "./prolog.ts";
+import { declaredEncoding, readProlog } from "./prolog.ts";
 import { type XmlHeader, XmlScanner, type XmlState } from "./scan.ts";
 
 export * from "./element.ts";
@@ -59,11 +62,10 @@ function xmlSyntax(
   const kernel = new XmlKernel(fields);
   const givenEntities = new Map(given.map(([name, text]) => [name, escapeText(text)]));
   return {
-    framing: `xml/1 ${tag ?? ""}`,
+    framing: `xml/2 ${tag ?? ""}`,
     isText: true,
     markers: () => `<>/!?"'=[]-&${tag ?? ""}`,
-    declaredEncoding: (top) =>
-      /^<\?xml\s[^>]*?encoding\s*=\s*["']([^"']+)["']/.exec(top.toString("latin1"))?.[1],
+    declaredEncoding,
     tooLargeAdvice: "An element may be unclosed, or `tag` may need to name the smaller ones inside it.",
     adviseOn: (records) =>
       tag && records === 0
@@ -72,13 +74,16 @@ function xmlSyntax(
     async head(file) {
       const { charset } = file;
       const prolog = await readProlog(file);
-      // Files that declare nothing share one Map, so the kernel keeps its keys.
-      const entities = prolog.entities.size > 0 ? new Map(givenEntities) : givenEntities;
-      for (const [name, replacement] of prolog.entities)
-        if (replacement !== undefined) entities.set(name, replacement);
+      const doctype = doctypeOf(declarationsOf(prolog), givenEntities, file.start);
       return {
-        header: { charset, entities, fields, tag: tag === undefined ? undefined : charset.encode(tag) },
-        first: { offset: prolog.end, state: { open: [], hasRoot: false } },
+        header: {
+          charset,
+          given: givenEntities,
+          doctype,
+          fields,
+          tag: tag === undefined ? undefined : charset.encode(tag),
+        },
+        first: { offset: prolog.end, state: { open: [], hasRoot: false, preserved: [] } },
       };
     },
     scanner: (header, state) => new XmlScanner(kernel, header, state),
@@ -92,7 +97,11 @@ export const xmlEntry: FormatEntry = {
     ...TEXT_FLAGS,
     tag: { type: "text", help: "the name of the records (default: the root's children)" },
     fields: FIELDS_FLAG,
-    entities: { type: "json", help: 'the text of undeclared entities, such as {"nbsp":" "}' },
+    entities: {
+      type: "json",
+      help: 'a DTD file, or the text of undeclared entities, such as {"nbsp":" "}',
+      parse: readDtd,
+    },
     objects: { type: "switch", help: "print attributes as @name, and children by name", isForPrinting: true },
     arrays: {
       type: "list",
@@ -102,6 +111,7 @@ export const xmlEntry: FormatEntry = {
   },
   create: ({ objects: _objects, arrays: _arrays, ...options }: Record<string, unknown>) =>
     new XmlInputFormat(options),
+  describer: xmlDescriber,
   forCounting: (options) => ({ fields: {}, ...options }),
   presenter({ objects, arrays, fields }: { objects?: boolean; arrays?: string[]; fields?: Fields }) {
     if (!objects && !arrays) return undefined;

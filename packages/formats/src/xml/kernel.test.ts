@@ -35,8 +35,8 @@ const declining = { begin: () => false };
 function scanWith(someKernel, chunk, isWalk, fields) {
   const scanner = new XmlScanner(
     someKernel,
-    { charset: UTF8, entities: ENTITIES, fields },
-    { open: ["root"], hasRoot: true },
+    { charset: UTF8, doctype: { entities: ENTITIES, attributes: new Map() }, fields },
+    { open: ["root"], hasRoot: true, preserved: [false] },
   );
   return outcomeOf(scanner.scan.bind(scanner), chunk, isWalk);
 }

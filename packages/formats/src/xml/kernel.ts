@@ -5,11 +5,11 @@ import { Kernel, valueAt } from "../cells/kernel.ts";
 import { type Key, type KeyExports, KeyTable } from "../cells/keys.ts";
 import { AS_WHOLE, DESCEND, TREE } from "../cells/layout.ts";
 import { fieldsBuilder, kindOfText } from "../fields/builder.ts";
-import { recordOf } from "../fields/convert.ts";
 import type { Field } from "../fields/options.ts";
 import { type PathTree, pathTreeOf, type Wanted } from "../fields/paths.ts";
 import type { Entities } from "./checker.ts";
 import { BY_ATTRIBUTE, BY_ELEMENT, BY_TEXT } from "./constants.ts";
+import type { XmlElement } from "./element.ts";
 import { entityKeys } from "./entities.ts";
 import { findIn, OWN_TEXT } from "./find.ts";
 import { isName } from "./grammar.ts";
@@ -20,7 +20,7 @@ interface XmlExports extends KeyExports {
   beginNumbers(decimalMark: number): void;
   recordEnd(start: number, nameLength: number, length: number): number;
   beginTokens(table: number, limit: number, length: number, roomForEntities: number): void;
-  tokenize(start: number, maxDepth: number): number;
+  tokenize(start: number, maxDepth: number, isWhole: boolean): number;
   tokensEnd(): number;
   names(): number;
   nameAddress(name: number): number;
@@ -81,24 +81,28 @@ export class XmlKernel extends Kernel<XmlExports, "keys" | "tokens"> {
     return true;
   }
 
-  /** The builder for the records in the first `length` bytes of the chunk, unless the kernel declines them. It may throw a `Misfit`. */
-  builder(length: number): ((address: number) => unknown) | undefined {
+  /** The builder for the records in the first `length` bytes of the chunk, unless the kernel declines them. `finish` takes a whole tree that has all its white space. It may throw a `Misfit`. */
+  builder(
+    length: number,
+    finish: (element: XmlElement) => unknown,
+    isWhole: boolean,
+  ): ((address: number) => unknown) | undefined {
     const { words } = this;
     const store = this.#learnNames() && this.store(length);
     if (!store) return undefined;
     const [trees, fields, buildFields] = [
-      new TreeBuilder(words, store, this.#names, this.#fields !== undefined),
+      new TreeBuilder(words, store, this.#names, isWhole || this.#fields !== undefined),
       this.#fields,
       this.#buildFields,
     ];
     this.#trees = trees;
+    if (isWhole) return (address) => finish(trees.build(words[address >>> 2]));
     if (!fields || !buildFields) return (address) => trees.build(words[address >>> 2]);
     const hasCells = (this.#tree.root & DESCEND) === DESCEND;
     return (address) => {
       const at = address >>> 2;
       if (hasCells && words[at + 1] !== TREE) return buildFields(words, at, store);
-      const elements = trees.matches(at);
-      return recordOf(fields, (field) => findIn(elements, field, 0));
+      return finish(trees.build(words[at]));
     };
   }
 

@@ -17,9 +17,17 @@ const ENTITY = new RegExp(
 );
 const IGNORED = new RegExp(`^(?:<!(?:ELEMENT|ATTLIST|NOTATION)${SPACE}|%${NAME};$|\\]${SPACE}*>$)`);
 
+const ATTLIST = new RegExp(`^<!ATTLIST${SPACE}+(${NAME})`);
+const DEFINITION = new RegExp(
+  `${SPACE}+(${NAME})${SPACE}+([A-Z]+|(?:NOTATION${SPACE}+)?\\([^)]*\\))${SPACE}+(?:#REQUIRED|#IMPLIED|(?:#FIXED${SPACE}+)?(${LITERAL}))`,
+  "gy",
+);
+
 export interface Prolog {
   /** The replacement text of each declared entity, or `undefined` for an external one. */
   entities: Map<string, string | undefined>;
+  /** Each declared attribute, whether its spaces are to be collapsed, and its default in quotes, or "". */
+  attributes: [element: string, name: string, isTokens: boolean, literal: string][];
   /** The offset after the declaration and the DOCTYPE. */
   end: number;
 }
@@ -34,10 +42,27 @@ export async function readProlog(file: Source): Promise<Prolog> {
   }
 }
 
+/** The prolog at the start of some bytes, of which it looks at few. Gives `undefined` to ask for more. */
+export function prologAt(
+  bytes: Buffer,
+  atEnd: boolean,
+  place: Pick<Source, "start" | "charset">,
+): Prolog | undefined {
+  for (let size = 2 ** 9; ; size *= 4) {
+    const prolog = parseProlog(bytes.subarray(0, size), atEnd && size >= bytes.length, place);
+    if (prolog || size >= bytes.length) return prolog;
+  }
+}
+
 /** Gives `undefined` to ask for more bytes. */
-function parseProlog(bytes: Buffer, atEnd: boolean, { start, charset }: Source): Prolog | undefined {
+function parseProlog(
+  bytes: Buffer,
+  atEnd: boolean,
+  { start, charset }: Pick<Source, "start" | "charset">,
+): Prolog | undefined {
   const text = bytes.toString("latin1");
   const entities: Prolog["entities"] = new Map();
+  const attributes: Prolog["attributes"] = [];
   const checker = new Checker(new Map());
   let place: "before" | "subset" | "after" = "before";
   let at = 0;
@@ -57,6 +82,7 @@ function parseProlog(bytes: Buffer, atEnd: boolean, { start, charset }: Source):
         if (at > 0 || !DECLARATION.test(token)) checker.token(token);
       } else {
         declare(token, place === "before", entities);
+        attributes.push(...attributesIn(token));
         place = token.endsWith("[") || (place === "subset" && token[0] !== "]") ? "subset" : "after";
       }
     } catch (fault) {
@@ -64,7 +90,33 @@ function parseProlog(bytes: Buffer, atEnd: boolean, { start, charset }: Source):
     }
     at = end;
   }
-  return { entities, end: start + at };
+  return { entities, attributes, end: start + at };
+}
+
+function attributesIn(token: string): Prolog["attributes"] {
+  const [start = token, element] = ATTLIST.exec(token) ?? [];
+  return [...token.slice(start.length).matchAll(DEFINITION)].map(([, name, type, literal = ""]) => [
+    element,
+    name,
+    type !== "CDATA",
+    literal,
+  ]);
+}
+
+/** The entities that the text of a DTD declares by their values. */
+export function entitiesIn(dtd: string): Map<string, string> {
+  const entities: Prolog["entities"] = new Map();
+  for (const [token] of dtd.matchAll(
+    new RegExp(`<!--.*?-->|<!ENTITY${SPACE}+${NAME}${SPACE}+${LITERAL}${SPACE}*>`, "gs"),
+  )) {
+    try {
+      if (!token.startsWith("<!--")) declare(token, false, entities);
+    } catch (fault) {
+      // An entity that needs a parameter entity stays undeclared, and says so if it is used.
+      if (!(fault instanceof Fault)) throw fault;
+    }
+  }
+  return entities as Map<string, string>;
 }
 
 function declare(token: string, isFirst: boolean, entities: Prolog["entities"]): void {
@@ -85,4 +137,8 @@ function replacementOf(value: string): string {
       throw new Fault("In an entity's value, write a bare & as &amp; and % as &#37;.");
     return replacement;
   });
+}
+
+export function declaredEncoding(firstBytes: Buffer): string | undefined {
+  return /^<\?xml\s[^>]*?encoding\s*=\s*["']([^"']+)["']/.exec(firstBytes.toString("latin1"))?.[1];
 }

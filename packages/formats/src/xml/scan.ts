@@ -1,18 +1,28 @@
 /** The XML scanner. It finds records, and checks all that lies between them a token at a time. */
 
+import { isDeepStrictEqual } from "node:util";
 import { type Charset, type Chunk, invalidBytes, type Scanner, type Sink } from "@inputformat/core";
 import { INCOMPLETE } from "../cells/layout.ts";
 import { recordOf, refuseMisfit } from "../fields/convert.ts";
 import type { Field } from "../fields/options.ts";
-import { hasAt, isSpace } from "../shared/bytes.ts";
+import { BOM, hasAt, isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
 import { Checker, type Entities, neverClosed, unfinished } from "./checker.ts";
 import { NO_ROOM } from "./constants.ts";
 import { decodeRecord, refuseDeepStart } from "./decode.ts";
-import { withoutLayout } from "./element.ts";
-import { findIn } from "./find.ts";
+import {
+  applyDoctype,
+  type Declarations,
+  type Doctype,
+  declarationsOf,
+  doctypeOf,
+  isPreserved,
+} from "./doctype.ts";
+import { withoutLayout, type XmlElement } from "./element.ts";
+import { findIn, OWN_TEXT } from "./find.ts";
 import { Fault } from "./grammar.ts";
 import type { XmlKernel } from "./kernel.ts";
+import { prologAt } from "./prolog.ts";
 import { endsName, mayStartName, plainRecordEnd, tokenEnd } from "./tokens.ts";
 
 const LESS = 0x3c;
@@ -22,7 +32,10 @@ const NO_TOKENS = -1;
 
 export interface XmlHeader {
   charset: Charset;
-  entities: Entities;
+  /** The entities that the user gave. */
+  given: Entities;
+  /** That of the first document. */
+  doctype: Doctype;
   /** The record's name as bytes. Without one, the children of the root are the records. */
   tag: Buffer | undefined;
   fields: Field[] | undefined;
@@ -32,27 +45,44 @@ export interface XmlState {
   /** The names of the elements that are open around this place. */
   open: string[];
   hasRoot: boolean;
+  /** For each open element, whether `xml:space` keeps the white space in it. */
+  preserved: boolean[];
+  /** Those of a later document, if they differ from the first one's. */
+  declarations?: Declarations;
 }
 
 export class XmlScanner implements Scanner<number, unknown, XmlState> {
   readonly #kernel: XmlKernel;
   readonly #header: XmlHeader;
-  readonly #checker: Checker;
+  #checker: Checker;
+  #doctype: Doctype;
+  readonly #preserved: boolean[];
+  /** Whether the chunk's records need their whole trees, for `applyDoctype`. */
+  #needsTrees = false;
+  /** Set by a token after which records are read in another way, so that they start a new scan. */
+  #hasChanged = false;
   readonly #matchesAnyPrefix: boolean;
   #hasRoot: boolean;
   /** The chunk as latin1, made only if something in it needs the plain code. */
   #text: string | undefined;
 
-  constructor(kernel: XmlKernel, header: XmlHeader, { open, hasRoot }: XmlState) {
+  constructor(kernel: XmlKernel, header: XmlHeader, { open, hasRoot, preserved, declarations }: XmlState) {
     this.#kernel = kernel;
     this.#header = header;
-    this.#checker = new Checker(header.entities, open);
+    this.#doctype = declarations ? doctypeOf(declarations, header.given, 0) : header.doctype;
+    this.#checker = new Checker(this.#doctype.entities, open);
+    this.#preserved = [...preserved];
     this.#matchesAnyPrefix = !header.tag?.includes(COLON);
     this.#hasRoot = hasRoot;
   }
 
   state(): XmlState {
-    return { open: [...this.#checker.open], hasRoot: this.#hasRoot };
+    return {
+      open: [...this.#checker.open],
+      hasRoot: this.#hasRoot,
+      preserved: [...this.#preserved],
+      ...(this.#doctype !== this.#header.doctype && { declarations: this.#doctype.declarations }),
+    };
   }
 
   finish(offset: number): void {
@@ -63,13 +93,20 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
 
   scan(chunk: Chunk, sink?: Sink<number, unknown>): number {
     const { bytes, stop } = chunk;
-    const hasKernel = this.#kernel.begin(bytes, this.#header.charset, this.#header.entities);
-    /** The start, end, depth and token address of each record. */
+    const hasKernel = this.#kernel.begin(bytes, this.#header.charset, this.#doctype.entities);
+    const seesLayout =
+      this.#header.fields?.some(({ type, steps }) => type === "any" || steps.at(-1) === OWN_TEXT) ?? true;
+    this.#needsTrees =
+      sink !== undefined &&
+      (this.#doctype.attributes.size > 0 ||
+        (seesLayout && (this.#preserved.includes(true) || bytes.includes("xml:space"))));
+    this.#hasChanged = false;
+    /** The start, end, depth and token address of each record. The depth is inverted where white space is kept. */
     const found: number[] = [];
     this.#text = undefined;
     let at = 0;
     try {
-      while (at < stop) {
+      while (at < stop && !this.#hasChanged) {
         if (isSpace(bytes[at])) {
           at++;
           continue;
@@ -94,7 +131,7 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
     const { tag } = this.#header;
     const depth = this.#checker.open.length;
     if (bytes[at] !== LESS || !mayStartName(bytes[at + 1])) return 0;
-    if (depth === 0 ? this.#hasRoot || !tag : depth > 1 && !tag) return 0;
+    if (!tag && depth !== 1) return 0;
     let end = at + 1;
     while (end < bytes.length && !endsName(bytes[end])) end++;
     const length = end < bytes.length ? end - at - 1 : 0;
@@ -110,7 +147,8 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
     const kernel = this.#kernel;
     const depth = this.#checker.open.length;
     let tokens = found && hasKernel ? kernel.exports.tokensEnd() >>> 0 : NO_TOKENS;
-    let end = tokens === NO_TOKENS ? INCOMPLETE : kernel.exports.tokenize(at, MAX_DEPTH - depth);
+    let end =
+      tokens === NO_TOKENS ? INCOMPLETE : kernel.exports.tokenize(at, MAX_DEPTH - depth, this.#needsTrees);
     // The next scan starts with empty tables.
     if (end === NO_ROOM && found?.length) return INCOMPLETE;
     if (end < 0) {
@@ -120,19 +158,43 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
         : plainRecordEnd(this.#latin1(bytes), at, nameLength);
     }
     if (end === INCOMPLETE) {
-      if (at === 0) refuseDeepStart(bytes, chunk.offset, depth, this.#header);
+      if (at === 0) refuseDeepStart(bytes, chunk.offset, depth, this.#context);
       // Decoding all that is left finds the first thing that is wrong with it.
-      if (chunk.atEnd && at === 0) decodeRecord(bytes, chunk.offset, depth, this.#header, { bad: raise });
+      if (chunk.atEnd && at === 0) decodeRecord(bytes, chunk.offset, depth, this.#context, { bad: raise });
       return end;
     }
-    found?.push(at, end, depth, tokens);
+    found?.push(at, end, this.#preserved.at(-1) ? ~depth : depth, tokens);
     this.#hasRoot = true;
     return end;
   }
 
-  #token({ bytes, offset, atEnd }: Chunk, at: number): number {
-    const { charset } = this.#header;
+  get #context(): { charset: Charset; entities: Entities } {
+    return { charset: this.#header.charset, entities: this.#doctype.entities };
+  }
+
+  /** Takes the declaration and the DOCTYPE of a later document. Where they change how records are read, it does so only as the first thing in a scan. */
+  #prolog({ bytes, offset, atEnd }: Chunk, at: number): number {
+    const { charset, given } = this.#header;
+    const prolog = prologAt(bytes.subarray(at), atEnd, { start: offset + at, charset });
+    if (!prolog) return INCOMPLETE;
+    const declarations = declarationsOf(prolog);
+    if (!isDeepStrictEqual(declarations, this.#doctype.declarations)) {
+      if (at > 0) return INCOMPLETE;
+      this.#doctype = doctypeOf(declarations, given, offset);
+      this.#checker = new Checker(this.#doctype.entities);
+      this.#hasChanged = true;
+    }
+    return prolog.end - offset;
+  }
+
+  #token(chunk: Chunk, at: number): number {
+    const { bytes, offset, atEnd } = chunk;
+    const { charset, tag } = this.#header;
     const text = this.#latin1(bytes);
+    if (tag && this.#hasRoot && this.#checker.open.length === 0) {
+      if (charset.isUtf8 && hasAt(bytes, at, BOM)) return at + BOM.length;
+      if (/^<(\?xml\s|!DOCTYPE)/.test(text.slice(at, at + 9))) return this.#prolog(chunk, at);
+    }
     const end = tokenEnd(text, at, atEnd);
     if (end === INCOMPLETE && atEnd) throw unfinished().toError(offset + at, 0);
     if (end === INCOMPLETE) return end;
@@ -154,11 +216,14 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
     if (this.#checker.open.length === 0) {
       if (isText || token.startsWith("<![")) throw new Fault("XML allows no text outside the root element.");
       const isStartTag = !"/!?".includes(token[1]);
-      if (isStartTag && this.#hasRoot)
-        throw new Fault("A second root element starts here, and XML allows one. Wrap them all in another.");
+      if (isStartTag && this.#hasRoot && !this.#header.tag)
+        throw new Fault(
+          "A second root element starts here, and XML allows one. To read many documents, or elements with no root, name the records with `tag`.",
+        );
       this.#hasRoot ||= isStartTag;
     }
     const rewritten = this.#checker.allowFor(size).token(token);
+    this.#followSpace(rewritten);
     if (isText && rewritten.includes("<")) {
       throw new Fault(
         "An entity between the records brings in elements, which have no place of their own in the file. Write them out.",
@@ -166,34 +231,52 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
     }
   }
 
+  #followSpace(rewritten: string): void {
+    const { open } = this.#checker;
+    if (open.length > this.#preserved.length) {
+      const preset = this.#doctype.attributes.get(open[open.length - 1])?.get("xml:space")?.value;
+      const keeps = isPreserved(
+        / xml:space="(\w*)"/.exec(rewritten)?.[1] ?? preset,
+        this.#preserved.at(-1) === true,
+      );
+      this.#preserved.push(keeps);
+      this.#hasChanged ||= keeps && !this.#preserved.slice(0, -1).includes(true) && !this.#needsTrees;
+    }
+    this.#preserved.length = open.length;
+  }
+
   #deliver({ bytes, offset }: Chunk, found: number[], hasKernel: boolean, sink: Sink<number, unknown>): void {
-    const build = hasKernel ? this.#kernel.builder(found[found.length - 3]) : undefined;
+    const { fields } = this.#header;
+    let isPreservedAround = false;
+    const finish = (element: XmlElement): unknown => {
+      applyDoctype(element, this.#doctype, isPreservedAround);
+      return fields ? recordOf(fields, (field) => findIn([element], field, 0)) : withoutLayout(element);
+    };
+    const build = hasKernel
+      ? this.#kernel.builder(found[found.length - 3], finish, this.#needsTrees)
+      : undefined;
     for (let index = 0; index < found.length; index += 4) {
       const start = found[index];
+      const depth = found[index + 2];
       const tokens = found[index + 3];
+      isPreservedAround = depth < 0;
       try {
-        if (build && tokens !== NO_TOKENS) sink.record(offset + start, build(tokens));
-        else
-          this.#decodePlainly(
+        if (build && tokens !== NO_TOKENS) {
+          sink.record(offset + start, build(tokens));
+        } else {
+          const element = decodeRecord(
             bytes.subarray(start, found[index + 1]),
             offset + start,
-            found[index + 2],
+            depth < 0 ? ~depth : depth,
+            this.#context,
             sink,
           );
+          if (element) sink.record(offset + start, finish(element));
+        }
       } catch (thrown) {
         refuseMisfit(thrown, offset + start, bytes.subarray(start, found[index + 1]), sink);
       }
     }
-  }
-
-  #decodePlainly(record: Buffer, offset: number, depth: number, sink: Sink<number, unknown>): void {
-    const { fields } = this.#header;
-    const element = decodeRecord(record, offset, depth, this.#header, sink);
-    if (element)
-      sink.record(
-        offset,
-        fields ? recordOf(fields, (field) => findIn([element], field, 0)) : withoutLayout(element),
-      );
   }
 
   #latin1(bytes: Buffer): string {

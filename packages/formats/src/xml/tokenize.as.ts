@@ -60,11 +60,11 @@ export function tokensEnd(): usize {
 }
 
 /** Gives the end of the element at `start`, or `INCOMPLETE` to decline it, or `NO_ROOM`. */
-export function tokenize(start: u32, maxDepth: u32): i32 {
+export function tokenize(start: u32, maxDepth: u32, isWhole: bool): i32 {
   cells = out;
   remember();
   // Where a field has two matches or holds elements, the whole tree lets JavaScript decide.
-  let node = root;
+  let node: u32 = isWhole ? AS_WHOLE : root;
   while (true) {
     beginRecord(start);
     const end = out > limit ? DECLINED : readElement(start, node, maxDepth);

@@ -1,0 +1,71 @@
+/** Looks at the start of a file, to describe it or to choose its format. */
+import { contentExtensionOf, fileSystemOf, isCompressed, nameOf, readFully, UTF8 } from "@inputformat/core";
+import { type FileSample, FORMATS, type FormatEntry } from "@inputformat/formats/list";
+import { FileInputFormat, type FileStatus, type FileSystem, type Source } from "@inputformat/inputformat";
+
+export interface Sampled extends FileSample {
+  /** Whether the bytes were not UTF-8, and nothing said what they are. */
+  isEncodingGuessed: boolean;
+}
+
+/** The usual encoding of text that is not UTF-8. It gives every byte a character. */
+export const FALLBACK_ENCODING = "windows-1252";
+
+/** Up to `size` bytes of a file's text, decompressed and cut at a line end where it has one. */
+export async function sampleOf(
+  file: Pick<FileStatus, "path">,
+  size: number,
+  fs?: FileSystem,
+  encoding?: string,
+): Promise<Sampled> {
+  const { path } = file;
+  let found: { source: Source; bytes: Buffer } | undefined;
+  const syntax = {
+    framing: "sample",
+    isText: true,
+    declaredEncoding: (top: Buffer) =>
+      FORMATS.map(({ describer }) => describer?.declaredEncoding?.(top)).find(Boolean),
+    async head(source: Source) {
+      found = { source, bytes: Buffer.from(await source.read(source.start, size)) };
+      return { header: null, first: { offset: Infinity, state: null } };
+    },
+    scanner: () => ({ scan: () => 0, state: () => null }),
+  };
+  const split = { path, start: 0, length: Infinity, hosts: [], isStream: true as const };
+  await new FileInputFormat({ syntax, encoding }).createRecordReader(split, { fs }).next();
+  const { source, bytes: all } = found as NonNullable<typeof found>;
+  const isWhole = all.length < size;
+  const lineEnd = Math.max(all.lastIndexOf("\n"), all.lastIndexOf("\r")) + 1;
+  const kept = isWhole
+    ? all
+    : all.subarray(0, lineEnd > size / 2 ? lineEnd : all.findLastIndex((byte) => byte < 0x80) + 1);
+  const isEncodingGuessed = source.charset === UTF8 && !encoding && UTF8.decode(kept) === undefined;
+  const text = isEncodingGuessed ? new TextDecoder(FALLBACK_ENCODING).decode(kept) : kept.toString();
+  const bytes = Buffer.from(text);
+  return {
+    ...source,
+    path: isCompressed(path) ? `sample${contentExtensionOf(path)}` : nameOf(path),
+    start: 0,
+    charset: { ...UTF8, name: isEncodingGuessed ? FALLBACK_ENCODING : source.charset.name },
+    read: async (offset, length) => bytes.subarray(offset, offset + length),
+    text,
+    isWhole,
+    isEncodingGuessed,
+  };
+}
+
+/** The binary format that a file's first bytes name, if any. */
+export async function formatBySignature(
+  { path }: Pick<FileStatus, "path">,
+  fs: FileSystem = fileSystemOf(path),
+): Promise<FormatEntry | undefined> {
+  const file = await fs.open(path);
+  const top = await readFully(file, Buffer.alloc(16), 0).finally(() => file.close());
+  return FORMATS.find(({ signature }) => signature?.test(top.toString("latin1")));
+}
+
+/** The text format that a sample looks like, if any. Those with the surer signs come later in the list. */
+export async function formatByContent(sample: FileSample): Promise<FormatEntry | undefined> {
+  for (const entry of FORMATS.toReversed()) if (await entry.describer?.recognises(sample)) return entry;
+  return undefined;
+}

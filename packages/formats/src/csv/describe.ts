@@ -1,0 +1,90 @@
+/** Describes a CSV file, and knows one by its content. */
+import { quoted } from "@inputformat/core";
+import type { Describer, Leaf } from "../shared/describer.ts";
+import { readHead } from "./head.ts";
+import type { CsvOptions } from "./options.ts";
+import { takeSample, textRows } from "./sample.ts";
+import { hasNumberAboveNumbers, headsNumbers } from "./signs.ts";
+
+const DELIMITER_NAMES: Record<string, string> = {
+  ",": "comma",
+  ";": "semicolon",
+  "\t": "tab",
+  "|": "bar",
+  "\x01": "control-A",
+};
+const NULL_TEXT = /^(NA|N\/A|n\/a|#N\/A|NaN|nan|NULL|null|None|\\N)$/;
+
+export const csvDescriber: Describer = {
+  /** Prose and logs have commas too, so it takes even rows, and names or numbers in their columns. */
+  async recognises(sample) {
+    const { bytes, trials } = await takeSample(sample, 0, Object.keys(DELIMITER_NAMES), {});
+    return trials.some((trial) => {
+      const width = trial.rows[0]?.cells.length;
+      if (
+        trial.damage ||
+        trial.rows.length < 2 ||
+        width < 2 ||
+        trial.rows.some(({ cells }) => cells.length !== width)
+      )
+        return false;
+      const [first, ...rest] = textRows(bytes, trial, sample.charset, 0);
+      const areNames =
+        first.cells.every((cell) => /^(\p{L}[\p{L}\d_.-]*( \S+){0,2})?$/u.test(cell)) &&
+        !rest.some(({ cells }) => cells[0] === first.cells[0]);
+      if (headsNumbers(first, rest)) return areNames || width > 2;
+      const isProse = trial.delimiter === "," && sample.text.includes(", ");
+      return rest.length > 1 && !isProse && (areNames || (width > 2 && hasNumberAboveNumbers(first, rest)));
+    });
+  },
+
+  async inspect(sample, options: CsvOptions) {
+    const { delimiter, shape, trim, hasTrailingDelimiter } = (await readHead(sample, options)).header;
+    const lineEnd = /\r\n?|\n/.exec(sample.text)?.[0].replace("\r", "CR").replace("\n", "LF");
+    const traits = [
+      delimiter
+        ? `separated by ${DELIMITER_NAMES[delimiter] ?? quoted(delimiter)}, ${shape.width} columns`
+        : "one column",
+      options.header === undefined || options.header === true ? "a header" : "no header",
+      trim && "spaces around cells",
+      hasTrailingDelimiter && "a delimiter after the last cell",
+      lineEnd && `${lineEnd} line ends`,
+    ];
+    return { options: delimiter ? { delimiter } : {}, facts: { dialect: traits.filter(Boolean).join(", ") } };
+  },
+
+  leavesOf: (row: object) =>
+    Object.entries(row).map(([name, cell]) => ({
+      from: Array.isArray(row) ? Number(name) : name,
+      values: [cell],
+    })),
+
+  optionsFor(records) {
+    const columns = new Map<Leaf["from"], string[]>();
+    for (const {
+      from,
+      values: [cell],
+    } of records.flat()) {
+      if (!columns.has(from)) columns.set(from, []);
+      if (typeof cell === "string" && cell !== "") columns.get(from)?.push(cell);
+    }
+    const isNumeric = (cell: string): boolean => /^-?[\d.,]+$/.test(cell);
+    const numeric = [...columns.values()]
+      .filter(
+        (cells) => cells.some(isNumeric) && cells.every((cell) => isNumeric(cell) || NULL_TEXT.test(cell)),
+      )
+      .flat();
+    const texts = [...columns.values()].filter((cells) => !cells.some(isNumeric)).flat();
+    // Among words, NA may be Namibia, so a text that also stands there is not taken for null.
+    const nullValue = [...new Set(numeric.filter((cell) => !isNumeric(cell)))].filter(
+      (cell) =>
+        cell !== "NA" ||
+        !texts.includes(cell) ||
+        !texts.some((text) => /^[A-Z]{2}$/.test(text) && text !== "NA"),
+    );
+    const hasCommas =
+      numeric.some((cell) => /^-?\d+,(\d\d?|\d{4,})$/.test(cell)) &&
+      !numeric.some((cell) => /^-?\d*\.\d+$/.test(cell));
+    return { ...(nullValue.length > 0 && { nullValue }), ...(hasCommas && { decimal: "," }) };
+  },
+};

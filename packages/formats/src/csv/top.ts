@@ -1,0 +1,115 @@
+/** Judges the top of a table by a list of signs. Each either throws, gives a notice, or does not apply. */
+import { InputError, type NoticeCode } from "@inputformat/core";
+import type { CsvOptions } from "./options.ts";
+import {
+  hasNumberAboveNumbers,
+  headsNumbers,
+  isData,
+  isSameRow,
+  laterHeader,
+  type TextRow,
+} from "./signs.ts";
+
+export interface Top {
+  first: TextRow;
+  /** The rows below it, without those that repeat it. */
+  rest: TextRow[];
+  options: CsvOptions;
+  /** The row that the widths or the padding of the rows suggest as the header. */
+  suggested: TextRow | undefined;
+  /** Whether the delimiter splits the first row. */
+  isSplit: boolean;
+}
+
+type Sign = (top: Top) => [code: NoticeCode, reason: string] | undefined;
+
+/** The rows, if each is one cell wider than the header. Short lines at the end may be a footer. */
+export function widerRows(width: number, rows: TextRow[]): TextRow[] | undefined {
+  const table = rows.slice(0, rows.findLastIndex(({ cells }) => cells.length >= width) + 1);
+  return table.length > 0 && table.every(({ cells }) => cells.length === width + 1) ? table : undefined;
+}
+
+export function endInDelimiter(rows: TextRow[] | undefined): boolean {
+  return rows?.every(({ cells }) => cells.at(-1) === "") ?? false;
+}
+
+const shortHeader: Sign = ({ first, rest, options: { ragged, skipRows } }) => {
+  const wider = ragged || skipRows === 0 ? undefined : widerRows(first.cells.length, rest);
+  if (!wider || wider.length < 2 || endInDelimiter(wider)) return;
+  const [second, ...below] = wider;
+  if (headsNumbers(second, below) || (first.cells.length === 1 && !hasNumberAboveNumbers(second, below)))
+    throw titleRow(second);
+  const names =
+    first.cells.length < 30 && !first.cells.join().includes("`")
+      ? `: ${JSON.stringify(["row", ...first.cells])}`
+      : "";
+  const reason = `Every row has ${second.cells.length} cells, and the header has ${first.cells.length} names, so it is not clear which column lacks one.`;
+  throw new InputError(
+    "SHORT_HEADER",
+    `${reason} If it is the first, set \`header${names}\` and \`skipRows: ${first.line + 1}\`. Otherwise put the new name in its place.`,
+  );
+};
+
+const title: Sign = (top) => {
+  const header = top.options.skipRows === undefined ? headerBelowTitle(top) : undefined;
+  if (header) throw titleRow(header);
+  return undefined;
+};
+
+const noHeader: Sign = ({ first, rest, options }) => {
+  if (options.header !== undefined || !isData(first, rest)) return;
+  const remedy =
+    "If the file has no header, set `header: false`, or give `header` the names. If this is its header, set `header: true`.";
+  throw new InputError(
+    "NO_HEADER",
+    `The first row looks like the data below it, and would be lost as a header. ${remedy}`,
+  );
+};
+
+const units: Sign = ({ rest: [second, ...below], first, options }) => {
+  if (
+    options.skipAfterHeader !== undefined ||
+    below.length < 2 ||
+    second.cells.length !== first.cells.length ||
+    !headsNumbers(second, below)
+  )
+    return;
+  const lines = second.line - first.line;
+  const remedy = `If it holds units, set \`skipAfterHeader: ${lines}\`. If it is the header, set \`skipRows: ${second.line}\`. If it is data, set \`skipAfterHeader: 0\`.`;
+  return ["UNITS_ROW", `The second row has words above numbers, and was read as a record. ${remedy}`];
+};
+
+/** In the order in which they are tried, on a file whose first row is to be its header. */
+export const SIGNS: readonly Sign[] = [shortHeader, title, noHeader, units];
+
+export function headerBelowTitle({
+  first,
+  rest,
+  options: { ragged },
+  suggested,
+  isSplit,
+}: Top): TextRow | undefined {
+  if (endInDelimiter(widerRows(first.cells.length, rest))) return undefined;
+  const byNumbers = laterHeader([first, ...rest], !ragged);
+  const index = rest.findIndex((row) => row.line === suggested?.line);
+  if (byNumbers || index < 0) return byNumbers;
+  const isWider = rest[index].cells.length > first.cells.length;
+  if (ragged && isSplit && isWider) return undefined;
+  // Where the rows end in a delimiter, the header is the narrower row above them.
+  const narrower = index > 0 ? widerRows(rest[index - 1].cells.length, rest.slice(index)) : undefined;
+  const isDataRow =
+    hasNumberAboveNumbers(rest[index], rest.slice(index + 1)) && isData(rest[index], rest.slice(index + 1));
+  if (
+    narrower &&
+    narrower[0].cells.length > 2 &&
+    (endInDelimiter(narrower) || isDataRow) &&
+    !isSameRow(rest[index - 1], first)
+  )
+    return rest[index - 1];
+  return isSplit && isWider && isDataRow ? undefined : rest[index];
+}
+
+function titleRow({ line }: TextRow): InputError {
+  const reason = `The first row looks like a title, with the header on line ${line + 1}. If so, set \`skipRows: ${line}\`.`;
+  return new InputError("TITLE_ROW", `${reason} If the first row is the header, set \`skipRows: 0\`.`);
+}

@@ -1,0 +1,139 @@
+/** Describes a JSON file, and knows one by its content. */
+import type { Describer, Inspection, Leaf } from "../shared/describer.ts";
+import { tryParse } from "../shared/parse-json.ts";
+import { recogniseLayout } from "./layout.ts";
+
+const TOKEN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}[\],:]/g;
+const LAYOUTS = {
+  lines: "a value on each line",
+  "lines so far": "a value on each line",
+  array: "one array",
+  stream: "values one after another",
+};
+/** Objects are taken apart into fields down to this depth. */
+const DEEPEST_FIELD = 3;
+
+interface Container {
+  /** Left out inside an array. */
+  path: string[] | undefined;
+  isArray: boolean;
+  start: number;
+  end?: number;
+  /** How many members it has, and how many of those are objects or arrays. */
+  members: number;
+  nested: number;
+  firstKey?: string;
+}
+
+export const jsonDescriber: Describer = {
+  recognises({ text }) {
+    const start = text.trimStart().replace(/^\p{Cc}/u, "");
+    const [line] = start.split("\n", 1);
+    return (
+      /^(\[\s*)*\{\s*"[^"\n]*"\s*:/.test(start) ||
+      (/^\[/.test(start) && [line, start].some((part) => tryParse(JSON.parse, part) !== undefined))
+    );
+  },
+
+  async inspect(
+    sample,
+    options: { select?: unknown; entries?: boolean; layout?: keyof typeof LAYOUTS },
+  ): Promise<Inspection> {
+    const [document, ...inner] = containersOf(sample.text);
+    const isOneObject =
+      document && !document.isArray && !/\S/.test(sample.text.slice(document.end ?? Infinity));
+    if (!isOneObject)
+      return { options: {}, facts: { layout: LAYOUTS[options.layout ?? (await recogniseLayout(sample))] } };
+    const sizeOf = ({ start, end = sample.text.length }: Container): number => end - start;
+    const isMap = ({ members, nested, end }: Container): boolean =>
+      nested >= members - 1 && (members > 8 || (members > 1 && (end === undefined || nested === members)));
+    const places = [document, ...inner].filter((place) =>
+      place.isArray ? place.members > 0 : isMap(place) && hasLikeMembers(place, inner),
+    );
+    const scoreOf = (place: Container): number =>
+      sizeOf(place) * (place.nested > 0 ? 1 : 0.1) * (place.isArray ? 1 : 0.6);
+    const [best] = places.sort((a, b) => scoreOf(b) - scoreOf(a));
+    const arrays = places.filter(({ isArray }) => isArray).slice(0, 10);
+    const isChosen =
+      best &&
+      !options.select &&
+      !options.entries &&
+      !options.layout &&
+      (best.nested > 0 || sizeOf(best) * 2 > sizeOf(document));
+    return {
+      options: isChosen
+        ? { ...(best.path?.length && { select: pathOf(best.path) }), ...(!best.isArray && { entries: true }) }
+        : {},
+      facts: { layout: "one object" },
+      choices: { option: "select", counts: arrays.map(({ path = [], members }) => [pathOf(path), members]) },
+    };
+  },
+
+  leavesOf: (value) => leavesOf(value, []),
+};
+
+function pathOf(steps: string[]): string | string[] {
+  return steps.length === 0 || steps.some((step) => step === "" || step.includes("."))
+    ? steps
+    : steps.join(".");
+}
+
+/** An object is a table by name if its members are objects that mostly start with the same key. */
+function hasLikeMembers({ path = [] }: Container, all: Container[]): boolean {
+  const isMember = (other: Container): boolean =>
+    other.path?.length === path.length + 1 && path.every((step, index) => other.path?.[index] === step);
+  const members = all.filter(isMember);
+  const alike = members.filter(({ firstKey }) => firstKey !== undefined && firstKey === members[0].firstKey);
+  return alike.length > 1 && alike.length * 2 > members.length;
+}
+
+/** The first document's containers that no array encloses, in order. The text may be cut off or invalid. */
+function containersOf(text: string): Container[] {
+  const found: Container[] = [];
+  const open: Container[] = [];
+  let [key, previous] = ["", ""];
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    const parent = open.at(-1);
+    if (token === "{" || token === "[") {
+      const path = !parent
+        ? []
+        : parent.path && !parent.isArray && open.length < 8
+          ? [...parent.path, String(tryParse(JSON.parse, key))]
+          : undefined;
+      open.push({
+        path,
+        isArray: token === "[",
+        start: index,
+        members: /^\s*[\]}]/.test(text.slice(index + 1, index + 80)) ? 0 : 1,
+        nested: 0,
+      });
+      if (path && found.length < 1000) found.push(open[open.length - 1]);
+      if (parent) parent.nested++;
+    } else if (!parent) {
+      break;
+    } else if (token === "}" || token === "]") {
+      parent.end = index + 1;
+      if (open.pop() === found[0]) break;
+    } else if (token === ",") parent.members++;
+    else if (token === ":") parent.firstKey ??= previous;
+    if (token === ":") key = previous;
+    previous = token;
+  }
+  return found;
+}
+
+function leavesOf(value: unknown, steps: string[]): Leaf[] {
+  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+  if (isObject && steps.length < DEEPEST_FIELD)
+    return Object.entries(value).flatMap(([key, member]) => leavesOf(member, [...steps, key]));
+  if (Array.isArray(value) && steps.length === 0)
+    return value.flatMap((item, index) => leavesOf(item, [String(index)]));
+  return [
+    {
+      from: pathOf(steps),
+      values: Array.isArray(value) ? value : [value],
+      isList: Array.isArray(value),
+      isTyped: true,
+    },
+  ];
+}

@@ -1,0 +1,36 @@
+/** What a format tells `inputformat describe`, and how it knows its files by their content. */
+import type { Source } from "@inputformat/core";
+
+/** The start of a file, in memory and in UTF-8. */
+export interface FileSample extends Source {
+  text: string;
+  /** Whether it is all of the file. If not, it may end inside a record. */
+  isWhole: boolean;
+}
+
+export interface Inspection {
+  /** The options that the file seems to need. */
+  options: Record<string, unknown>;
+  facts: Record<string, string>;
+  /** The places where records could be, the likeliest first, with how many the sample has at each. */
+  choices?: { option: string; counts: [value: string | string[], count: number][] };
+}
+
+/** A value inside a record, which could be a field. */
+export interface Leaf {
+  from: string | number | string[];
+  /** One, or for a list any number. */
+  values: unknown[];
+  isList?: boolean;
+  /** Whether the file gave it a type, so that a string is meant as one. */
+  isTyped?: boolean;
+}
+
+export interface Describer {
+  recognises(sample: FileSample): boolean | Promise<boolean>;
+  declaredEncoding?(firstBytes: Buffer): string | undefined;
+  inspect(sample: FileSample, options: never): Inspection | Promise<Inspection>;
+  leavesOf(value: never): Leaf[];
+  /** The options under which more of these values have a type. */
+  optionsFor?(records: Leaf[][]): { nullValue?: string[]; decimal?: string };
+}
