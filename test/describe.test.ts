@@ -34,6 +34,24 @@ test.each([
     { id: "number", "by.n": "string?" },
   ],
   ["a.json", '{"k1":{"n":1},"k2":{"n":2}}', { entries: true }, { n: "number" }],
+  [
+    "a.json",
+    '{"u1":{"n":"a","r":[{"x":1}]},"u2":{"k":3,"n":"b"},"u3":{"k":4,"n":"c"}}',
+    { entries: true },
+    expect.anything(),
+  ],
+  [
+    "a.csv",
+    "# made today\n# by hand\na,b\nx\ny,1\nz\n",
+    { delimiter: ",", comment: "#", ragged: true },
+    expect.anything(),
+  ],
+  [
+    "a.xml",
+    '<feed><title>t</title><link href="a"/><link href="b"/><entry><id>1</id><title>one</title><updated>2020-01-01</updated></entry></feed>',
+    { tag: "entry" },
+    expect.anything(),
+  ],
   ["a.jsonl", '{"a":NaN,"t":["x"]}\n{"a":1,"t":[]}', { nonFinite: true }, { a: "number?", t: "string[]" }],
   [
     "feed",

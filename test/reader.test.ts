@@ -100,7 +100,7 @@ test("a short batch comes before an error", async () => {
 });
 
 test("a planned split that was widened by hand reads all its range", async () => {
-  const format = new CsvInputFormat({ comment: "#" });
+  const format = new CsvInputFormat({ comment: "#", header: true });
   const [, split] = await format.getSplits(file(numbers(10)), { maxSize: 10 });
   expect(await collect(format.createRecordReader({ ...split, start: 0, length: 20 }))).toHaveLength(9);
 });

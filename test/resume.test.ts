@@ -270,7 +270,7 @@ describe("a job's identity", () => {
 test.each([[[]], [["--combine"]], [["--format", "csv"]]])(
   "a job with %j resumes inside its input folder",
   async (flags) => {
-    const cwd = folder({ "in/a.txt": "1\n2\n", "in/b.txt": "3\n4\n" });
+    const cwd = folder({ "in/a.txt": "a\n2\n", "in/b.txt": "a\n4\n" });
     const args = [
       "run",
       jobFile("map({ key }, emit) { emit(key); }"),

@@ -69,7 +69,7 @@ describe("following each remedy that a message offers gives the records that it 
       {},
       [["01/02/2024|seeds|-4.50|995.50", "01/03/2024|pots|-9.00|986.50"], "skipRows: 6"],
     ],
-    ["row-names.tsv", {}, [["sage|40|30", "rue|60|45", "mint|30|50"]]],
+    ["row-names.tsv", {}, [["sage|40|30", "rue|60|45", "mint|30|50"], "has no header"]],
     [
       "no-header.csv",
       {},
@@ -235,6 +235,32 @@ test("entries, joined documents and their DOCTYPEs give the same records at any 
       documents.map(({ n, keeps }) => [n, n, keeps ? 2 : 1]),
     );
   }));
+
+test.each([
+  ["Staff;\nname;age;\nann;1;\nbob;2;\n", {}, "`skipRows: 1`"],
+  ["Staff\nname;\nann;\nbob;\n", {}, "`skipRows: 1`"],
+  ["Report,2020x\nname,age,\nann,1,\nbob,2,\n", {}, "`skipRows: 1`"],
+  ["Title\nname,h,w\n,cm,kg\nA,1,2\nB,3,4\n", {}, "`skipRows: 1`"],
+  [
+    "Staff list, all\n\nname,town,job\nann,Oslo,x\nbob,Rome,y\n",
+    {},
+    "like a title, with the header on line 3",
+  ],
+  ['"a\nx",b\nr,1,2\ns,3,4\n', {}, "`skipRows: 2`"],
+  ["a b\nx 2\ny 4\nTotal 6\n", { delimiter: "whitespace" }, "`skipFooter: 1`"],
+  ["a|b\nx|2\nTotal|6\n|\n", { emptyRows: "skip" }, "`skipFooter: 2`"],
+  ['a,b\nx,1\n"Total, Inc",3\n', {}, undefined],
+  ["code\nA1\n\nB2\n17\n", { nullValue: "" }, undefined],
+])("%j with %j gives a message with %j", async (content, options, part) => {
+  expect((await read(file(content, "a.csv"), options)).said).toEqual(
+    part ? [expect.stringContaining(part)] : [],
+  );
+});
+
+test("the escapes of a dump stand for bytes", async () => {
+  const options = { quote: false, escape: "\\", header: false, delimiter: "\t" };
+  expect((await read(file("\\303\\251é\\x41\t\\\n\\\t\n", "a.tsv"), options)).rows).toEqual(["ééA|\n\t"]);
+});
 
 test("skipFooter is refused with growing", async () => {
   await expect(

@@ -15,6 +15,10 @@ function withSaxes(bytes, tag) {
     if (typeof children.at(-1) === "string") children.push(children.pop() + text);
     else if (text) children.push(text);
   };
+  parser.on("error", (error) => {
+    // With a tag, several elements may stand at the top.
+    if (!(tag && error.message.includes("only one root"))) throw error;
+  });
   parser.on("text", addText);
   parser.on("cdata", addText);
   parser.on("opentagstart", ({ name }) => {

@@ -1,6 +1,6 @@
 /** Works out how to read a file from a sample of it. */
 import { Readable } from "node:stream";
-import { withStream } from "@inputformat/core";
+import { LineCounter, withStream } from "@inputformat/core";
 import {
   type FieldGuess,
   type FileSample,
@@ -16,12 +16,12 @@ const MAX_RECORDS = 5000;
 const CUT_OFF = ["TRUNCATED", "UNCLOSED_QUOTE"];
 /** The errors and notices whose first remedy is likely enough to be followed. */
 const FOLLOWED =
-  "TITLE_ROW NO_HEADER SHORT_HEADER AMBIGUOUS_QUOTE TEXT_AFTER_QUOTE INVALID_JSON UNITS_ROW TOTAL_ROW".split(
+  "TITLE_ROW NO_HEADER SHORT_HEADER AMBIGUOUS_QUOTE TEXT_AFTER_QUOTE INVALID_JSON FIELD_COUNT UNITS_ROW TOTAL_ROW".split(
     " ",
   );
 
 type Options = Record<string, unknown>;
-type Finding = { code: string; reason: string };
+type Finding = { code: string; reason: string; offset?: number };
 
 export interface Description extends Inspection {
   fields: FieldGuess[] | undefined;
@@ -51,7 +51,11 @@ export async function describeSample(
     let findings: Finding[];
     try {
       inspection = (await describer?.inspect(sample, options as never)) ?? inspection;
-      ({ findings } = await read());
+      const found = await read();
+      // A few rows of another width are faults, and many are how the file is written.
+      const isRagged =
+        found.findings.filter(({ code }) => code === "FIELD_COUNT").length * 4 > found.values.length + 4;
+      findings = found.findings.filter(({ code }) => code !== "FIELD_COUNT" || isRagged);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       findings = [error];
@@ -63,7 +67,12 @@ export async function describeSample(
     );
     if (!next) break;
     options = { ...options, ...remedyOf(next), ...start };
-    assumed.push(next.reason.replace(/(?<=\.) (If|To) .*$/s, ""));
+    const set = Object.entries(remedyOf(next)).map(
+      ([name, value]) => `\`${name}: ${JSON.stringify(value)}\``,
+    );
+    assumed.push(
+      `${next.reason.replace(/(, and (was|would)|\. (If|To|Fix)) .*$/s, "")}. Read with ${set.join(" and ")}.`,
+    );
   }
 
   const leavesOf = (values: unknown[]): Leaf[][] =>
@@ -79,11 +88,13 @@ export async function describeSample(
     describer && guessFields(leavesOf(plain.values), isWhole, options.decimal as string | undefined);
   const wanted = givenFields ?? (fields?.length && !options.columns ? fieldsOption(fields) : undefined);
   const { values, findings } = wanted ? await read({ fields: wanted }) : plain;
+  const lineAt = (offset: number): number =>
+    new LineCounter().add(Buffer.from(sample.text).subarray(0, offset)).line;
   const problems = new Map(
     findings
       .filter(({ code }) => sample.isWhole || code !== "TOTAL_ROW")
-      .toReversed()
-      .map(({ code, reason }) => [code, reason]),
+      .filter(({ code }, index, all) => all.findIndex((other) => other.code === code) === index)
+      .map(({ code, reason, offset }) => [code, offset ? `Line ${lineAt(offset)}: ${reason}` : reason]),
   );
   return {
     ...inspection,

@@ -1,5 +1,5 @@
 /** `inputformat describe`, which says what a file holds and how to read it. */
-import { countOf, formatSize, publicPath, totalLength } from "@inputformat/core";
+import { formatSize, publicPath, totalLength } from "@inputformat/core";
 import { type FormatEntry, OUTPUT_FORMATS } from "@inputformat/formats/list";
 import { type FileStatus, type FileSystem, OptionError } from "@inputformat/inputformat";
 import type { Command } from "commander";
@@ -58,7 +58,7 @@ async function describe(paths: string[], flags: DescribeFlags): Promise<void> {
     factsOf(file, files, entry, sample, description),
     section(
       "Assumed",
-      description.assumed.map((reason) => `- ${reason}`),
+      description.assumed.map((reason) => `- ${withFlags(reason)}`),
     ),
     section(
       "Problems",
@@ -150,9 +150,7 @@ function factsOf(
       encoding: sample.charset.name,
     }),
     ...facts,
-    records: isWhole
-      ? String(records.length)
-      : `${countOf(records.length, "record")} looked at, from the start of the file`,
+    records: isWhole ? String(records.length) : `${records.length} looked at, from the start of the file`,
   };
   return section(
     publicPath(file.path) + size + among,

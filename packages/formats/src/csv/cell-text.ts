@@ -32,9 +32,12 @@ export function rawCell(bytes: Buffer, [from, to]: [number, number], { trim }: C
 /** Invalid bytes, which the caller has checked for or does not mind, come out as latin1. */
 export function cellText(raw: Buffer, { charset, dialect }: CellRules): string {
   const { quote, escape: escaper } = dialect;
-  const text = charset.decode(raw) ?? raw.toString("latin1");
-  if (quote === NO_BYTE)
-    return escaper === NO_BYTE ? text : unescapeText(text, String.fromCharCode(escaper), true);
+  // The escapes of a dump stand for bytes, several of which may make one character.
+  const isEscaped = quote === NO_BYTE && escaper !== NO_BYTE && raw.includes(escaper);
+  const bytes = isEscaped
+    ? Buffer.from(unescapeText(raw.toString("latin1"), String.fromCharCode(escaper), true), "latin1")
+    : raw;
+  const text = charset.decode(bytes) ?? bytes.toString("latin1");
   if (raw[0] !== quote) return text;
   const inner = text.slice(1, -1);
   return escaper === NO_BYTE

@@ -39,18 +39,28 @@ export const csvDescriber: Describer = {
   },
 
   async inspect(sample, options: CsvOptions) {
-    const { delimiter, shape, trim, hasTrailingDelimiter } = (await readHead(sample, options)).header;
+    // A header may start with # too, but then no second line does, and no space follows.
+    const comment = options.comment ?? (/^#(\s[^,;\t|]*[\r\n]|.*\s+#)/.test(sample.text) ? "#" : undefined);
+    const { delimiter, shape, trim, hasTrailingDelimiter } = (await readHead(sample, { ...options, comment }))
+      .header;
     const lineEnd = /\r\n?|\n/.exec(sample.text)?.[0].replace("\r", "CR").replace("\n", "LF");
     const traits = [
       delimiter
         ? `separated by ${DELIMITER_NAMES[delimiter] ?? quoted(delimiter)}, ${shape.width} columns`
         : "one column",
-      options.header === undefined || options.header === true ? "a header" : "no header",
+      options.header === undefined || options.header === true
+        ? "a header"
+        : options.header
+          ? "given names"
+          : "no header",
       trim && "spaces around cells",
       hasTrailingDelimiter && "a delimiter after the last cell",
       lineEnd && `${lineEnd} line ends`,
     ];
-    return { options: delimiter ? { delimiter } : {}, facts: { dialect: traits.filter(Boolean).join(", ") } };
+    return {
+      options: { ...(delimiter && { delimiter }), ...(comment && { comment }) },
+      facts: { dialect: traits.filter(Boolean).join(", ") },
+    };
   },
 
   leavesOf: (row: object) =>

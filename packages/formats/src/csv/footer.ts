@@ -1,10 +1,11 @@
 /** The end of a CSV file: padding, the lines that `skipFooter` drops, and a last row that looks like a total. */
 import { CR, LF } from "../shared/bytes.ts";
+import { type CellRules, cellText } from "./cell-text.ts";
+import { frameRow, SPACE } from "./framing.ts";
 
 const CONTROL_Z = 0x1a;
 /** A total's row is looked for in so many bytes at the end. */
 const TOTAL_REACH = 2 ** 12;
-const TOTAL = /^(?:[ "]*[,;\t|\cA])*[ "]*(?:totals?|grand total)[ "]*(?:[,;\t|\cA]|$)/i;
 
 export function isLineEnd(byte: number): boolean {
   return byte === LF || byte === CR;
@@ -22,24 +23,24 @@ export function tableEnd(bytes: Buffer, footerLines: number): number {
   return end;
 }
 
-export function isTotal(line: string): boolean {
-  return TOTAL.test(line);
+/** Whether a row's first filled cell says that it is a total. */
+export function isTotal(cells: string[]): boolean {
+  return /^(totals?|grand total)$/i.test(cells.find((cell) => cell.trim() !== "")?.trim() ?? "");
 }
 
 /** If the last line that holds a value is a total's, its index and the number of lines from there on. */
-export function lastTotal(bytes: Buffer): { start: number; lines: number } | undefined {
+export function lastTotal(bytes: Buffer, rules: CellRules): { start: number; lines: number } | undefined {
   const floor = Math.max(bytes.length - TOTAL_REACH, 0);
   let start = bytes.length;
-  while (
-    start > floor &&
-    (bytes[start - 1] <= 0x20 || bytes[start - 1] === 0x2c || bytes[start - 1] === 0x3b)
-  )
+  while (start > floor && (bytes[start - 1] <= SPACE || rules.dialect.delimiter?.includes(bytes[start - 1])))
     start--;
   while (start > floor && !isLineEnd(bytes[start - 1])) start--;
-  if (bytes.length - start >= TOTAL_REACH) return undefined;
-  const lines = bytes
-    .toString("latin1", start)
-    .replace(/(\r\n?|\n)$/, "")
-    .split(/\r\n?|\n/);
-  return isTotal(lines[0]) ? { start, lines: lines.length } : undefined;
+  const rest = bytes.toString("latin1", start);
+  const row =
+    rest.length < TOTAL_REACH && /total/i.test(rest)
+      ? frameRow(bytes, start, true, rules.dialect)
+      : undefined;
+  if (!row || "code" in row || !isTotal(row.cells.map((cell) => cellText(bytes.subarray(...cell), rules))))
+    return undefined;
+  return { start, lines: rest.replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/).length };
 }

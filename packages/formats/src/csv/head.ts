@@ -141,9 +141,7 @@ export async function readHead(
       line: width > 1 && repeatedHeaders !== "keep" ? line && Buffer.from(line) : undefined,
       hasTrailingDelimiter: !ragged && header !== false && endInDelimiter(widerRows(width, data)),
       checksQuotes: delimiter === "\t" && options.quote === undefined && width > 1 && !ragged,
-      totalsAt: trial.rows
-        .filter((row) => isTotal(bytes.toString("latin1", row.start, Math.min(row.end, row.start + 256))))
-        .map((row) => start + row.start),
+      totalsAt: trial.rows.filter((_, index) => isTotal(rows[index].cells)).map((row) => start + row.start),
       dataStart,
       widthSource: header ? "the header" : "the first row",
       widthAdvice: below

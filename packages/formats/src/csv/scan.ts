@@ -38,7 +38,7 @@ export class CsvScanner implements Scanner<number, unknown, boolean> {
     let stop = Math.min(given, end);
     const mayEnd =
       sink && !isCutOff && header.skipFooter === undefined && (atEnd || isLineEnd(bytes[end - 1]));
-    const total = mayEnd ? lastTotal(bytes) : undefined;
+    const total = mayEnd ? lastTotal(bytes, header) : undefined;
     if (total && header.totalsAt.every((other) => other === offset + total.start)) {
       // The row waits to be the first of a chunk that shows whether the file ends with it.
       if (total.start > 0 || !atEnd) stop = Math.min(stop, total.start);

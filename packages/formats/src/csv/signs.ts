@@ -23,7 +23,7 @@ const isNumber = (cell: string): boolean =>
 const isWord = (cell: string): boolean => /\p{L}/u.test(cell) && !NO_VALUE.test(cell) && !isNumber(cell);
 
 /** The rows that are as wide as `head`, apart from an empty cell after a trailing delimiter. */
-function under(head: TextRow, rows: TextRow[]): TextRow[] {
+export function under(head: TextRow, rows: TextRow[]): TextRow[] {
   const width = head.cells.length;
   return rows.filter(
     ({ cells }) => cells.length === width || (cells.length === width + 1 && cells[width] === ""),

@@ -1,5 +1,5 @@
 /** Judges the top of a table by a list of signs. Each either throws, gives a notice, or does not apply. */
-import { InputError, type NoticeCode } from "@inputformat/core";
+import { countOf, InputError, type NoticeCode } from "@inputformat/core";
 import type { CsvOptions } from "./options.ts";
 import {
   hasNumberAboveNumbers,
@@ -8,6 +8,7 @@ import {
   isSameRow,
   laterHeader,
   type TextRow,
+  under,
 } from "./signs.ts";
 
 export interface Top {
@@ -37,17 +38,17 @@ const shortHeader: Sign = ({ first, rest, options: { ragged, skipRows } }) => {
   const wider = ragged || skipRows === 0 ? undefined : widerRows(first.cells.length, rest);
   if (!wider || wider.length < 2 || endInDelimiter(wider)) return;
   const [second, ...below] = wider;
-  if (headsNumbers(second, below) || (first.cells.length === 1 && !hasNumberAboveNumbers(second, below)))
+  const isAlone = first.cells.length === 1 && !hasNumberAboveNumbers(second, below);
+  if (headsNumbers(second, below) || isAlone || (second.followsEmpty && !isData(second, below)))
     throw titleRow(second);
   const names =
     first.cells.length < 30 && !first.cells.join().includes("`")
       ? `: ${JSON.stringify(["row", ...first.cells])}`
       : "";
-  const reason = `Every row has ${second.cells.length} cells, and the header has ${first.cells.length} names, so it is not clear which column lacks one.`;
-  throw new InputError(
-    "SHORT_HEADER",
-    `${reason} If it is the first, set \`header${names}\` and \`skipRows: ${first.line + 1}\`. Otherwise put the new name in its place.`,
-  );
+  const skip = `\`skipRows: ${second.line}\``;
+  const reason = `Every row has ${second.cells.length} cells, and the header has ${countOf(first.cells.length, "name")}, so a column lacks one.`;
+  const remedy = `If that is the first, set \`header${names}\` and ${skip}, and otherwise put the new name in its place. If the first row is a title, set only ${skip}.`;
+  throw new InputError("SHORT_HEADER", `${reason} ${remedy}`);
 };
 
 const title: Sign = (top) => {
@@ -70,7 +71,7 @@ const units: Sign = ({ rest: [second, ...below], first, options }) => {
   if (
     options.skipAfterHeader !== undefined ||
     below.length < 2 ||
-    second.cells.length !== first.cells.length ||
+    under(first, [second]).length === 0 ||
     !headsNumbers(second, below)
   )
     return;
@@ -85,14 +86,23 @@ export const SIGNS: readonly Sign[] = [shortHeader, title, noHeader, units];
 export function headerBelowTitle({
   first,
   rest,
-  options: { ragged },
+  options: { ragged, emptyRows, nullValue },
   suggested,
   isSplit,
 }: Top): TextRow | undefined {
-  if (endInDelimiter(widerRows(first.cells.length, rest))) return undefined;
-  const byNumbers = laterHeader([first, ...rest], !ragged);
-  const index = rest.findIndex((row) => row.line === suggested?.line);
-  if (byNumbers || index < 0) return byNumbers;
+  if (endInDelimiter(widerRows(first.cells.length, rest))) {
+    const isLoneCell = first.cells[0] !== "" && first.cells.slice(1).every((cell) => cell === "");
+    return isLoneCell && !isData(rest[0], rest.slice(1)) ? rest[0] : undefined;
+  }
+  const areNulls =
+    first.cells.length === 1 && (emptyRows ? emptyRows === "keep" : [nullValue].flat().includes(""));
+  const byNumbers = laterHeader(
+    [first, ...rest].map((row) => ({ ...row, followsEmpty: row.followsEmpty && !areNulls })),
+    !ragged,
+  );
+  const index = rest.findIndex((row) => row.line === (byNumbers ?? suggested)?.line);
+  if (index < 0) return undefined;
+  if (byNumbers) return mayBeUnits(byNumbers, [first, ...rest.slice(0, index)]) ? rest[index - 1] : byNumbers;
   const isWider = rest[index].cells.length > first.cells.length;
   if (ragged && isSplit && isWider) return undefined;
   // Where the rows end in a delimiter, the header is the narrower row above them.
@@ -107,6 +117,16 @@ export function headerBelowTitle({
   )
     return rest[index - 1];
   return isSplit && isWider && isDataRow ? undefined : rest[index];
+}
+
+/** Whether a row stands right below the full row that starts its table. That one is then named, and this one gets a notice. */
+function mayBeUnits(row: TextRow, above: TextRow[]): boolean {
+  const [before, previous] = above.slice(-2);
+  const isFull =
+    previous?.cells.length === row.cells.length &&
+    !previous.cells.slice(1, -1).includes("") &&
+    previous.cells[1] !== "";
+  return isFull && !row.followsEmpty && (previous.followsEmpty || before.cells.length !== row.cells.length);
 }
 
 function titleRow({ line }: TextRow): InputError {

@@ -19,10 +19,10 @@ interface Container {
   isArray: boolean;
   start: number;
   end?: number;
-  /** How many members it has, and how many of those are objects or arrays. */
+  /** How many members it has, and how many of those are objects. */
   members: number;
   nested: number;
-  firstKey?: string;
+  keys: string[];
 }
 
 export const jsonDescriber: Describer = {
@@ -51,21 +51,21 @@ export const jsonDescriber: Describer = {
       place.isArray ? place.members > 0 : isMap(place) && hasLikeMembers(place, inner),
     );
     const scoreOf = (place: Container): number =>
-      sizeOf(place) * (place.nested > 0 ? 1 : 0.1) * (place.isArray ? 1 : 0.6);
+      sizeOf(place) * (place.nested > 0 ? 1 : 0.02) * (place.isArray ? 1 : 0.6);
     const [best] = places.sort((a, b) => scoreOf(b) - scoreOf(a));
-    const arrays = places.filter(({ isArray }) => isArray).slice(0, 10);
+    const listed = places.filter(({ path }) => path?.length).slice(0, 10);
     const isChosen =
       best &&
       !options.select &&
       !options.entries &&
       !options.layout &&
-      (best.nested > 0 || sizeOf(best) * 2 > sizeOf(document));
+      sizeOf(best) * (best.nested > 0 ? 50 : 2) > sizeOf(document);
     return {
       options: isChosen
         ? { ...(best.path?.length && { select: pathOf(best.path) }), ...(!best.isArray && { entries: true }) }
         : {},
       facts: { layout: "one object" },
-      choices: { option: "select", counts: arrays.map(({ path = [], members }) => [pathOf(path), members]) },
+      choices: { option: "select", counts: listed.map(({ path = [], members }) => [pathOf(path), members]) },
     };
   },
 
@@ -78,13 +78,14 @@ function pathOf(steps: string[]): string | string[] {
     : steps.join(".");
 }
 
-/** An object is a table by name if its members are objects that mostly start with the same key. */
+/** An object is a table by name if its members are objects that mostly share a key. */
 function hasLikeMembers({ path = [] }: Container, all: Container[]): boolean {
   const isMember = (other: Container): boolean =>
     other.path?.length === path.length + 1 && path.every((step, index) => other.path?.[index] === step);
   const members = all.filter(isMember);
-  const alike = members.filter(({ firstKey }) => firstKey !== undefined && firstKey === members[0].firstKey);
-  return alike.length > 1 && alike.length * 2 > members.length;
+  const isShared = (key: string): boolean =>
+    members.filter(({ keys }) => keys.includes(key)).length * 2 > members.length;
+  return members.length > 1 && members.slice(0, 3).some(({ keys }) => keys.some(isShared));
 }
 
 /** The first document's containers that no array encloses, in order. The text may be cut off or invalid. */
@@ -106,16 +107,17 @@ function containersOf(text: string): Container[] {
         start: index,
         members: /^\s*[\]}]/.test(text.slice(index + 1, index + 80)) ? 0 : 1,
         nested: 0,
+        keys: [],
       });
       if (path && found.length < 1000) found.push(open[open.length - 1]);
-      if (parent) parent.nested++;
+      if (parent && token === "{") parent.nested++;
     } else if (!parent) {
       break;
     } else if (token === "}" || token === "]") {
       parent.end = index + 1;
       if (open.pop() === found[0]) break;
     } else if (token === ",") parent.members++;
-    else if (token === ":") parent.firstKey ??= previous;
+    else if (token === ":" && parent.keys.length < 8) parent.keys.push(previous);
     if (token === ":") key = previous;
     previous = token;
   }
@@ -126,7 +128,7 @@ function leavesOf(value: unknown, steps: string[]): Leaf[] {
   const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
   if (isObject && steps.length < DEEPEST_FIELD)
     return Object.entries(value).flatMap(([key, member]) => leavesOf(member, [...steps, key]));
-  if (Array.isArray(value) && steps.length === 0)
+  if (Array.isArray(value) && steps.length === 0 && value.length <= 40)
     return value.flatMap((item, index) => leavesOf(item, [String(index)]));
   return [
     {

@@ -249,6 +249,12 @@ export class Outline {
     const isLast = depth === this.#path.length;
     const wanted = isLast && !this.#target.entries ? OPEN_ARRAY : OPEN_OBJECT;
     if (state.onPath !== depth || byte === wanted || (byte === OPEN_ARRAY && !isLast)) return;
+    if (isLast && byte === OPEN_ARRAY)
+      throw new InputError(
+        "NO_ARRAY",
+        "The records stand in an array here, and have no names. Leave out `entries`.",
+        { offset },
+      );
     const name =
       depth === 0 ? "The document" : `The value of ${quoted(this.#path.slice(0, depth).join("."), 200)}`;
     throw notSelected(

@@ -24,7 +24,7 @@ export const xmlDescriber: Describer = {
     const elements = [...elementsIn(text)];
     // Records repeat, and make up most of the file. Those that only group others are few.
     const scoreOf = ([, { count, size, hasParts }]: (typeof elements)[0]): number =>
-      (count > 1 ? size : size / 1e3) * (hasParts ? 1 : 0.1) * (1 - 0.5 / count);
+      size * (count > 1 ? 1 - 0.5 / count : 0.4) * (hasParts ? 1 : 0.1);
     const [[root] = []] = elements;
     const ranked = elements
       .filter(([name, { count }]) => name !== root || count > 1 || elements.length === 1)

@@ -38,7 +38,9 @@ export class Fault {
 
   constructor(message: string, index = 0, code: InputErrorCode = "INVALID_XML") {
     this.message =
-      code === "INVALID_XML" ? `${message} Fix the file, or get a complete copy of it.` : message;
+      code === "INVALID_XML" && !message.includes("`tag`")
+        ? `${message} Fix the file, or get a complete copy of it.`
+        : message;
     this.code = code;
     this.index = index;
   }
