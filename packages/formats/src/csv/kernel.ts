@@ -134,6 +134,8 @@ export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "row
     if (this.#latest?.signature !== signature) this.#latest = { signature, build: shape.compile() };
     const { build } = this.#latest;
     const widthMask = header.checksQuotes ? -1 : SPANS_LINES - 1;
+    const [headerLength, delimiterStart] = [header.line?.length ?? -1, header.dialect.delimiter?.[0] ?? -1];
+    const [bomStart] = BOM;
     const last = (this.tables.rows >>> 2) + this.exports.count() * 4;
     for (let row = this.tables.rows >>> 2; row < last; row += 4) {
       const start = words[row];
@@ -142,8 +144,15 @@ export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "row
       const fits =
         found === width ||
         (hasTrailingDelimiter && found === width + 1 && endsInDelimiter(bytes, end, header));
+      // Most rows are cleared by their first byte and their length.
+      const first = bytes[start];
+      const isOrdinary =
+        first > SPACE && first !== delimiterStart && first !== bomStart && end - start !== headerLength;
       try {
-        if (mayBeNoRecord(bytes, start, end, header) || !(fits || (header.ragged && found > 1)))
+        if (
+          (!isOrdinary && mayBeNoRecord(bytes, start, end, header)) ||
+          !(fits || (header.ragged && found > 1))
+        )
           deliverRow(chunk, start, end, header, sink);
         else if (fits && build) sink.record(offset + start, build(words, words[row + 3], store));
         else
