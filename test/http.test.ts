@@ -386,7 +386,8 @@ describe("against a server that misbehaves", () => {
       }).on("connect", (request, socket) => {
         seen.add(request.url);
         socket.write("HTTP/1.1 200 OK\r\n\r\n");
-        pipeline(socket, connect(secure, "127.0.0.1"), socket, () => {});
+        // The delay stands for a network. Node 24 drops a tunnel whose TLS reply comes before the request has its socket.
+        setTimeout(() => pipeline(socket, connect(secure, "127.0.0.1"), socket, () => {}), 200);
       }),
     );
     const via = `http://127.0.0.1:${proxy}`;
@@ -398,7 +399,8 @@ describe("against a server that misbehaves", () => {
         HTTPS_PROXY: via,
         no_proxy,
       };
-      return (await cli(["count", url], { env })).stdout;
+      const { stdout, stderr } = await cli(["count", url], { env });
+      return stdout + stderr;
     };
     expect([await count(shown, "127.0.0.1"), seen.size]).toEqual(["20000\n", 0]);
     expect([await count(shown), await count(`https://localhost:${secure}/a`)]).toEqual(["20000\n", "2\n"]);
