@@ -1,6 +1,6 @@
 /** The CSV scanner. It keeps the end of the file from the kernel and the plain scanner, which read the rows. */
 import type { Chunk, Scanner } from "@inputformat/core";
-import { CR } from "../shared/bytes.ts";
+import { CR, LF } from "../shared/bytes.ts";
 import { isLineEnd, lastTotal, tableEnd } from "./footer.ts";
 import type { CsvHeader } from "./head.ts";
 import type { CsvKernel } from "./kernel.ts";
@@ -31,7 +31,7 @@ export class CsvScanner implements Scanner<number, unknown, boolean> {
   #scanTable({ bytes: all, offset, stop: given, atEnd, isCutOff }: Chunk, sink?: RowSink): number {
     const header = this.#header;
     // The LF of a CRLF starts no line.
-    if (header.skipFooter && this.#isAfterCr && all[0] === 0x0a) return 1;
+    if (header.skipFooter && this.#isAfterCr && all[0] === LF) return 1;
     const end = tableEnd(all, header.skipFooter ?? 0);
     if (end === 0) return atEnd ? all.length : 0;
     const bytes = end < all.length ? all.subarray(0, end) : all;
