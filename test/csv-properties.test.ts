@@ -118,3 +118,17 @@ test("the proof finds the true rows where only maxRecordBytes rules out a state"
     );
     assert.strictEqual(whole.error, undefined);
   }));
+
+test.each([
+  [false, [' "y" said he', ' "NA" "x"', " w"]],
+  [true, ['"y" said he', '"NA" "x"', "w"]],
+])("a quotation after spaces that hides no delimiter is text, with trim %s", (trim, cells) =>
+  forSeeds(20, async (random) => {
+    const format = new CsvInputFormat({ trim });
+    const text = 'a,b\nx, "y" said he\n"p,q", "NA" "x"\nz, w\n';
+    const { records, error } = await assertAnyCutsAgree(format, text, random);
+    assert.deepEqual([records.map(([, { b }]) => b), error], [cells, undefined]);
+    const hiding = await assertAnyCutsAgree(format, 'a,b\nx,y\nx, "y\nz,"w"\n', random);
+    assert.match(hiding.error, /text after its closing quote/);
+  }),
+);

@@ -1,6 +1,19 @@
 /** Random CSV. */
 const WORDS = ["a", "12", " ", "é", "雪山", "🌱", "NA", "\\", "#", "plain words that fill a vector"];
-export const MARKERS = [",", ";", '"', '""', "\n", "\r", "\r\n", "\n1,2,3\n", '\n"x","y"\n', '",\n,"'];
+export const MARKERS = [
+  ",",
+  ";",
+  '"',
+  '""',
+  ' "',
+  ' "a" b',
+  "\n",
+  "\r",
+  "\r\n",
+  "\n1,2,3\n",
+  '\n"x","y"\n',
+  '",\n,"',
+];
 
 /** A valid file. `scale` stretches some cells, and without `hasQuotes` there is not one quote. */
 export function table(random, { delimiter, escape: escaper = '"' }, { scale = 1, hasQuotes = true } = {}) {

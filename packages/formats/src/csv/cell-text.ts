@@ -30,8 +30,14 @@ export function rawCell(bytes: Buffer, [from, to]: [number, number], { trim }: C
   return bytes.subarray(start, end);
 }
 
+export function isQuoted(bytes: Buffer, [start, end]: [number, number], { quote }: Dialect): boolean {
+  return start < end && bytes[start] === quote;
+}
+
 /** Invalid bytes, which the caller has checked for or does not mind, come out as latin1. */
-export function cellText(raw: Buffer, { charset, dialect }: CellRules): string {
+export function cellText(line: Buffer, cell: [number, number], rules: CellRules): string {
+  const { charset, dialect } = rules;
+  const raw = rawCell(line, cell, rules);
   const { quote, escape: escaper } = dialect;
   // The escapes of a dump stand for bytes, several of which may make one character.
   const isEscaped = quote === NO_BYTE && escaper !== NO_BYTE && raw.includes(escaper);
@@ -39,7 +45,7 @@ export function cellText(raw: Buffer, { charset, dialect }: CellRules): string {
     ? Buffer.from(unescapeText(raw.toString("latin1"), String.fromCharCode(escaper), true), "latin1")
     : raw;
   const text = charset.decode(bytes) ?? bytes.toString("latin1");
-  if (raw[0] !== quote) return text;
+  if (!isQuoted(line, cell, dialect)) return text;
   const inner = text.slice(1, -1);
   return escaper === NO_BYTE
     ? inner.replaceAll(text[0] + text[0], () => text[0])

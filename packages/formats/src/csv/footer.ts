@@ -40,7 +40,7 @@ export function lastTotal(bytes: Buffer, rules: CellRules): { start: number; lin
     rest.length < TOTAL_REACH && /total/i.test(rest)
       ? frameRow(bytes, start, true, rules.dialect)
       : undefined;
-  if (!row || "code" in row || !isTotal(row.cells.map((cell) => cellText(bytes.subarray(...cell), rules))))
+  if (!row || "code" in row || !isTotal(row.cells.map((cell) => cellText(bytes, cell, rules))))
     return undefined;
   return { start, lines: rest.replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/).length };
 }

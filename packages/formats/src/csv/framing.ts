@@ -92,11 +92,17 @@ export function frameRow(
       const closed = afterClosingQuote(bytes, opening, dialect);
       if (closed < 0) return atEnd ? { code: "UNCLOSED_QUOTE", start: opening } : undefined;
       to = skipPadding(bytes, closed, dialect);
-      if (!endsCell(bytes, to, dialect)) {
+      if (endsCell(bytes, to, dialect)) cells.push([opening, closed]);
+      else {
         const mayBeDelimiter = !atEnd && to + (delimiter?.length ?? 0) > bytes.length;
-        return mayBeDelimiter ? undefined : { code: "TEXT_AFTER_QUOTE", start: opening };
+        if (mayBeDelimiter) return undefined;
+        // After spaces, quotes that hide no delimiter or line end are text, as in ` "yes" she said`.
+        // The cell then ends in the same place whether they are quotes or not, so the proof holds.
+        to = opening;
+        while (!endsCell(bytes, to, dialect)) to++;
+        if (opening === from || to < closed) return { code: "TEXT_AFTER_QUOTE", start: opening };
+        cells.push([from, to]);
       }
-      cells.push([opening, closed]);
     } else {
       // Most bytes are passed without a call, since this runs on each file before V8 has optimised it.
       while ((bytes[to] > CR && bytes[to] !== firstByte) || !endsCell(bytes, to, dialect))

@@ -12,7 +12,7 @@ import {
 } from "@inputformat/core";
 import type { Field } from "../fields/options.ts";
 import { CR, nextLine } from "../shared/bytes.ts";
-import { type CellRules, cellText, rawCell } from "./cell-text.ts";
+import { type CellRules, cellText } from "./cell-text.ts";
 import { isTotal } from "./footer.ts";
 import { damageError, type Row, SPACE } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";
@@ -85,7 +85,7 @@ export async function readHead(
   const line = header === true && first ? bytes.subarray(first.start, first.end) : undefined;
   if (line && charset.decode(line) === undefined) throw invalidBytes(charset, start + first.start, line);
   let names = typeof header === "boolean" ? undefined : header;
-  if (line) names = first.cells.map((cell) => cellText(rawCell(bytes, cell, rules), rules));
+  if (line) names = first.cells.map((cell) => cellText(bytes, cell, rules));
   else if (header === true) names = options.columns;
   const width = names?.length ?? first?.cells.length ?? 1;
   let dataStart = start + (header === true ? Math.min(first ? first.end + 1 : Infinity, bytes.length) : 0);

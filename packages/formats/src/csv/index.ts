@@ -84,7 +84,7 @@ export const csvEntry: FormatEntry = {
     comment: { type: "text", help: "skip lines that start with this" },
     header: {
       type: "list",
-      help: "column names, for a file without a header",
+      help: "column names for a file without a header, or true to take the first row as one",
       helpIfFalse: "no header: rows are arrays",
     },
     skipRows: { type: "count", help: "lines to skip at the top" },

@@ -2,7 +2,7 @@
 import { type Chunk, countOf, InputError, invalidBytes, type Sink } from "@inputformat/core";
 import { refuseMisfit } from "../fields/convert.ts";
 import { BOM, CR, hasAt, LF } from "../shared/bytes.ts";
-import { cellText, rawCell } from "./cell-text.ts";
+import { cellText, isQuoted, rawCell } from "./cell-text.ts";
 import { damageError, frameRow, looksEmpty, type Row } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
 
@@ -51,7 +51,8 @@ export function deliverRow(
     return void sink.bad(
       damageError(row ?? { code: "UNCLOSED_QUOTE", start: 0 }, offset).at({ offset, bytes: line }),
     );
-  const cells = row.cells.map((range) => rawCell(row === framed ? chunk.bytes : body, range, header));
+  const bytes = row === framed ? chunk.bytes : body;
+  const cells = row.cells.map((range) => rawCell(bytes, range, header));
   if (
     cells.length === 0 ||
     (cells.length === 1 && shape.width > 1 && (!header.ragged || cells[0].length === 0) && looksEmpty(body))
@@ -72,8 +73,11 @@ export function deliverRow(
     cells.pop();
   if (cells.length !== shape.width && !header.ragged)
     return void sink.bad(wrongWidth(cells.length, header, offset, line));
-  const valueOfCell = (cell: Buffer): string | null =>
-    cell[0] !== dialect.quote && nullValues.some((text) => text.equals(cell)) ? null : cellText(cell, header);
+  const valueOfCell = (cell: Buffer, column: number): string | null => {
+    const range = row.cells[column];
+    const isNull = !isQuoted(bytes, range, dialect) && nullValues.some((text) => text.equals(cell));
+    return isNull ? null : cellText(bytes, range, header);
+  };
   try {
     sink.record(offset, shape.fromCells(cells.map(valueOfCell)), offset + line.length);
   } catch (thrown) {

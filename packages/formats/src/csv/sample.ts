@@ -87,9 +87,7 @@ export function textRows(
   const textOf = ([start, end]: [number, number]): string => {
     const text = latin1.slice(start, end);
     return (
-      bytes[start] === dialect.quote || /[\x80-\xff]/.test(text)
-        ? cellText(bytes.subarray(start, end), rules)
-        : text
+      bytes[start] === dialect.quote || /[\x80-\xff]/.test(text) ? cellText(bytes, [start, end], rules) : text
     ).trim();
   };
   return rows.map(({ start, cells }, index) => {

@@ -46,8 +46,8 @@ const shortHeader: Sign = ({ first, rest, options: { ragged, skipRows } }) => {
       ? `: ${JSON.stringify(["row", ...first.cells])}`
       : "";
   const skip = `\`skipRows: ${second.line}\``;
-  const reason = `Every row has ${second.cells.length} cells, and the header has ${countOf(first.cells.length, "name")}, so a column lacks one.`;
-  const remedy = `If that is the first, set \`header${names}\` and ${skip}, and otherwise put the new name in its place. If the first row is a title, set only ${skip}.`;
+  const reason = `Every row has ${second.cells.length} cells, and the header has ${countOf(first.cells.length, "name")}, so a column lacks one. That is often the first, but check the names against the cells.`;
+  const remedy = `If it is the first, set \`header${names}\` and ${skip}, and otherwise put the new name in its place. If the first row is a title, set only ${skip}.`;
   throw new InputError("SHORT_HEADER", `${reason} ${remedy}`);
 };
 
