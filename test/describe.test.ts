@@ -52,6 +52,14 @@ test.each([
     { tag: "entry" },
     expect.anything(),
   ],
+  ["a.jsonl", '{"f":{"url":"a"}}\n{"f":"b"}\n', {}, { "f.url": "string?", f: "any" }],
+  ["a.jsonl", '{"a":1}\n"b"\n', {}, { a: "number?", value: { from: [], type: "any" } }],
+  [
+    "a.xml",
+    '<r><e><l a="1"/><l/><t>1</t><d:t>x</d:t></e><e><l>2</l><t>3</t></e><e><l>4</l><t>5</t></e></r>',
+    { tag: "e" },
+    { "l.@a": "number?", l: "number?[]", t: "string[]", "d:t": "string?" },
+  ],
   ["a.jsonl", '{"a":NaN,"t":["x"]}\n{"a":1,"t":[]}', { nonFinite: true }, { a: "number?", t: "string[]" }],
   [
     "feed",
@@ -105,4 +113,11 @@ test("standard input and plain text are described too", async () => {
     options: {},
     records: ["Hello"],
   });
+});
+
+test("a problem is on the line of its fault, and a guess that moves the names says so", async () => {
+  const text = async (content, name) => (await cli(["describe", file(content, name)])).stdout;
+  expect(await text("<r>\n<e>a</e><e>\n\nx & y</e>\n</r>", "a.xml")).toContain("Line 4: ");
+  expect(await text("a,b\n1,2,3\n4,5,6\n", "a.csv")).toContain("check the names against the cells");
+  expect(await text("\x7fELF\x02\0\0\0\x01\0abc", "program")).toContain("probably binary");
 });

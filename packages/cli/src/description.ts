@@ -27,8 +27,11 @@ const FOLLOWED = [
   "TOTAL_ROW",
 ];
 
+const NOT_TEXT =
+  "The file has NUL bytes, so it is probably binary, and in none of the built-in formats. If it is UTF-16 text, set `encoding`.";
+
 type Options = Record<string, unknown>;
-type Finding = { code: string; reason: string; offset?: number };
+type Finding = { code: string; reason: string; offset?: number; distance?: number };
 
 export interface Description extends Inspection {
   fields: FieldGuess[] | undefined;
@@ -100,7 +103,10 @@ export async function describeSample(
   const problems = findings
     .filter(({ code }) => sample.isWhole || code !== "TOTAL_ROW")
     .filter(({ code }, index, all) => all.findIndex((other) => other.code === code) === index)
-    .map(({ reason, offset }) => (offset ? `Line ${lineAt(offset)}: ${reason}` : reason));
+    .map(({ reason, offset = 0, distance = 0 }) =>
+      offset + distance > 0 ? `Line ${lineAt(offset + distance)}: ${reason}` : reason,
+    );
+  if (entry.name === "text" && sample.text.includes("\0")) problems.unshift(NOT_TEXT);
   return {
     ...inspection,
     options,

@@ -16,11 +16,10 @@ export interface FieldGuess {
 /** Unless `isWhole`, every type gets `?`, since the rest of the file may lack any value. */
 export function guessFields(records: Leaf[][], isWhole: boolean, decimal = "."): FieldGuess[] {
   const groups = new Map<string, Leaf[]>();
-  for (const leaf of records.flat()) {
-    const key = JSON.stringify(leaf.from);
-    if (!groups.has(key) && groups.size < MAX_FIELDS) groups.set(key, []);
-    groups.get(key)?.push(leaf);
-  }
+  const all = records.flat();
+  for (const { from, isIncidental } of all)
+    if (!isIncidental && groups.size < MAX_FIELDS) groups.set(JSON.stringify(from), []);
+  for (const leaf of all) groups.get(JSON.stringify(leaf.from))?.push(leaf);
   const names = new Set<string>();
   return [...groups.values()].map((leaves) => {
     const [{ from, isTyped }] = leaves;

@@ -12,6 +12,8 @@ const LAYOUTS = {
 };
 /** Objects are taken apart into fields down to this depth. */
 const DEEPEST_FIELD = 3;
+/** A record that is an array of up to this many items is taken for a row, with a field for each. */
+const WIDEST_ROW = 40;
 
 interface Container {
   /** The keys that lead to it. A container inside an array has no path. */
@@ -125,17 +127,15 @@ function containersOf(text: string): Container[] {
 }
 
 function leavesOf(value: unknown, steps: string[]): Leaf[] {
-  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
-  if (isObject && steps.length < DEEPEST_FIELD)
-    return Object.entries(value).flatMap(([key, member]) => leavesOf(member, [...steps, key]));
-  if (Array.isArray(value) && steps.length === 0 && value.length <= 40)
-    return value.flatMap((item, index) => leavesOf(item, [String(index)]));
+  const isList = Array.isArray(value);
+  const leaf = { from: pathOf(steps), values: isList ? value : [value], isList, isTyped: true };
+  const isTakenApart = isList
+    ? steps.length === 0 && value.length <= WIDEST_ROW
+    : typeof value === "object" && value !== null && steps.length < DEEPEST_FIELD;
+  if (!isTakenApart) return [leaf];
+  const members = Object.entries(value as object);
   return [
-    {
-      from: pathOf(steps),
-      values: Array.isArray(value) ? value : [value],
-      isList: Array.isArray(value),
-      isTyped: true,
-    },
+    { ...leaf, isIncidental: true },
+    ...members.flatMap(([key, member]) => leavesOf(member, [...steps, key])),
   ];
 }

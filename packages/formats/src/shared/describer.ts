@@ -24,6 +24,8 @@ export interface Leaf {
   isList?: boolean;
   /** Whether the file gave it a type, so that a string is meant as one. */
   isTyped?: boolean;
+  /** Whether it is no field to propose, such as an object. It still counts if another record has a value in its place. */
+  isIncidental?: boolean;
 }
 
 export interface Describer {

@@ -1,7 +1,7 @@
 /** Describes an XML file, and knows one by its content. */
 import type { Describer, Inspection, Leaf } from "../shared/describer.ts";
 import type { XmlElement } from "./element.ts";
-import { OWN_TEXT } from "./find.ts";
+import { localNameOf, OWN_TEXT } from "./find.ts";
 import { declaredEncoding } from "./prolog.ts";
 import { mayStartName, tokenEnd } from "./tokens.ts";
 
@@ -38,32 +38,41 @@ export const xmlDescriber: Describer = {
     };
   },
 
-  leavesOf(record: XmlElement) {
-    const leaves = new Map<string, Leaf>();
-    const add = (steps: string[], value: string): void => {
-      const leaf = leaves.get(String(steps)) ?? {
-        from: steps.some((step) => step.includes(".")) ? steps : steps.join("."),
-        values: [],
-      };
-      leaves.set(String(steps), leaf);
-      leaf.values.push(value);
-      leaf.isList = leaf.values.length > 1;
-    };
-    const visit = ({ attributes, children }: XmlElement, steps: string[]): void => {
-      for (const [name, value] of Object.entries(attributes))
-        if (!/^xmlns\b/.test(name)) add([...steps, `@${name}`], value);
-      const texts = children.filter((child) => typeof child === "string");
-      const isEmpty = children.length === 0 && Object.keys(attributes).length === 0;
-      // The mark keeps text that has elements within it from passing for a number.
-      const mark = texts.length < children.length ? "…" : "";
-      if (texts.length > 0 || isEmpty) add(steps.length > 0 ? steps : [OWN_TEXT], texts.join(mark) + mark);
-      else if (steps.length < DEEPEST_FIELD)
-        for (const child of children as XmlElement[]) visit(child, [...steps, child.name]);
-    };
-    visit(record, []);
-    return [...leaves.values()];
-  },
+  leavesOf,
 };
+
+/** Lists every match of every path, since a field has to fit all of them. */
+function leavesOf(record: XmlElement): Leaf[] {
+  const leaves = new Map<string, Leaf>();
+  const add = (steps: string[], value: string, isIncidental: boolean): void => {
+    const leaf = leaves.get(String(steps)) ?? {
+      from: steps.some((step) => step.includes(".")) ? steps : steps.join("."),
+      values: [],
+      isIncidental,
+    };
+    leaves.set(String(steps), leaf);
+    leaf.values.push(value);
+    leaf.isList = leaf.values.length > 1;
+    leaf.isIncidental &&= isIncidental;
+  };
+  const visit = ({ attributes, children }: XmlElement, steps: string[], isIncidental: boolean): void => {
+    for (const [name, value] of Object.entries(attributes))
+      if (!/^xmlns\b/.test(name)) add([...steps, `@${name}`], value, isIncidental);
+    const texts = children.filter((child) => typeof child === "string");
+    const isValue = texts.length > 0 || (children.length === 0 && Object.keys(attributes).length === 0);
+    // The mark keeps text that has elements within it from passing for a number.
+    const mark = texts.length < children.length ? "…" : "";
+    add(steps.length > 0 ? steps : [OWN_TEXT], texts.join(mark) + mark, isIncidental || !isValue);
+    for (const child of steps.length < DEEPEST_FIELD ? children : []) {
+      if (typeof child === "string") continue;
+      visit(child, [...steps, child.name], isIncidental || isValue);
+      const localName = localNameOf(child.name);
+      if (localName !== child.name) visit(child, [...steps, localName], true);
+    }
+  };
+  visit(record, [], false);
+  return [...leaves.values()];
+}
 
 /** For each name, its outermost elements: how many there are, how long, and whether they have attributes or children. The text may be cut off. */
 function elementsIn(text: string): Map<string, { count: number; size: number; hasParts: boolean }> {

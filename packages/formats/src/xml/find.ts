@@ -37,6 +37,10 @@ export function findIn(elements: XmlElement[], field: Field, depth: number): unk
   return found[0];
 }
 
+export function localNameOf(name: string): string {
+  return name.slice(name.lastIndexOf(":") + 1);
+}
+
 /** A name without a prefix matches under any. */
 function addMatches(element: XmlElement, step: string, matches: (XmlElement | string)[]): void {
   const { attributes, children } = element;
@@ -50,10 +54,7 @@ function addMatches(element: XmlElement, step: string, matches: (XmlElement | st
     if (Object.hasOwn(attributes, step.slice(1))) matches.push(attributes[step.slice(1)]);
   } else {
     for (const child of children)
-      if (
-        typeof child !== "string" &&
-        (child.name === step || child.name.slice(child.name.lastIndexOf(":") + 1) === step)
-      )
+      if (typeof child !== "string" && (child.name === step || localNameOf(child.name) === step))
         matches.push(child);
   }
 }
