@@ -9,7 +9,7 @@ function writePublicEntry(name) {
     `dist/${name}.js`,
     `import library from "./${name}.cjs";\n\nexport const { ${names.join(", ")} } = library;\n`,
   );
-  writeFileSync(`dist/${name}.d.ts`, `export * from "./${name}.cjs";\n`);
+  writeFileSync(`dist/${name}.d.ts`, `/// <reference types="node" />\nexport * from "./${name}.cjs";\n`);
 }
 
 /** Rewrites each file of the bundle. */
@@ -29,6 +29,14 @@ const finish = {
       : null,
 };
 
+/** What every thread needs is one file, since each file takes time to load. The command line loads `spawn` before that. */
+const codeSplitting = {
+  groups: [
+    { name: "spawn", test: /runner.src.execute.spawn\.ts$/, priority: 1 },
+    { name: "library", test: /inputformat.src.index\.ts$/ },
+  ],
+};
+
 export default {
   entry: {
     index: "packages/inputformat/src/index.ts",
@@ -42,7 +50,7 @@ export default {
   cjsDefault: false,
   // The declarations keep the comments.
   outputOptions: (options, _, { cjsDts }) =>
-    cjsDts ? options : { ...options, comments: false, strict: true },
+    cjsDts ? options : { ...options, comments: false, strict: true, codeSplitting },
   plugins: [finish],
   dts: true,
   logLevel: "warn",

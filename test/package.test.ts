@@ -104,8 +104,6 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
       "--strict",
       "--module",
       "nodenext",
-      "--types",
-      "node",
     ];
     await succeed("node", [...tsc, "sales.job.ts"], app);
     expect((await run("node", [...tsc, "misspelt.job.ts"], { cwd: app })).stdout).toContain(
