@@ -85,7 +85,9 @@ export class CsvKernel extends Kernel<CsvExports, "selection" | "markers" | "row
       cells,
       columns,
     );
-    if (consumed === 0) return atEnd || exports.damaged() ? undefined : 0;
+    // Text after a closing quote is damage in most cells but not in all, and only the plain scanner knows which.
+    if (exports.damaged()) return undefined;
+    if (consumed === 0) return atEnd ? undefined : 0;
     if (!sink) return consumed;
     exports.convertCells(cells, columns);
     const store = this.store(consumed);
