@@ -64,10 +64,9 @@ const race = (name, input, ours, peerNames, target) => ({
 /** A race in which we read two typed fields, or whole records, of any shape. */
 function shaped(how, name, input, peerNames, target, names = UNEVEN[input] ?? {}) {
   const { key = "city", number = "cents", tag = "order" } = names;
-  const params = Object.entries({ kind: /csv|json|xml/.exec(input)[0], key, number }).flatMap((pair) => [
-    "--param",
-    pair.join("="),
-  ]);
+  const params = Object.entries({ kind: /csv|json|xml|parquet/.exec(input)[0], key, number }).flatMap(
+    (pair) => ["--param", pair.join("=")],
+  );
   const argsOf = (peer) => [peer, (path) => [here("peers.mjs"), peer, path, key, number, tag]];
   return {
     name,
@@ -152,6 +151,7 @@ export const CASES = [
   typed("features", "features.json", "duckdb", 1.7),
   typed("XML", "orders.xml", "saxes", 6),
   typed("catalogue", "catalogue.xml", "saxes", 5),
+  shaped("typed", "fields: Parquet", "orders.parquet", "duckdb"),
   shaped("whole", "points", "points.csv", "udsv", 2),
   shaped("whole", "reports", "reports.csv", "udsv", 2),
   shaped("whole", "events", "events.jsonl", "readline", 1.8),

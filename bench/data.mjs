@@ -75,6 +75,12 @@ function recompress(path, program) {
   rmSync(`${path}.plain`);
 }
 
+function toParquet(path) {
+  renameSync(path, `${path}.csv`);
+  execFileSync(process.execPath, [join(import.meta.dirname, "copy.mjs"), `${path}.csv`, path]);
+  rmSync(`${path}.csv`);
+}
+
 const SHAPES = {
   "wide.csv": {
     note: plainNote,
@@ -102,6 +108,7 @@ const SHAPES = {
     record: (o) => quotedRow(o, '""'),
     whole: (path) => recompress(path, "gzip"),
   },
+  "orders.parquet": { note: awkwardNote, head, record: (o) => quotedRow(o, '""'), whole: toParquet },
   "orders.txt": { note: plainNote, record: (o) => `${Object.values(o).join("\t")}\n` },
   "plain.csv": { note: plainNote, head, record: (o) => csvRow(o, o.note) },
   "quoted.csv": { note: awkwardNote, head, record: (o) => quotedRow(o, '""') },

@@ -64,6 +64,7 @@ async function eachXmlOrder(file) {
 /** DuckDB is told the two fields and their types, as we are, so that it builds nothing else. */
 function duckdbSource(file) {
   const name = `'${file.replaceAll("'", "''")}'`;
+  if (file.endsWith(".parquet")) return `read_parquet(${name})`;
   if (file.endsWith(".csv"))
     return `read_csv(${name}, types = { '${key}': 'VARCHAR', '${number}': 'DOUBLE' })`;
   const columns = {};

@@ -63,7 +63,7 @@ for (const {
   for (const [index, peer] of others.entries()) {
     const ratio = peer.seconds / us.seconds;
     const [goal, isMissed] = limit ? [`${limit} s`, us.seconds >= limit] : [target, ratio < target];
-    const verdict = index > 0 ? "" : `${goal}${isMissed ? " missed" : ""}`;
+    const verdict = index > 0 || !goal ? "" : `${goal}${isMissed ? " missed" : ""}`;
     row(name, ...figures(us), peer.name, ...figures(peer), ratio.toFixed(2), verdict);
   }
 }

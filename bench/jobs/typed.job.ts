@@ -1,6 +1,11 @@
-import { CsvInputFormat, defineJob, JsonInputFormat, XmlInputFormat } from "inputformat";
+import { CsvInputFormat, defineJob, JsonInputFormat, ParquetInputFormat, XmlInputFormat } from "inputformat";
 
-const FORMATS = { csv: CsvInputFormat, json: JsonInputFormat, xml: XmlInputFormat };
+const FORMATS = {
+  csv: CsvInputFormat,
+  json: JsonInputFormat,
+  xml: XmlInputFormat,
+  parquet: ParquetInputFormat,
+};
 
 export default ({ kind = "csv", key = "city", number = "cents" }) =>
   defineJob({
