@@ -81,6 +81,12 @@ test("twenty thousand columns of one name get unique names", async () => {
   expect([Object.keys(row).length, row.a, row.a_20000]).toEqual([20_000, "0", "19999"]);
 });
 
+test("a delimiter inside a quoted name is no rival", async () => {
+  expect(await read('id,"tags;more"\n1,a;b\n')).toEqual([{ id: "1", "tags;more": "a;b" }]);
+  expect(await read('id;"a,b,c"\n1;x,y,z\n')).toEqual([{ id: "1", "a,b,c": "x,y,z" }]);
+  await expect(read("id,tags;more\n1,a;b\n")).rejects.toThrow("all fit this file");
+});
+
 test("the extension .tsv chooses tab where two delimiters fit", async () => {
   await expect(read("a,b\tc\n1,2\t3\n")).rejects.toMatchObject({ code: "AMBIGUOUS_DELIMITER" });
   expect(await read("a,b\tc\n1,2\t3\n", {}, "/x.tsv")).toEqual([{ "a,b": "1,2", c: "3" }]);

@@ -172,7 +172,7 @@ function chooseTrial(
 ): { trial: Trial; suggested?: Row } {
   const { header = true, skipRows } = options;
   const width = typeof header === "boolean" ? undefined : header.length;
-  const fit = bestFit(trials, width, DELIMITER_BY_EXTENSION[contentExtensionOf(path)]);
+  const fit = bestFit({ bytes, trials }, width, DELIMITER_BY_EXTENSION[contentExtensionOf(path)]);
   const table = skipRows === 0 || width === 1 ? undefined : tableBelow(trials, fit);
   const mayHaveTitle = header === true && skipRows === undefined;
   if (table) return { trial: mayHaveTitle ? table.trial : (fit ?? table.trial), suggested: table.top };

@@ -1,7 +1,8 @@
 /** Judges a sample: which delimiter fits, and whether a title stands above the header. */
 import { InputError, quoted } from "@inputformat/core";
+import { isQuoted } from "./cell-text.ts";
 import type { Row } from "./framing.ts";
-import type { Trial } from "./sample.ts";
+import type { Sample, Trial } from "./sample.ts";
 
 /** A delimiter that gives wider rows than the winner is a rival while this share of them agree. */
 const RIVAL_SHARE = 0.6;
@@ -18,16 +19,17 @@ function agreement(trial: Trial, width = firstWidth(trial)): number {
 
 /** The trial whose rows agree best in width, or the `preferred` one if it splits the first. */
 export function bestFit(
-  trials: Trial[],
+  sample: Sample,
   width: number | undefined,
   preferred: string | undefined,
 ): Trial | undefined {
+  const { bytes, trials } = sample;
   const named = trials.find((trial) => trial.delimiter === preferred && firstWidth(trial) > 1);
   if (named) return named;
   const [best, ...others] = trials.toSorted((a, b) => agreement(b, width) - agreement(a, width));
   const score = agreement(best, width);
   if (score === 0)
-    return width === undefined || width < 2 ? undefined : bestFit(trials, undefined, preferred);
+    return width === undefined || width < 2 ? undefined : bestFit(sample, undefined, preferred);
   // Another delimiter must not win merely because one row is short under the right one.
   const rivals = others.filter(
     (trial) =>
@@ -35,10 +37,21 @@ export function bestFit(
       (agreement(trial, width) >= RIVAL_SHARE && firstWidth(trial) > firstWidth(best)),
   );
   if (rivals.length === 0) return best;
+  // A delimiter that stands inside a quoted name would leave that name's quotes as text.
+  const tidy = [best, ...rivals].filter((trial) => !hasStrayQuote(trial, bytes));
+  if (tidy.length === 1 && agreement(tidy[0], width) === score) return tidy[0];
   const names = [best, ...rivals].map(({ delimiter = "" }) => quoted(delimiter)).join(" and ");
   throw new InputError(
     "AMBIGUOUS_DELIMITER",
     `The delimiters ${names} all fit this file. Set \`delimiter\` to the right one.`,
+  );
+}
+
+/** Whether an unquoted cell of the first row holds a quote. */
+function hasStrayQuote({ rows: [first], dialect }: Trial, bytes: Buffer): boolean {
+  return first.cells.some(
+    (cell) =>
+      !isQuoted(bytes, cell, dialect) && bytes.subarray(...cell).some((byte) => byte === dialect.quote),
   );
 }
 
