@@ -16,11 +16,14 @@ function withSaxes(bytes, tag) {
     else if (text) children.push(text);
   };
   parser.on("error", (error) => {
-    // With a tag, several elements may stand at the top.
-    if (!(tag && error.message.includes("only one root"))) throw error;
+    // With a tag, several documents may follow one another, each with its BOM.
+    if (!(tag && /only one root|text data outside/.test(error.message))) throw error;
   });
   parser.on("text", addText);
-  parser.on("cdata", addText);
+  parser.on("cdata", (text) => {
+    assert.ok(open.length > 1);
+    addText(text);
+  });
   parser.on("opentagstart", ({ name }) => {
     const child = { name, attributes: {}, children: [] };
     open.at(-1).children.push(child);
@@ -41,6 +44,7 @@ function withSaxes(bytes, tag) {
     /<\?/,
   );
   parser.write(text).close();
+  for (const child of open[0].children) if (!child.name) assert.match(child, /^[ \t\r\n\ufeff]*$/);
   const named = (parent) =>
     elementsIn(parent).flatMap((child) =>
       child.name === tag || (!tag.includes(":") && child.name.endsWith(`:${tag}`)) ? [child] : named(child),

@@ -1,3 +1,5 @@
+import { vi } from "vitest";
+
 /** A seeded generator, so that a failure names the seed that repeats it. */
 export function random(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
@@ -33,6 +35,8 @@ export async function forSeeds(count, property) {
   const first = Number(process.env.INPUTFORMAT_SEED ?? 1);
   const until = Date.now() + 1000 * Number(process.env.INPUTFORMAT_FUZZ_SECONDS);
   for (let seed = first; until ? Date.now() < until : seed < first + count; seed++) {
+    // A spy keeps every call, which would fill the heap in a long run.
+    vi.clearAllMocks();
     try {
       await property(random(seed));
     } catch (error) {
