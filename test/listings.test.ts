@@ -121,6 +121,13 @@ test.each([
   ]);
 });
 
+test.each([
+  ["that its blocks do not hold", FSCK.replace("b.csv 300 ", "b.csv 30000 ")],
+  ["of too many blocks", `/a ${"9".repeat(23)} bytes, 2 block(s):  OK\n`],
+])("fsck's line for a size %s is refused", (_, listing) => {
+  expect(() => parseListing(listing)).toThrow(/line \d/i);
+});
+
 test("a damaged listing gives a plan or an InputError", () =>
   forSeeds(300, async ({ pick, below }) => {
     const good = pick([FSCK, LS, S3]);

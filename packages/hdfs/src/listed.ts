@@ -145,7 +145,8 @@ export class ListedFileSystem implements FileSystem {
 
 /** Hadoop prints a local path as `file:/a`. */
 const URL_ROOT = /^[a-z][a-z\d+.-]+:(\/\/[^/]*|(?=\/|$))/i;
-const MAX_BLOCKS = 10_000_000;
+/** The most blocks that a file may have. */
+export const MAX_BLOCKS = 10_000_000;
 
 function checkFile({ path, length, blockSize = DEFAULT_BLOCK_SIZE, blockHosts }: ListedFile): void {
   if (!Number.isSafeInteger(length) || length < 0 || !Number.isSafeInteger(blockSize) || blockSize < 1) {

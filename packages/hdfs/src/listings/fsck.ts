@@ -1,6 +1,6 @@
 /** The output of `hdfs fsck -files -blocks -racks`, of Hadoop 2 and 3. */
 import { DEFAULT_RACK, withoutPort } from "@inputformat/core";
-import type { ListedFile, Listing } from "../listed.ts";
+import { type ListedFile, type Listing, MAX_BLOCKS } from "../listed.ts";
 import { badLine, HDFS_BLOCK_SIZE, type Line, type ListingKind } from "./lines.ts";
 
 const FILE = /^(\/.*) (\d+) bytes, (?:(?:replicated|erasure-coded): \S+ )?(\d+) block\(s\)[:,]/;
@@ -43,7 +43,7 @@ function parse(lines: Line[]): Listing {
     else if (!REMARK.test(text)) throw badLine(line, COMMAND);
   }
   const hasBlocks = found.some(({ blocks }) => blocks.length > 0);
-  const short = found.find(({ count, blocks }) => hasBlocks && blocks.length < count);
+  const short = hasBlocks && found.find(lacksBlocks);
   if (short)
     throw badLine(
       short.line,
@@ -52,6 +52,10 @@ function parse(lines: Line[]): Listing {
   const usual = found.find(({ blocks }) => blocks.length > 1)?.blocks[0].length ?? HDFS_BLOCK_SIZE;
   const files = [...folders, ...found.map((file) => fileOf(file, usual))];
   return Object.keys(racks).length > 0 ? { files, racks } : { files, hosts: "unknown" };
+}
+
+function lacksBlocks({ length, count, blocks }: Found): boolean {
+  return blocks.length < count || blocks.reduce((sum, block) => sum + block.length, 0) < length;
 }
 
 /** A replica is `/rack/host:port`, with its own id before that if it is erasure-coded, or else `DatanodeInfoWithStorage[host:port,…]`. */
@@ -69,8 +73,10 @@ function hostsIn(replicas: string, racks: Record<string, string>, line: Line): s
 }
 
 /** fsck does not print the block size. It is the first block's length, if another block follows. */
-function fileOf({ path, length, count, blocks }: Found, usual: number): ListedFile {
+function fileOf({ line, path, length, count, blocks }: Found, usual: number): ListedFile {
   const blockSize = count > 1 ? blocks[0]?.length || usual : Math.max(usual, length);
+  if (length / blockSize > MAX_BLOCKS)
+    throw badLine(line, "This file would have more than 10 million blocks. Check its size");
   // Appending and joining files can make blocks of uneven length, so each takes the hosts of the one at its offset.
   const blockHosts: string[][] = [];
   let end = 0;
