@@ -1,6 +1,7 @@
 /** What core offers the other workspaces. */
 export { mapAhead } from "./base/ahead.ts";
 export * from "./base/errors.ts";
+export { append } from "./base/lists.ts";
 export * from "./base/notices.ts";
 export * from "./base/options.ts";
 export { Pacer } from "./base/pacer.ts";

@@ -1,5 +1,5 @@
 /** Chooses the nodes for a block's replicas, by HDFS's default policy. */
-import { type BlockLocation, checkInteger, checkOption, DEFAULT_BLOCK_SIZE } from "@inputformat/core";
+import { append, type BlockLocation, checkInteger, checkOption, DEFAULT_BLOCK_SIZE } from "@inputformat/core";
 
 /** The shape of a cluster. */
 export interface ClusterOptions {
@@ -52,11 +52,7 @@ export class Placement {
   constructor(topology: Topology) {
     this.topology = topology;
     this.#hosts = Object.keys(topology.nodes);
-    for (const [host, rack] of Object.entries(topology.nodes)) {
-      const hosts = this.#racks.get(rack);
-      if (hosts) hosts.push(host);
-      else this.#racks.set(rack, [host]);
-    }
+    for (const [host, rack] of Object.entries(topology.nodes)) append(this.#racks, rack, host);
   }
 
   checkWriter(writer: string | undefined): void {

@@ -1,5 +1,5 @@
 /** Makes up the input as it might be tomorrow, to see whether a plan still holds then. */
-import type { BlockLocation, FileStatus } from "@inputformat/core";
+import { type BlockLocation, type FileStatus, totalLength } from "@inputformat/core";
 import { type Survey, sum } from "./survey.ts";
 
 /** With at least this many small files, or large ones, their number grows. With fewer, each gets longer. */
@@ -31,7 +31,7 @@ export function grown(survey: Survey, factor: number): Survey {
       if (whole.has(file.path)) whole.add(copy.path);
     }
   }
-  return { ...survey, files, blocks, whole, bytes: sum(files, ({ length }) => length) };
+  return { ...survey, files, blocks, whole, bytes: totalLength(files) };
 }
 
 function blocksLike(located: BlockLocation[], { length, blockSize }: FileStatus): BlockLocation[] {

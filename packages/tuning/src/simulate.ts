@@ -4,7 +4,7 @@
  * free take rack-local ones, and then any. Slots choose in turn: the first of each node, then the
  * second of each.
  */
-import { overlaps, partsOf } from "@inputformat/core";
+import { append, overlaps, partsOf } from "@inputformat/core";
 import type { Model } from "./model.ts";
 import type { Split, Survey } from "./survey.ts";
 
@@ -148,12 +148,6 @@ class Waiting {
     if (pending) pending.isTaken = true;
     return pending;
   }
-}
-
-function append<K, V>(lists: Map<K, V[]>, key: K, item: V): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
 }
 
 /** The task that sets the finish time. */

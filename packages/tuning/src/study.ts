@@ -11,6 +11,7 @@ import {
   type PlanOptions,
   partsOf,
   READER_OF,
+  totalLength,
   withHints,
 } from "@inputformat/core";
 import { advise, type Finding } from "./advice.ts";
@@ -21,7 +22,7 @@ import { planByNames, planWith } from "./engines/hadoop.ts";
 import { type Setting, type Trial, trialOf } from "./figures.ts";
 import { type Model, modelOf } from "./model.ts";
 import { flagsOf, type PlanSettings } from "./settings.ts";
-import { type Split, type Survey, sum } from "./survey.ts";
+import type { Split, Survey } from "./survey.ts";
 
 /** An input's plans, side by side. */
 export interface Study extends Setting {
@@ -95,7 +96,7 @@ function asEngineSees(found: Survey, engine: Engine, format: FileInputFormat): S
   return {
     ...found,
     files,
-    bytes: sum(files, ({ length }) => length),
+    bytes: totalLength(files),
     whole: new Set([...whole, ...refused]),
   };
 }

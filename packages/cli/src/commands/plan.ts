@@ -70,12 +70,15 @@ export function addPlan(program: Command): void {
 
 function* jsonOf(splits: Split[], { module, params }: FormatSource): Generator<string> {
   const plannedAs = String(params?.name ?? basename(String(module)));
+  // Any other format refuses a split that is no file.
+  const needsName = (path: string): boolean =>
+    Boolean(path) && !params?.others && entryByName(path)?.name !== plannedAs;
+  // The splits of a file come together, so its name is taken apart once.
+  let latest = { path: "", needsName: false };
   for (const split of splits) {
     const [{ path = "" } = {}] = partsOf(split);
-    // Any other format refuses a split that is no file.
-    yield JSON.stringify(
-      !path || params?.others || entryByName(path)?.name === plannedAs ? split : { ...split, plannedAs },
-    );
+    if (path !== latest.path) latest = { path, needsName: needsName(path) };
+    yield JSON.stringify(latest.needsName ? { ...split, plannedAs } : split);
   }
 }
 

@@ -1,5 +1,6 @@
 /** The format that joins many small files into few splits. */
 import { OptionError } from "../base/errors.ts";
+import { append } from "../base/lists.ts";
 import { checkInteger, checkNames, checkOption, checkSpelling, INPUT_OPTIONS } from "../base/options.ts";
 import { type BlockLocation, DEFAULT_BLOCK_SIZE, type FileStatus } from "../fs/file-system.ts";
 import { fileSystemFor } from "../fs/registry.ts";
@@ -171,10 +172,6 @@ function place(part: FileSplit, blocks: BlockLocation[], rackByHost: Map<string,
 
 function byPath(splits: FileSplit[]): Map<string, FileSplit[]> {
   const groups = new Map<string, FileSplit[]>();
-  for (const split of splits) {
-    const group = groups.get(split.path);
-    if (group) group.push(split);
-    else groups.set(split.path, [split]);
-  }
+  for (const split of splits) append(groups, split.path, split);
   return groups;
 }

@@ -34,10 +34,12 @@ export function isQuoted(bytes: Buffer, [start, end]: [number, number], { quote 
   return start < end && bytes[start] === quote;
 }
 
+export function cellText(bytes: Buffer, cell: [number, number], rules: CellRules): string {
+  return decodeCell(rawCell(bytes, cell, rules), isQuoted(bytes, cell, rules.dialect), rules);
+}
+
 /** Invalid bytes, which the caller has checked for or does not mind, come out as latin1. */
-export function cellText(line: Buffer, cell: [number, number], rules: CellRules): string {
-  const { charset, dialect } = rules;
-  const raw = rawCell(line, cell, rules);
+export function decodeCell(raw: Buffer, hasQuotes: boolean, { charset, dialect }: CellRules): string {
   const { quote, escape: escaper } = dialect;
   // The escapes of a dump stand for bytes, several of which may make one character.
   const isEscaped = quote === NO_BYTE && escaper !== NO_BYTE && raw.includes(escaper);
@@ -45,7 +47,7 @@ export function cellText(line: Buffer, cell: [number, number], rules: CellRules)
     ? Buffer.from(unescapeText(raw.toString("latin1"), String.fromCharCode(escaper), true), "latin1")
     : raw;
   const text = charset.decode(bytes) ?? bytes.toString("latin1");
-  if (!isQuoted(line, cell, dialect)) return text;
+  if (!hasQuotes) return text;
   const inner = text.slice(1, -1);
   return escaper === NO_BYTE
     ? inner.replaceAll(text[0] + text[0], () => text[0])

@@ -2,7 +2,7 @@
 import { type Chunk, countOf, InputError, invalidBytes, type Sink } from "@inputformat/core";
 import { refuseMisfit } from "../fields/convert.ts";
 import { BOM, CR, hasAt, LF } from "../shared/bytes.ts";
-import { cellText, isQuoted, rawCell } from "./cell-text.ts";
+import { decodeCell, isQuoted, rawCell } from "./cell-text.ts";
 import { damageError, frameRow, looksEmpty, type Row } from "./framing.ts";
 import type { CsvHeader } from "./head.ts";
 
@@ -74,9 +74,9 @@ export function deliverRow(
   if (cells.length !== shape.width && !header.ragged)
     return void sink.bad(wrongWidth(cells.length, header, offset, line));
   const valueOfCell = (cell: Buffer, column: number): string | null => {
-    const range = row.cells[column];
-    const isNull = !isQuoted(bytes, range, dialect) && nullValues.some((text) => text.equals(cell));
-    return isNull ? null : cellText(bytes, range, header);
+    const hasQuotes = isQuoted(bytes, row.cells[column], dialect);
+    const isNull = !hasQuotes && nullValues.some((text) => text.equals(cell));
+    return isNull ? null : decodeCell(cell, hasQuotes, header);
   };
   try {
     sink.record(offset, shape.fromCells(cells.map(valueOfCell)), offset + line.length);

@@ -1,6 +1,6 @@
 /** Tries dialects on the first rows of a file. */
 import { type Charset, LineCounter, type Source } from "@inputformat/core";
-import { cellText } from "./cell-text.ts";
+import { cellText, isQuoted } from "./cell-text.ts";
 import { tableEnd } from "./footer.ts";
 import { type Damage, type Dialect, dialectOf, frameRow, isGap, looksEmpty, type Row } from "./framing.ts";
 import type { CsvOptions } from "./options.ts";
@@ -84,10 +84,10 @@ export function textRows(
   const rules = { charset, dialect, trim: false };
   // Slicing one string is far quicker than decoding each cell.
   const latin1 = bytes.toString("latin1", 0, rows.at(-1)?.end ?? 0);
-  const textOf = ([start, end]: [number, number]): string => {
-    const text = latin1.slice(start, end);
+  const textOf = (cell: [number, number]): string => {
+    const text = latin1.slice(...cell);
     return (
-      bytes[start] === dialect.quote || /[\x80-\xff]/.test(text) ? cellText(bytes, [start, end], rules) : text
+      isQuoted(bytes, cell, dialect) || /[\x80-\xff]/.test(text) ? cellText(bytes, cell, rules) : text
     ).trim();
   };
   return rows.map(({ start, cells }, index) => {

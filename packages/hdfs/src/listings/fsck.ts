@@ -1,5 +1,5 @@
 /** The output of `hdfs fsck -files -blocks -racks`, of Hadoop 2 and 3. */
-import { DEFAULT_RACK, withoutPort } from "@inputformat/core";
+import { DEFAULT_RACK, totalLength, withoutPort } from "@inputformat/core";
 import { type ListedFile, type Listing, MAX_BLOCKS } from "../listed.ts";
 import { badLine, HDFS_BLOCK_SIZE, type Line, type ListingKind } from "./lines.ts";
 
@@ -55,7 +55,7 @@ function parse(lines: Line[]): Listing {
 }
 
 function lacksBlocks({ length, count, blocks }: Found): boolean {
-  return blocks.length < count || blocks.reduce((sum, block) => sum + block.length, 0) < length;
+  return blocks.length < count || totalLength(blocks) < length;
 }
 
 /** A replica is `/rack/host:port`, with its own id before that if it is erasure-coded, or else `DatanodeInfoWithStorage[host:port,…]`. */

@@ -55,6 +55,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], lists: SplitList[]
 
   const shown = <T extends Range>(ranges: T[]): T[] =>
     ranges.filter(({ start, length }) => start < end && length > 0);
+  const shownBlocks = shown(blocks);
   const box = (
     { start, length }: Range,
     className: string,
@@ -78,7 +79,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], lists: SplitList[]
     survey.hasHosts &&
       row(
         "blocks",
-        shown(blocks).map((block) =>
+        shownBlocks.map((block) =>
           box(
             block,
             "block",
@@ -91,7 +92,7 @@ export function layoutCharts(survey: Survey, trials: Trial[], lists: SplitList[]
   const replicas = nodes.map((node) =>
     row(
       label(node),
-      shown(blocks)
+      shownBlocks
         .filter(({ hosts }) => hosts.includes(node))
         .map(
           ({ start, length }) =>

@@ -36,7 +36,9 @@ export function renderPage(study: Study): string {
   const { survey, engine, trials, advice } = study;
   const plans = trials.map(({ plan }) => plan);
   const columns = columnsFor(plans, engine.isMapReduce);
-  const lists = trials.map((trial, index) => new SplitList(trial, index, survey));
+  const folder = commonFolder(survey);
+  const lengths = new Map(survey.files.map(({ path, length }) => [path, length]));
+  const lists = trials.map((trial, index) => new SplitList(trial, index, folder, lengths));
   const terms = Object.entries({
     ...Object.fromEntries(columns.map(({ title, meaning }) => [title, meaning])),
     ...Object.fromEntries(
@@ -49,7 +51,7 @@ export function renderPage(study: Study): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <title>Split plans compared</title><style>${STYLE}</style></head><body><main>
 <h1>Split plans compared in ${engine.title}</h1>
-<p class="quiet">${describeStudy(study)} The files are in ${shorten(commonFolder(survey) || "several places", 200)}</p>
+<p class="quiet">${describeStudy(study)} The files are in ${shorten(folder || "several places", 200)}</p>
 <section id="finish"><h2>When the job finishes</h2>
 <p class="quiet">Simulated, on one scale. Each bar shows how the slot that finishes last spends its time.</p>${finishChart(trials)}</section>
 <section id="advice"><h2>Advice</h2>${advice.map(({ text, commands }) => html`<div class="finding"><p>${unbroken(text)}</p>${commandBlocks(commands)}</div>`)}</section>

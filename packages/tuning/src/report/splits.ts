@@ -2,7 +2,7 @@
 import { countOf, formatSize, partsOf, publicPath } from "@inputformat/core";
 import type { Trial } from "../figures.ts";
 import { lastOf } from "../simulate.ts";
-import { commonFolder, type Split, type Survey, sum } from "../survey.ts";
+import { type Split, sum } from "../survey.ts";
 import { html, type Markup, shorten } from "./markup.ts";
 
 /** How many splits and parts are listed for the default and the recommended plan, and for any other. A page's size must not grow with the input. */
@@ -14,16 +14,17 @@ const FEWEST_PARTS = 3;
 export class SplitList {
   readonly #trial: Trial;
   readonly #id: string;
-  readonly #survey: Survey;
+  readonly #lengths: ReadonlyMap<string, number>;
   readonly #folder: string;
   readonly #limits: typeof MAIN;
   readonly #last: number | undefined;
 
-  constructor(trial: Trial, index: number, survey: Survey) {
+  /** `folder` holds all the files, and `lengths` gives the length of each by its path. */
+  constructor(trial: Trial, index: number, folder: string, lengths: ReadonlyMap<string, number>) {
     this.#trial = trial;
     this.#id = `plan${index}`;
-    this.#survey = survey;
-    this.#folder = commonFolder(survey);
+    this.#lengths = lengths;
+    this.#folder = folder;
     this.#limits = index === 0 || trial.plan.recommended ? MAIN : OTHER;
     this.#last = lastOf(trial.tasks)?.split;
   }
@@ -49,7 +50,6 @@ export class SplitList {
     const listed = [...splits.entries()].filter(([index]) => this.#isListed(index));
     const isShort = sum(listed, ([, split]) => partsOf(split).length) <= this.#limits.parts;
     const most = isShort ? Infinity : Math.max(Math.floor(this.#limits.parts / listed.length), FEWEST_PARTS);
-    const lengths = new Map(this.#survey.files.map(({ path, length }) => [path, length]));
     const entry = ([index, split]: [number, Split]): Markup => {
       const parts = partsOf(split);
       const names = parts
@@ -57,7 +57,7 @@ export class SplitList {
         .map(
           ({ path, start, length }) =>
             this.nameOf(path) +
-            (length === lengths.get(path) ? "" : ` (${formatSize(length)} from byte ${start})`),
+            (length === this.#lengths.get(path) ? "" : ` (${formatSize(length)} from byte ${start})`),
         );
       const hosts =
         split.hosts.length > 0 &&
