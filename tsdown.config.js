@@ -47,7 +47,7 @@ const PARTS = {
   binary: /formats.src.(avro|sequence-file).(?!index)/,
   custom: /formats.src.custom.(syntax|block-unit)/,
   planner: /core.src.plan.(?!options|sizes)|core.src.format.prefetcher/,
-  output: /runner.src.(output.(?!fold-output)|sink.durable-file|job.identity)/,
+  output: /runner.src.(output.(?!fold-output)|job.identity)/,
   zip: /storage.src.zip/,
   hdfs: /packages.hdfs.src/,
   caller:
@@ -130,6 +130,7 @@ export default {
     "built-in.format": "packages/cli/src/built-in.format.ts",
     worker: "packages/inputformat/src/worker.ts",
     cli: "packages/cli/src/start.ts",
+    "compact.job": "packages/inputformat/src/compact/compact.job.ts",
     "records.job": "packages/cli/src/records.job.ts",
   },
   format: "cjs",

@@ -120,6 +120,7 @@ export async function startCeph() {
     const [response] = await once(request(aws4.sign(options, KEYS)).end(body), "response");
     const answer = await buffer(response);
     if (response.statusCode >= 300) throw new Error(`${method} ${name}: ${answer}`);
+    return answer;
   }
 
   /** Makes a bucket that holds these objects, by their keys. */
@@ -133,14 +134,20 @@ export async function startCeph() {
   return { url: gateway.url, send, bucket, stop };
 }
 
-/** A proxy in front of a server. `before` sees each request first, and may wait, or answer it and give `true`. */
+/** A proxy in front of a server. `before` sees each request first, and may wait, or answer it and give `true`. With "lose", the server's answer is lost. */
 export function startProxy(target, before) {
   return listen(async (incoming, outgoing) => {
-    if (await before(incoming, outgoing)) return;
-    const passed = request(target, { path: incoming.url, headers: incoming.headers }, (answer) =>
-      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
+    const verdict = await before(incoming, outgoing);
+    if (verdict && verdict !== "lose") return;
+    const passed = request(
+      target,
+      { method: incoming.method, path: incoming.url, headers: incoming.headers },
+      (answer) =>
+        verdict === "lose"
+          ? outgoing.destroy()
+          : answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
     );
-    passed.on("error", () => outgoing.destroy()).end();
+    incoming.pipe(passed.on("error", () => outgoing.destroy()));
     outgoing.on("close", () => outgoing.writableFinished || passed.destroy());
   });
 }

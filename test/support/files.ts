@@ -106,3 +106,9 @@ export function counting(inner = localFileSystem) {
   };
   return fs;
 }
+
+/** The names of the parts in an output folder, with their folders. */
+export const partsIn = (path) =>
+  readdirSync(path, { recursive: true })
+    .filter((name) => /(^|\/)part-[^/]*$/.test(name))
+    .sort();

@@ -6,6 +6,8 @@ export type BuiltIn = {
   name: string;
   options: Record<string, unknown>;
   isCounting?: boolean;
+  /** It is set if the output is in the same format, and lists the columns that must be read as usual. */
+  storedExcept?: readonly string[];
   /** Whether the job's params are options too, as they are for a plug-in. */
   takesJobParams?: boolean;
   /** For an input of several formats, the names of the others by their globs. */
@@ -13,12 +15,16 @@ export type BuiltIn = {
 };
 
 export default function builtInFormat(
-  { name, options: own, isCounting, takesJobParams, others }: BuiltIn,
+  { name, options: own, isCounting, storedExcept, takesJobParams, others }: BuiltIn,
   jobParams?: object,
 ): FileInputFormat {
   const options = takesJobParams ? { ...jobParams, ...own } : own;
   const entry = FORMATS.find((other) => other.name === name) as FormatEntry;
-  const format = entry.create((isCounting && entry.forCounting?.(options)) || options);
+  const format = entry.create(
+    (isCounting && entry.forCounting?.(options)) ||
+      (storedExcept && entry.copier?.asStored(options, storedExcept)) ||
+      options,
+  );
   if (!others) return format;
   const byGlob = Object.entries(others).map(([glob, other]) => [
     glob,

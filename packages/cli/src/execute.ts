@@ -5,6 +5,7 @@ import {
   FileInputFormat,
   InputError,
   type JobOptions,
+  OptionError,
   TextInputFormat,
 } from "@inputformat/inputformat";
 import { host } from "@inputformat/inputformat/host";
@@ -17,6 +18,7 @@ import { addNotice } from "./notices.ts";
 import { checkOutputFlags, type OutputFlags } from "./output-flags.ts";
 import { progressBar } from "./progress.ts";
 import { Interrupted, notify } from "./report.ts";
+import { SideFile } from "./side-file.ts";
 import { print } from "./stdout.ts";
 import { parseCount } from "./values.ts";
 
@@ -26,14 +28,24 @@ export interface RunFlags extends InputFlags, OutputFlags {
   maxBad?: JobOptions["maxBadRecords"];
 }
 
+export function addWorkersFlag(command: Command): Command {
+  return command.option(
+    "-w, --workers <count>",
+    "threads to run on, or 0 for none but this one (default: one for each core)",
+    parseCount,
+  );
+}
+
+/** It aborts at the first of these signals. A second one kills. */
+export function interruption(signals: string[]): AbortController {
+  const interrupt = new AbortController();
+  for (const signal of signals) process.once(signal, () => interrupt.abort(new Interrupted(signal)));
+  return interrupt;
+}
+
 /** The flags of every command that runs a job. */
 export function addRunFlags(command: Command): Command {
-  command
-    .option(
-      "-w, --workers <count>",
-      "threads to run on, or 0 for none but this one (default: one for each core)",
-      parseCount,
-    )
+  addWorkersFlag(command)
     .option("--bad-records <file>", "set bad records aside in this file, as JSON Lines, and go on")
     .option(
       "--max-bad <limit>",
@@ -41,6 +53,7 @@ export function addRunFlags(command: Command): Command {
       (text) => (text.endsWith("%") ? text : parseCount(text)),
     )
     .option("--bad-files <file>", "list files that cannot be read to their end in this file, and go on")
+    .option("--stats <file>", "write the counts of the run to this file, as JSON")
     .option("--splits <file>", "run the lines of plan --json in place of input (- for standard input)");
   return addPlanFlags(command);
 }
@@ -53,7 +66,21 @@ export async function execute(
   options: JobOptions,
   known: Pick<CommandOptions, "keys" | "keepsColumns" | "mapsNothing"> = {},
 ): Promise<JobSummary> {
-  const { outFile, outFormat, outColumns: columns, limit } = flags;
+  const {
+    out,
+    outFile,
+    outFormat,
+    outColumns: columns,
+    partitionBy,
+    partSize,
+    append,
+    resume,
+    limit,
+  } = flags;
+  if (limit !== undefined && (append || resume))
+    throw new OptionError(
+      "--limit would leave records out of files that then count as read. Leave it out with --append and --resume.",
+    );
   checkOutputFlags(flags);
   const { input, planOptions, combine } = commandInput;
   if (Array.isArray(input) && input.length === 0) {
@@ -63,19 +90,18 @@ export async function execute(
   }
   const [badRecords, badFiles] = (["badRecords", "badFiles"] as const).map((option) => {
     const path = flags[option];
-    return path === undefined
-      ? undefined
-      : new FaultFile(option, path, (options.out ?? outFile) !== undefined);
+    return path === undefined ? undefined : new FaultFile(option, path, (out ?? outFile) !== undefined);
   });
   for (const file of [badRecords, badFiles]) await file?.check(commandInput);
-  const interrupt = new AbortController();
+  const stats = flags.stats === undefined ? undefined : new SideFile("stats", flags.stats);
+  await stats?.check(commandInput);
   // A job that runs in this thread may block a signal handler, so it has one only to remove an unfinished file.
   const signals = outFile
     ? ["SIGINT", "SIGTERM", "SIGHUP"]
     : flags.workers === 0
       ? []
       : ["SIGINT", "SIGTERM"];
-  for (const signal of signals) process.once(signal, () => interrupt.abort(new Interrupted(signal)));
+  const interrupt = interruption(signals);
   const bar = await progressBar();
   const { signal } = interrupt;
   const run = new JobRun(
@@ -86,8 +112,13 @@ export async function execute(
       ...planOptions,
       combine,
       ...options,
+      out,
       outFile,
       outFormat,
+      partitionBy,
+      partSize,
+      append,
+      resume,
       workers: flags.workers,
       onBadRecord: badRecords?.add,
       onBadFile: badFiles?.add,
@@ -112,8 +143,10 @@ export async function execute(
     bar?.stop();
     for (const file of [badRecords, badFiles]) if (file?.hasUnwritten) file.flush();
   }
+  stats?.write(`${JSON.stringify(run.summary)}\n`);
+  stats?.close();
   // A resumed job that was already complete ran no splits, so its files of faults are kept.
-  if (run.summary.splits === 0) return run.summary;
+  if (run.summary.splits === 0 && !append) return run.summary;
   for (const file of [badRecords, badFiles]) file?.finish();
   const format = run.format instanceof CombineFileInputFormat ? run.format.inner : run.format;
   const planner =
@@ -126,6 +159,6 @@ export async function execute(
     addNotice(noticeOf("UNKNOWN_FORMAT", reason, flags.splits as string));
   }
   const advice = format instanceof FileInputFormat && format.adviseOn(run.summary.records, run.summary.bytes);
-  if (advice && !flags.splits && limit === undefined) notify(advice);
+  if (advice && !flags.splits && limit === undefined && run.summary.splits > 0) notify(advice);
   return run.summary;
 }

@@ -60,19 +60,6 @@ function parseJsonOr(text: string, { parse }: Flag): unknown {
   return parse && !text.trimStart().startsWith("{") ? parse(text) : parseJson(text);
 }
 
-/** The options that only shape a record's value. */
-export const VALUE_OPTIONS: string[] = [
-  "fields",
-  "columns",
-  "select",
-  "entries",
-  "decimal",
-  "thousands",
-  "dateOrder",
-  "timeZone",
-  "partitions",
-];
-
 const OPTION_NAMES = new Set([
   ...FORMATS.flatMap(({ flags }) => Object.keys(flags)),
   ...Object.keys(COMMON_FLAGS),
@@ -139,14 +126,13 @@ function noticeLikely({ name }: FormatEntry, path: string): void {
 export async function chooseFormat(
   flags: Record<string, unknown>,
   input?: Listed & Pick<CommandInput, "splits">,
-  onLikely: OnLikely = noticeLikely,
 ): Promise<FormatSource> {
   const named = flags.format as string | undefined;
   // Splits that name their format get an error in place of a hint.
   const isPlanned = input?.splits?.some(({ plannedAs }) => plannedAs);
   const entry =
     named === undefined
-      ? await entryForInput(input, isPlanned ? () => {} : onLikely)
+      ? await entryForInput(input, isPlanned ? () => {} : noticeLikely)
       : await moduleOrEntry(named);
   if (typeof entry === "string") {
     const { encoding, fields, decimal, thousands, dateOrder, timeZone, partitions } = optionsFor(

@@ -1,15 +1,6 @@
 /** The arguments and flags that name a command's input and say how to plan it. */
 import { existsSync, fstatSync } from "node:fs";
-import { resolve } from "node:path";
-import {
-  followLinks,
-  listFiles,
-  partsOf,
-  refuseOverwrite,
-  withHints,
-  withMembers,
-  withStream,
-} from "@inputformat/core";
+import { listFiles, partsOf, refuseOverwrite, withHints, withMembers, withStream } from "@inputformat/core";
 import {
   type CombineOptions,
   type FileStatus,
@@ -19,6 +10,7 @@ import {
   OptionError,
   type PlanOptions,
 } from "@inputformat/inputformat";
+import { listingHintsOf } from "@inputformat/runner";
 import { setCommandAnonymous, setCommandHeaders } from "@inputformat/storage";
 import { type Command, Option } from "commander";
 import { addClusterFlags, type ClusterFlags, clusterOf } from "./cluster-flags.ts";
@@ -38,6 +30,7 @@ export interface InputFlags extends ClusterFlags, Record<string, unknown> {
   splits?: string;
   format?: string;
   out?: string;
+  append?: boolean;
 }
 
 /** A line of `plan --json`. It names its format, unless the extension of its file does. */
@@ -115,10 +108,7 @@ export async function resolveInput(given: string[], flags: InputFlags): Promise<
   if (flags.splits === undefined) {
     let listing: Promise<FileStatus[]> | undefined;
     const files = async (): Promise<FileStatus[]> => {
-      listing ??= listFiles(
-        paths,
-        withHints(planOptions, { outputFolder: flags.out && followLinks(resolve(flags.out)) }),
-      );
+      listing ??= listFiles(paths, withHints(planOptions, listingHintsOf(flags)));
       // The command's plan then needs no listing of its own.
       Object.assign(planOptions, withHints({}, { listed: { input: paths, files: await listing } }));
       // The format is chosen by what an archive holds. One that is named lists the members itself, if it takes them.

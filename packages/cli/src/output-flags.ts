@@ -5,29 +5,43 @@ import { checkOption, followLinks } from "@inputformat/core";
 import { OUTPUT_FORMATS } from "@inputformat/formats/list";
 import { OptionError } from "@inputformat/inputformat";
 import { type Command, Option } from "commander";
-import { parseList } from "./values.ts";
+import { parseList, parseSize } from "./values.ts";
 
 export interface OutputFlags {
   out?: string;
   outFile?: string;
   outFormat?: string;
   outColumns?: string[];
+  partitionBy?: string[];
+  partSize?: number;
+  append?: boolean;
+  resume?: boolean;
   text?: boolean;
   badRecords?: string;
   badFiles?: string;
+  stats?: string;
 }
 
 export function addOutputFlags(command: Command, textHelp: string): Command {
   const names = Object.keys(OUTPUT_FORMATS).join(", ");
   return command
     .optionsGroup("Output:")
+    .option("-o, --out <folder>", "write part files into this new or empty folder, which may be in S3")
     .option("--out-file <file>", "write this one file, in the format that its extension names")
-    .option("--out-format <name>", `${names}, with .gz after it if wanted (default: jsonl)`)
+    .option("--out-format <name>", `${names}; text formats may have .gz after them (default: jsonl)`)
+    .option("--out-columns <list>", "the columns of a table (default: those of the first value)", parseList)
     .option(
-      "--out-columns <list>",
-      "the columns of CSV output (default: those of the first value)",
+      "--partition-by <list>",
+      "put each value into the folders of these keys, such as day=2031-01-01",
       parseList,
     )
+    .option(
+      "--part-size <size>",
+      "about how large to make each part (default: one for each split, or 128M with --partition-by or --append)",
+      parseSize,
+    )
+    .option("--append", "read only the files that --out has not yet taken, and add their parts")
+    .option("--resume", "go on from the finished parts in --out")
     .addOption(new Option("--text", textHelp).implies({ outFormat: "text" }));
 }
 
@@ -39,6 +53,7 @@ export function checkOutputFlags({
   outColumns,
   badRecords,
   badFiles,
+  stats,
 }: OutputFlags): void {
   const areNames = Array.isArray(outColumns) && outColumns.every((name) => typeof name === "string");
   checkOption(
@@ -47,14 +62,15 @@ export function checkOutputFlags({
     areNames && new Set(outColumns).size === outColumns.length,
     "a list of different names",
   );
-  if ((out ?? outFile) === undefined && /\.gz$/i.test(outFormat ?? "") && process.stdout.isTTY)
+  if ((out ?? outFile) === undefined && /(\.gz|^parquet)$/i.test(outFormat ?? "") && process.stdout.isTTY)
     throw new OptionError(
-      "A terminal cannot show gzip. Give --out-file a name, or redirect standard output.",
+      "A terminal cannot show gzip or Parquet. Give --out-file a name, or redirect standard output.",
     );
   const named = Object.entries({
     "--bad-records": badRecords,
     "--bad-files": badFiles,
     "--out-file": outFile,
+    "--stats": stats,
   });
   const flagsByFile = new Map<string, string>();
   for (const [flag, path] of named) {

@@ -4,7 +4,11 @@ import { defineJob, type Job } from "@inputformat/inputformat";
 import { type InnerTaskContext, SEND_NOTICE } from "@inputformat/runner";
 import type { BuiltIn } from "./built-in.format.ts";
 
-export type RecordsParams = Partial<BuiltIn> & { print: "records" | "values" | "nothing" };
+export type RecordsParams = Partial<BuiltIn> & {
+  print: "records" | "values" | "nothing";
+  /** It is here so that an output folder knows it. */
+  limit?: number;
+};
 
 export default function recordsJob({ name, options = {}, print }: RecordsParams): Job {
   const present =

@@ -53,18 +53,27 @@ export { joinBytes, PlainWriter } from "./format/plain-writer.ts";
 export { Prefetcher } from "./format/prefetcher.ts";
 export { type ReadRecordsOptions, readRecords } from "./format/read-records.ts";
 export type { StepContext } from "./format/steps.ts";
-export { memberPath, registerArchive, splitMemberPath } from "./fs/archives.ts";
+export { memberPath, registerArchive, splitMemberPath, storedPathOf } from "./fs/archives.ts";
 export * from "./fs/file-system.ts";
+export type * from "./fs/file-writer.ts";
 export { asFile, type ByteInput, withOwnFiles, withStream } from "./fs/given.ts";
 export { followLinks, localFileSystem } from "./fs/local.ts";
 export { refuseOverwrite } from "./fs/overwrite.ts";
-export { NULL_PARTITION, type Partitions, partitionsOf } from "./fs/partitions.ts";
-export { extensionOf, GLOB_CHARACTERS, isFolderMarker, isObjectUrl, nameOf, sortByPath } from "./fs/paths.ts";
+export { NULL_PARTITION, type Partitions, partitionFolder, partitionsOf } from "./fs/partitions.ts";
+export {
+  extensionOf,
+  GLOB_CHARACTERS,
+  isFolderMarker,
+  isObjectUrl,
+  isUrl,
+  nameOf,
+  sortByPath,
+} from "./fs/paths.ts";
 export { concurrencyOf, fileSystemFor, fileSystemOf, registerFileSystem } from "./fs/registry.ts";
 export { bytesOf, openStream, readFully, streamStatus } from "./fs/stream.ts";
 export { fileChanged, isSameVersion } from "./fs/versions.ts";
 export { DEFAULT_RACK, overlaps, rankHosts, withoutPort } from "./plan/hosts.ts";
-export { listFiles, withMembers } from "./plan/listing.ts";
+export { listFiles, topOf, withMembers } from "./plan/listing.ts";
 export * from "./plan/options.ts";
 export { type CutPiece, cutPieces } from "./plan/pieces.ts";
 export { checkSizes, checkSplitCount, isOneSplit, type Range, splitOf } from "./plan/sizes.ts";
@@ -75,13 +84,14 @@ export { CONSUMED, Consumer } from "./read/consumer.ts";
 export { type ReadContext, type Seam, withContext } from "./read/context.ts";
 export { LineFinder } from "./read/line-finder.ts";
 export { openSplit, type SplitFile } from "./read/open-split.ts";
-export type { ReadOptions } from "./read/options.ts";
+export type { ReadOptions, TypeOfColumn } from "./read/options.ts";
 export type * from "./read/piece.ts";
 export type { Position } from "./read/position.ts";
 export {
   type Feed,
   FeedReader,
   type InputRecord,
+  type Origin,
   RecordReader,
   type RecordSource,
 } from "./read/record-reader.ts";

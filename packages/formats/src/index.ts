@@ -11,6 +11,7 @@ export { JsonInputFormat, type JsonOptions, type JsonValue } from "./json/index.
 export { type KeyValueOptions, KeyValueTextInputFormat } from "./key-value/index.ts";
 export { NLineInputFormat, type NLineOptions } from "./nline/index.ts";
 export { ParquetInputFormat, type ParquetOptions } from "./parquet/index.ts";
+export { ParquetOutputFormat, type ParquetOutputOptions } from "./parquet/output.ts";
 export { type FormatChoice, type FormatPlugin, formatFor, registerFormat } from "./registry.ts";
 export { SequenceFileInputFormat, type Writable } from "./sequence-file/index.ts";
 export { CombineTextInputFormat, TextInputFormat, type TextOptions } from "./text/index.ts";

@@ -1,5 +1,5 @@
 /** The one list of the input and output formats. */
-import { nameAsUnreadable, type OutputFormat } from "@inputformat/core";
+import { type BlockOutputFormat, nameAsUnreadable, type OutputFormat } from "@inputformat/core";
 import { avroEntry } from "./avro/index.ts";
 import { csvEntry } from "./csv/index.ts";
 import { CsvOutputFormat } from "./csv/writer.ts";
@@ -10,6 +10,7 @@ import { jsonArrayOutput, jsonLinesOutput } from "./json/writer.ts";
 import { keyValueEntry } from "./key-value/index.ts";
 import { nlineEntry } from "./nline/index.ts";
 import { parquetEntry } from "./parquet/index.ts";
+import { ParquetOutputFormat } from "./parquet/output.ts";
 import { sequenceFileEntry } from "./sequence-file/index.ts";
 import type { FormatEntry } from "./shared/entry.ts";
 import { textEntry } from "./text/index.ts";
@@ -20,7 +21,13 @@ import { xmlEntry } from "./xml/index.ts";
 
 export { fieldNames, inTextOrder } from "./fields/flag.ts";
 export type { FileSample, Inspection, Leaf } from "./shared/describer.ts";
-export { COMMON_FLAGS, type Flag, type FormatEntry, type JoinedLayout } from "./shared/entry.ts";
+export {
+  COMMON_FLAGS,
+  type Flag,
+  type FormatEntry,
+  type JoinedLayout,
+  VALUE_OPTIONS,
+} from "./shared/entry.ts";
 
 const entries: FormatEntry[] = [];
 /** The registered formats. The first serves unknown extensions, and of two that claim one the later has it. */
@@ -50,13 +57,15 @@ for (const entry of [
   addFormat(entry);
 
 /** The formats that a job can write, by name. The first is the default, and an extension chooses the first that has it. */
-export const OUTPUT_FORMATS: Readonly<Record<string, OutputFormat>> = {
+export const OUTPUT_FORMATS: Readonly<Record<string, OutputFormat | BlockOutputFormat>> = {
   jsonl: jsonLinesOutput,
   json: jsonArrayOutput,
   csv: new CsvOutputFormat(),
   tsv: new CsvOutputFormat({ delimiter: "\t" }),
   excel: new CsvOutputFormat({ excel: true }),
   text: textOutput,
+  parquet: new ParquetOutputFormat(),
 };
 
 export { Conversion } from "./shared/conversion.ts";
+export { stringify } from "./shared/stringify.ts";

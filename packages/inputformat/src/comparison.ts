@@ -7,10 +7,13 @@ import {
   FileInputFormat,
   type Input,
   InputError,
+  isUrl,
   type ListOptions,
+  listFiles,
   OptionError,
   withoutUndefined,
 } from "@inputformat/core";
+import { FORMATS, type FormatEntry, VALUE_OPTIONS } from "@inputformat/formats/list";
 import { MiniHdfs, OverlayFileSystem } from "@inputformat/hdfs";
 import type { JobOptions, JobSource } from "@inputformat/runner";
 import {
@@ -59,6 +62,9 @@ export interface Comparison {
   advice: string[];
   html?: string;
 }
+
+const MOST_INPUTS = 8;
+const MOST_LOOKED_AT = 50_000;
 
 const OPTION_NAMES = [
   "combine",
@@ -135,13 +141,15 @@ export async function compare(
   const hasCluster = own !== undefined && own.nodes.size > 0;
   const fs = hasCluster && options.fs ? options.fs : new OverlayFileSystem({ fs: options.fs });
   const surveyed = hasCluster ? own : await survey(files, fs, paths);
+  const isReadable = fs.hasData !== false && !(options.fs instanceof MiniHdfs);
   const result = await study(format, input, surveyed, {
     fs,
     engine: ENGINES[engine],
     source: {
       paths,
       formatFlags,
-      isReadable: fs.hasData !== false && !(options.fs instanceof MiniHdfs),
+      isReadable,
+      countJoined: isReadable ? (compress) => joinedCount(format, paths, { compress, signal }) : undefined,
     },
     model,
     recursive,
@@ -186,4 +194,39 @@ export async function compare(
     advice: result.advice.map(({ text, commands = [] }) => [text, ...commands].join("\n  ")),
     ...(options.html && { html: renderPage(result) }),
   };
+}
+
+/** It looks at the top of every file, so it is only for local ones, and not for very many. */
+async function joinedCount(
+  format: FileInputFormat,
+  paths: string[],
+  planning: { compress: boolean; signal?: AbortSignal },
+): Promise<number | undefined> {
+  if (paths.length > MOST_INPUTS || paths.some(isUrl)) return undefined;
+  const { countJoined } = await import("./compact/compact.ts");
+  const own = FORMATS.find(
+    (entry) => (entry.joiner ?? entry.copier) && entry.create({}).constructor === format.constructor,
+  );
+  const optionsOf = ({ flags }: FormatEntry): object =>
+    Object.fromEntries(
+      Object.entries(format.formatOptions).filter(([name]) => name in flags && !VALUE_OPTIONS.includes(name)),
+    );
+  try {
+    let count = 0;
+    for (const path of paths) {
+      const files = await listFiles(path, { onNotice() {} });
+      if (files.length > MOST_LOOKED_AT) return undefined;
+      // Text is also what a plan takes when no format is given.
+      count += await countJoined(path, files, {
+        ...planning,
+        format: own === FORMATS[0] ? undefined : own?.name,
+        optionsOf,
+      });
+    }
+    return count;
+  } catch (error) {
+    // The command itself names what it cannot join.
+    if (error instanceof InputError || error instanceof OptionError) return undefined;
+    throw error;
+  }
 }

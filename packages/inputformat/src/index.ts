@@ -25,6 +25,7 @@ export {
   type FileStatus,
   type FileSystem,
   type FileVersion,
+  type FileWriter,
   type FolderOptions,
   type Head,
   type Input,
@@ -80,6 +81,7 @@ export {
 export {
   defineJob,
   detach,
+  type EmitExtras,
   type FoldJob,
   type FoldKey,
   type FormatSource,
@@ -104,6 +106,7 @@ export {
   type S3Options,
 } from "@inputformat/storage";
 export type { ComparedPlan, EngineName, EngineSettings, Model, PlanSettings } from "@inputformat/tuning";
+export { type Compacted, type CompactOptions, compact } from "./compact.ts";
 export { type CompareOptions, type Comparison, comparePlans } from "./compare.ts";
 export { type DescribeOptions, type Description, describe } from "./describe.ts";
 export { createPool, type JobResult, runJob, startWorker, streamJob } from "./jobs.ts";

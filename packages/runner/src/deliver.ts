@@ -1,4 +1,5 @@
 /** Runs the work of a plan, and takes what each gives in plan order: output to the sink, reports to the user, and results to the total. */
+import type { InputSplit } from "@inputformat/core";
 import { BadFiles } from "./bad-files.ts";
 import type { Counts } from "./execute/executor.ts";
 import { runInOrder } from "./execute/schedule.ts";
@@ -45,6 +46,8 @@ export async function* deliver(splits: Splits, delivery: Delivery): AsyncGenerat
   });
   const onCounts = (counts: Counts): void => onProgress?.({ ...counts, totalBytes: plan.length });
   let tally = new Tally(job);
+  /** The results that count only if their files turn out sound. */
+  const provisional: [InputSplit, TaskResult][] = [];
   /** Whether the split whose turn it is comes after a fault in its file. */
   let isDropped: boolean | undefined;
   try {
@@ -54,6 +57,7 @@ export async function* deliver(splits: Splits, delivery: Delivery): AsyncGenerat
       // A task that proposes columns waits for them, even if its output is dropped.
       if ("columns" in step) {
         sink.propose(step.columns);
+        if (step.failure && !sink.columns) throw errorFromData(step.failure);
         continue;
       }
       if (isDropped && !("result" in step)) continue;
@@ -75,20 +79,25 @@ export async function* deliver(splits: Splits, delivery: Delivery): AsyncGenerat
         await runStep("reduce()", () => tally.add(result));
         if (isPiece) continue;
         if (!isReplay) await sink.endSplit(index, tally, result.part);
-        await runStep("reduce()", () => total.absorb(tally));
+        if (badFiles && sink.dropsBadFiles) provisional.push([split, tally.toResult()]);
+        else await runStep("reduce()", () => total.absorb(tally));
         tally = new Tally(job);
         isDropped = undefined;
         badFiles?.endSplit(split);
         summary.records = total.records;
         summary.bytes += split.length;
         summary.splits++;
-        if (summary.records === limit) return reports.checkShare(limit);
+        if (summary.records === limit) break;
       }
     }
   } finally {
     await reports.close();
   }
+  for (const [split, result] of provisional) if (!badFiles?.covers(split)) total.add(result);
+  summary.records = total.records;
+  summary.counters = Object.fromEntries(total.counters);
+  summary.badRecords = reports.counts;
   reports.checkShare(total.records);
-  const notice = total.census?.notice();
+  const notice = total.records === limit ? undefined : total.census?.notice();
   if (notice) await onNotice(notice);
 }

@@ -6,6 +6,7 @@ export { serveTasks } from "./execute/worker.ts";
 export { detach } from "./job/copy.ts";
 export {
   defineJob,
+  type EmitExtras,
   type FoldJob,
   type FoldKey,
   type InnerTaskContext,
@@ -26,4 +27,6 @@ export {
   muteModuleTypeWarning,
 } from "./job/load.ts";
 export type { CommandOptions, JobInput, JobOptions, JobProgress, JobSummary } from "./options.ts";
+export { chooseOutput } from "./output/choice.ts";
+export { listingHintsOf } from "./plan.ts";
 export { JobRun } from "./run.ts";

@@ -4,10 +4,10 @@ import {
   type ByteInput,
   type CombineOptions,
   checkInteger,
-  checkLocalPath,
   checkNames,
   checkOption,
   checkText,
+  type FileSystem,
   type Input,
   type InputError,
   type InputSplit,
@@ -40,12 +40,18 @@ export interface JobOptions extends PlanOptions, Pick<ReadRecordsOptions, "onUnf
   pool?: Pool;
   /** JSON for a job that is a function of its parameters. */
   params?: JobParams;
-  /** Write the output as parts into this folder, which must be new or empty. */
+  /** Write the output as parts into this folder, which must be new or empty. It may be in S3. */
   out?: string;
   /** Write the output into this one file, which appears whole or not at all. Its extension gives the default format. */
   outFile?: string;
-  /** `jsonl`, `json`, `csv`, `tsv`, `excel` or `text`, with `.gz` after it if wanted. With neither `out` nor `outFile`, `streamJob` yields the bytes. */
+  /** `parquet`, or `jsonl`, `json`, `csv`, `tsv`, `excel` or `text` with `.gz` after it if wanted. With neither `out` nor `outFile`, `streamJob` yields the bytes. */
   outFormat?: string;
+  /** Put each value into the Hive folders of these keys inside `out`, such as `day=2031-01-01/`, and leave the keys out of it. */
+  partitionBy?: string | readonly string[];
+  /** Make the parts in `out` about this many bytes, whatever the splits. Default with `partitionBy` or `append`: 128 MiB. */
+  partSize?: number;
+  /** Read only the files that `out` has not yet taken, and add their parts. */
+  append?: boolean;
   /** Go on from the finished parts in `out`, if the input, the job and the params are unchanged. */
   resume?: boolean;
   /** Run on the workers that `startWorker` has started for this job module, through this Redis server. */
@@ -80,12 +86,18 @@ export interface RunOptions extends JobOptions, CommandOptions {
   signal: AbortSignal;
   /** If the input is bytes or a stream of them, the path under which `fs` has it. */
   lentPath: string | undefined;
+  /** The given `fs`, if the output goes there. */
+  outFs: FileSystem | undefined;
 }
 
 /** What a job read. */
 export interface JobSummary extends Counts {
   /** How many splits it ran. */
   splits: number;
+  /** The sums of `emit.count`, by their names. */
+  counters: Record<string, number>;
+  /** How many bad records it set aside or skipped, by their codes. */
+  badRecords: Partial<Record<InputError["code"], number>>;
 }
 
 const JOB_OPTIONS = [
@@ -96,6 +108,9 @@ const JOB_OPTIONS = [
   "out",
   "outFile",
   "outFormat",
+  "partitionBy",
+  "partSize",
+  "append",
   "resume",
   "redis",
   "combine",
@@ -109,7 +124,7 @@ const JOB_OPTIONS = [
 
 export function checkJobOptions(options: JobOptions): void {
   checkNames(options, [...JOB_OPTIONS, ...PLAN_OPTIONS]);
-  const { workers, pool, params, out, outFile, outFormat, resume, redis, format } = options;
+  const { workers, pool, params, redis, format } = options;
   checkBadRecordLimit(options.maxBadRecords);
   checkInteger("workers", workers, 0);
   checkOption("pool", pool, pool instanceof ThreadPool, "one that createPool() has made");
@@ -117,11 +132,7 @@ export function checkJobOptions(options: JobOptions): void {
   checkOption("params", params, typeof params === "object", "an object");
   checkIsJson("params", params);
   checkIsJson("format.params", format?.params);
-  for (const [name, text] of Object.entries({ out, outFile, outFormat })) checkText(name, text);
-  for (const [name, path] of Object.entries({ out, outFile })) checkLocalPath(name, path);
-  checkOption("outFile", outFile, out === undefined, "left out when `out` is set");
-  checkOption("resume", resume, typeof resume === "boolean", "true or false");
-  checkOption("resume", resume, !resume || out !== undefined, "left out unless `out` is set");
+  checkOutputOptions(options);
   checkOption(
     "format",
     format,
@@ -130,6 +141,41 @@ export function checkJobOptions(options: JobOptions): void {
   );
   if (format) checkNames(format, ["module", "params", "common"]);
   if (redis !== undefined) checkRedisUrl(redis);
+}
+
+function checkOutputOptions({
+  out,
+  outFile,
+  outFormat,
+  partitionBy,
+  partSize,
+  append,
+  resume,
+  growing,
+}: JobOptions): void {
+  for (const [name, text] of Object.entries({ out, outFile, outFormat })) checkText(name, text);
+  checkOption("outFile", outFile, out === undefined, "left out when `out` is set");
+  for (const [name, flag] of Object.entries({ resume, append }))
+    checkOption(name, flag, typeof flag === "boolean", "true or false");
+  for (const [name, value] of Object.entries({ resume, append, partitionBy, partSize }))
+    checkOption(name, value, value === false || out !== undefined, "left out unless `out` is set");
+  const keys = [partitionBy].flat();
+  checkOption(
+    "partitionBy",
+    partitionBy,
+    keys.length > 0 &&
+      new Set(keys).size === keys.length &&
+      keys.every((key) => typeof key === "string" && /^[^.]/.test(key)),
+    "a list of different keys, none of which starts with a dot",
+  );
+  checkInteger("partSize", partSize, 1);
+  checkOption("partSize", partSize, Number.isFinite(partSize), "a number of bytes");
+  if (append && resume)
+    throw new OptionError("`append` goes on by itself after a run that failed. Leave out `resume`.");
+  if (append && growing)
+    throw new OptionError(
+      "`append` takes each file once and whole, so it cannot follow one that grows. Leave out `growing`.",
+    );
 }
 
 /** Throws for what would not be the same after `JSON.stringify`. A member that is `undefined` counts as left out. */

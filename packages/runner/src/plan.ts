@@ -16,7 +16,10 @@ import {
   isOneSplit,
   isSlowToDecode,
   isSplitList,
+  isUrl,
+  OptionError,
   PLAN_OPTIONS,
+  type PlanHints,
   type PlanOptions,
   partsOf,
   planOf,
@@ -29,11 +32,14 @@ import { walkersOn } from "./execute/walks.ts";
 import type { Job } from "./job/define.ts";
 import type { LoadedJob } from "./job/load.ts";
 import type { JobInput, JobOptions, RunOptions } from "./options.ts";
+import type { OutputSink } from "./sink/sink.ts";
 
 /** Opening a file costs about as much as reading this many bytes. */
 const OPEN_COST = 2 ** 12;
 const SPLIT_MEMBERS = ["path", "start", "length", "hosts", "version", "checkpoint", "isStream", "partitions"];
 const SMALLEST = 2 ** 18;
+/** A job with `concurrency` spends its time waiting, so even a small input is worth sharing. */
+const SMALLEST_WHEN_WAITING = 2 ** 14;
 const LARGEST = 2 ** 25;
 /** Output waits in memory for its turn, so the splits of a job that streams it are smaller. */
 const LARGEST_WHEN_STREAMING = 2 ** 21;
@@ -67,10 +73,14 @@ export async function planJob(
   { format: given, steps }: LoadedJob,
   input: Input | readonly InputSplit[],
   jobOptions: RunOptions,
-  isStreaming: boolean,
+  sink: OutputSink,
   executor: Executor | undefined,
 ): Promise<JobPlan> {
   const { combine, out, lentPath, mapsNothing } = jobOptions;
+  const isStreaming = !steps.reduce && !sink.hasParts;
+  const smallest = (steps.concurrency ?? 1) > 1 ? SMALLEST_WHEN_WAITING : SMALLEST;
+  // What a bad file has given can be dropped only with whole splits.
+  const keepsFilesApart = sink.dropsBadFiles && jobOptions.onBadFile !== undefined;
   const pieceSize = pieceSizeOf(steps, jobOptions);
   function borrowedBy(split: InputSplit): string[] | undefined {
     const paths =
@@ -92,11 +102,10 @@ export async function planJob(
   /** That of the runs of files before the one that is being planned. */
   let earlierCost = 0;
   const options = withHints(planOptionsOf(jobOptions), {
-    // A job that is resumed inside its input folder must not read its own parts.
-    outputFolder: out && followLinks(resolve(out)),
+    ...listingHintsOf(jobOptions),
     walkersFor: walkersOn(executor, given, jobOptions),
     splitSize(files) {
-      const share = balancedSize(earlierCost + costOf(files), isStreaming);
+      const share = balancedSize(earlierCost + costOf(files), smallest, isStreaming);
       // A split of very many files would hold their statuses for so long that they outlived V8's young generation.
       const size = earlierCost > 0 ? Math.min(share, Math.max(costOf(files), SMALLEST)) : share;
       if (format instanceof FileInputFormat && format.computeSplitSize(size, 1, size) === size)
@@ -116,9 +125,10 @@ export async function planJob(
     if (chosenSize === undefined || start !== 0 || !(isStream || length === version?.size)) return undefined;
     return isStream || isCompressed(path) || !isOneSplit(length, chosenSize) ? readingOf(path) : undefined;
   };
+  const joinedSize = (): number | undefined => (keepsFilesApart ? undefined : chosenSize);
   const own = { isOwn: true, piecesOf, pieceSize, borrowedBy };
   if (!(format instanceof FileInputFormat) || hasOwnPlan(format)) {
-    const splits = await planOf(format, input, options);
+    const splits = await selected(await planOf(format, input, options), sink, keepsFilesApart);
     // A job may count on the members that an override has added, which a joined split would hide.
     const areUsual = splits.every((split) =>
       Object.keys(split).every((name) => SPLIT_MEMBERS.includes(name)),
@@ -126,21 +136,20 @@ export async function planJob(
     return {
       ...planOfSplits(splits),
       ...own,
-      splits: areUsual ? joinNeighbours([splits as FileSplit[]], () => chosenSize) : splits,
+      splits: areUsual ? joinNeighbours([splits as FileSplit[]], joinedSize) : splits,
     };
   }
   // The parts of a folder are numbered beforehand, so nothing is gained there by planning run by run.
   const listing = out === undefined ? FileInputFormat.runsOf(format, input, options) : undefined;
-  const runs: FileStatus[][] = [
-    listing ? (await listing.next()).value : await format.listFiles(input, options),
-  ];
+  const first: FileStatus[] = listing ? (await listing.next()).value : await format.listFiles(input, options);
+  const runs = [(await sink.select?.(first)) ?? first];
   if (listing && needsAllFiles(jobOptions)) for await (const files of listing) runs.push(files);
   const plan: JobPlan = {
     ...own,
     length: runs.reduce((sum, files) => sum + totalLength(files), 0),
     paths: () => runs.flat().map(({ path }) => path),
     hasStreams: runs.flat().some(({ type, path }) => isLocalStream({ path, isStream: type === "stream" })),
-    splits: joinNeighbours(splitsOfRuns(format), () => chosenSize),
+    splits: joinNeighbours(splitsOfRuns(format), joinedSize),
   };
   async function* splitsOfRuns(planner: FileInputFormat): AsyncGenerator<FileSplit[]> {
     for (let files = runs[0], next = 1; files; ) {
@@ -151,6 +160,32 @@ export async function planJob(
     }
   }
   return plan;
+}
+
+/** A job whose output is inside its input folder must not read its own parts. One that appends may find nothing at all. */
+export function listingHintsOf({ out, append }: Pick<JobOptions, "out" | "append">): PlanHints {
+  const outputFolder = out && (isUrl(out) ? out.replace(/\/+$/, "") : followLinks(resolve(out)));
+  return { outputFolder, mayBeEmpty: append };
+}
+
+/** What the sink wants of the splits that a format has planned by itself. */
+async function selected(
+  splits: InputSplit[],
+  sink: OutputSink,
+  keepsFilesApart: boolean,
+): Promise<InputSplit[]> {
+  if (!sink.select) return splits;
+  if (splits.some((split) => partsOf(split).length === 0))
+    throw new OptionError("`append` knows what is new by the files, and this format's splits name none.");
+  const wanted = new Set(await sink.select(splits.flatMap(partsOf)));
+  return splits.flatMap((split): InputSplit[] => {
+    const parts = partsOf(split).filter((part) => wanted.has(part));
+    if (!("parts" in split)) return parts;
+    const groups = keepsFilesApart ? parts.map((part) => [part]) : [parts];
+    return groups
+      .filter(({ length }) => length > 0)
+      .map((some) => ({ ...split, parts: some, length: totalLength(some) }));
+  });
 }
 
 /** Whether the listing must end before the first task: for the total of the progress, to spare the input, or to refuse its streams. */
@@ -208,9 +243,9 @@ function costOf(files: FileStatus[]): number {
 }
 
 /** Aims for 32 splits. Above 256 MiB, the size grows with the square root of the input. */
-function balancedSize(cost: number, isStreaming: boolean): number {
+function balancedSize(cost: number, smallest: number, isStreaming: boolean): number {
   const balanced = Math.ceil(Math.min(cost / 32, 512 * Math.sqrt(cost)));
-  return Math.min(Math.max(balanced, SMALLEST), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
+  return Math.min(Math.max(balanced, smallest), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
 }
 
 /** Joins the splits of small files. The size is known once the format has started to plan, and without one none are joined. */

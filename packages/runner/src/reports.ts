@@ -18,6 +18,8 @@ export class Reports {
   readonly takesBadRecords: boolean;
   /** It is set if the job or the run takes bad files. */
   readonly onBadFile: ((error: InputError) => Promise<void>) | undefined;
+  /** How many bad records there have been, by their codes. */
+  readonly counts: Record<string, number> = {};
   readonly #job: Job;
   readonly #options: RunOptions;
   readonly #limit: BadRecordLimit | undefined;
@@ -51,6 +53,7 @@ export class Reports {
     if (!this.takesBadRecords) throw error;
     this.#firstBadRecord ??= error;
     this.#badRecords++;
+    this.counts[error.code] = (this.counts[error.code] ?? 0) + 1;
     if (typeof this.#limit === "number" && this.#badRecords > this.#limit)
       throw this.#tooMany(`This is bad record number ${this.#badRecords}`, error);
     await runStep("onBadRecord()", () => this.#job.onBadRecord?.(error), error);

@@ -1,14 +1,17 @@
 /** One run of a job, from its options to its committed output: load, plan, deliver, commit. */
+import { setMaxListeners } from "node:events";
 import {
   asFile,
   checkOption,
   type Input,
   type InputFormat,
   type InputSplit,
+  isUrl,
   OptionError,
   warnOnce,
 } from "@inputformat/core";
 import { deliver } from "./deliver.ts";
+import { type Executor, SILENT } from "./execute/executor.ts";
 import { InlineExecutor } from "./execute/inline.ts";
 import { Session } from "./execute/session.ts";
 import type { FoldKey } from "./job/define.ts";
@@ -34,13 +37,13 @@ import { foldOutput } from "./output/fold-output.ts";
 import { looksSmall, planJob } from "./plan.ts";
 import { Reports } from "./reports.ts";
 import { sinkFor } from "./sink/open.ts";
-import type { OutputSink } from "./sink/sink.ts";
+import type { OutputSink, SinkWorkers } from "./sink/sink.ts";
 import { NOT_SHARED, Workers } from "./workers.ts";
 
 type TakeFolded = (results: Map<FoldKey, unknown>) => void;
 
 export class JobRun {
-  readonly summary: JobSummary = { records: 0, bytes: 0, splits: 0 };
+  readonly summary: JobSummary = { records: 0, bytes: 0, splits: 0, counters: {}, badRecords: {} };
   /** The job's format, once the job has loaded. */
   format: InputFormat | undefined;
   readonly #host: Host;
@@ -67,7 +70,13 @@ export class JobRun {
     const home = isModule(job) ? undefined : homeOf(Object(job));
     refuseNestedRun(home?.path);
     const file = asFile(input, options.name, options.fs);
+    if (options.append && file?.fs && typeof input !== "string")
+      throw new OptionError(
+        "`append` knows a file by its path, so it cannot take bytes or a stream. Save them to a file.",
+      );
     const { signal } = this.#ended;
+    // Many tasks may be waited for at once, and Node would take more than ten for a leak.
+    setMaxListeners(0, signal);
     this.#host = host;
     this.#spec = { job, params: JSON.parse(JSON.stringify(params)), format, home };
     this.#input = file?.path ?? (input as Input | readonly InputSplit[]);
@@ -79,6 +88,7 @@ export class JobRun {
       onNotice,
       fs: file?.fs ?? options.fs,
       lentPath: file?.path,
+      outFs: options.fs?.writer && isUrl(options.out ?? options.outFile ?? "") ? options.fs : undefined,
       signal,
     };
     this.#workers = new Workers(host, this.#spec, this.#options);
@@ -136,19 +146,18 @@ export class JobRun {
     const job = await this.#wait(loadJob(host, this.#spec, code));
     const { steps } = job;
     this.format = job.format;
-    const sink = await sinkFor(host, this.#spec, steps, options, asBytes);
+    const sink = await sinkFor({ host, spec: this.#spec, job: steps, input: this.#input }, options, asBytes);
     this.#sink = sink;
     await sink.open();
 
-    const isStreaming = !steps.reduce && !sink.hasParts;
-    if (options.redis !== undefined && isStreaming)
+    if (options.redis !== undefined && !steps.reduce && !sink.hasParts)
       throw new OptionError(
         "Redis carries no bulk output, so a job without reduce() needs `out`, on storage that every machine can reach.",
       );
     const reports = new Reports(steps, options);
     const planning = { ...options, onBadFile: reports.onBadFile };
     const plan = await this.#wait(
-      runStep("format", () => planJob(job, this.#input, planning, isStreaming, workers.executor)),
+      runStep("format", () => planJob(job, this.#input, planning, sink, workers.executor)),
     );
     if (options.redis !== undefined && plan.hasStreams) throw new OptionError(NOT_SHARED);
     const splits = await sink.begin({
@@ -161,18 +170,26 @@ export class JobRun {
     const leftovers = new Leftovers();
     const runsStepsHere = Boolean(!workers.executor || steps.finish || steps.onBadRecord || steps.onBadFile);
     workers.executor ??= new InlineExecutor(
-      new Session(host, job, { fs: options.fs, leftovers, onLateEmit: this.#onLateEmit }),
+      new Session(host, job, {
+        fs: options.fs,
+        outFs: options.outFs,
+        leftovers,
+        onLateEmit: this.#onLateEmit,
+      }),
     );
     const { executor } = workers;
     const total = new Tally(steps);
+    sink.workers = this.#workersFor(executor);
     yield* deliver(splits, { job: steps, plan, executor, sink, options, reports, total, summary });
+    yield* await sink.drain();
+    sink.workers = undefined;
     await this.#wait(executor.finish());
 
     const isTaken = steps.reduce && takeFolded && !steps.finish;
     if (isTaken) takeFolded(total.fold.toMap());
-    if (!steps.reduce) yield* await sink.end();
-    else if (sink.encoder || !isTaken)
-      yield* sink.addWhole(await foldOutput(steps, total.fold, sink.encoder, sink.columns));
+    if (steps.reduce && (sink.encoder || !isTaken))
+      yield* sink.addWhole(await foldOutput(steps, total.fold, (first) => sink.bufferFor(first)));
+    yield* await sink.end();
     // Only a caller that owns the process can tell what the job has left going in this thread.
     if (!runsStepsHere || !options.beforeIdle) return;
     options.beforeIdle();
@@ -180,14 +197,35 @@ export class JobRun {
     await this.#wait(leftovers.wait(options.onNotice, options.signal));
   }
 
+  #workersFor(executor: Executor): SinkWorkers {
+    // Redis knows a task by its index, and those of the splits and the walks are taken.
+    let index = 2 ** 32;
+    return {
+      threads: executor.threads,
+      get capacity() {
+        return executor.capacity;
+      },
+      pack:
+        executor.pack &&
+        ((packing) => {
+          const packed = executor.pack?.(packing);
+          return packed && this.#wait(packed);
+        }),
+      assemble: async (assembly) => {
+        const task = { index: index++, split: { length: 0, hosts: [] }, takesBadRecords: false, assembly };
+        return (await this.#wait(executor.run(task, SILENT))).assembled ?? [];
+      },
+    };
+  }
+
   async #close(failure: unknown): Promise<void> {
     const { executor } = this.#workers;
     this.#ended.abort();
     try {
       // Work that was not awaited may belong to any split so far, so a resumed job must trust none.
-      if (failure instanceof JobError && failure.code === "NOT_AWAITED") this.#sink?.distrust();
-      await executor?.close();
-      if (failure !== undefined && executor?.unclosed.size) this.#sink?.distrust(executor.unclosed);
+      const isSuspect = failure instanceof JobError && failure.code === "NOT_AWAITED";
+      await Promise.all([isSuspect && this.#sink?.distrust(), executor?.close()]);
+      if (failure !== undefined && executor?.unclosed.size) await this.#sink?.distrust(executor.unclosed);
     } finally {
       noteRunEnded(this.#spec.job);
       await this.#sink?.close();
@@ -196,7 +234,7 @@ export class JobRun {
 
   readonly #onLateEmit = (error: JobError): void => {
     // If the run has already ended, nothing else will remove `_SUCCESS`.
-    if (this.#ended.signal.aborted) this.#sink?.distrust();
+    if (this.#ended.signal.aborted) this.#sink?.distrust().catch(() => {});
     this.#ended.abort(error);
   };
 

@@ -70,7 +70,7 @@ export async function* workOf(splits: Splits, setting: WorkSetting): AsyncGenera
     else {
       const left = await badFiles.leftOf(split, index);
       const work = {
-        ...whole({ ...task, ...left, takesBadFiles: true }, setting),
+        ...whole({ ...task, ...left, takesBadFiles: true, dropsBadFiles: sink.dropsBadFiles }, setting),
         split,
         bytes: split.length,
       };

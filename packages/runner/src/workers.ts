@@ -40,14 +40,14 @@ export class Workers {
   /** Reads the job's code, and starts the threads or the Redis connection, so that they load it while this thread does. */
   async start(isSmall: boolean, onFailure: (error: unknown) => void): Promise<JobCode> {
     const { params, format } = this.#spec;
-    const { workers, fs, lentPath, redis, out, onNotice } = this.#options;
+    const { workers, fs, outFs, lentPath, redis, out, append, onNotice } = this.#options;
     const pool = this.#options.pool as ThreadPool | undefined;
     const spec = moduleSpec(this.#spec);
     const isPortable = !fs || fs.portable === true;
     if (redis !== undefined && !(spec && isPortable)) throw new OptionError(NOT_SHARED);
     const wantsThreads = redis === undefined && workers !== 0 && pool?.size !== 0;
     const threads =
-      wantsThreads && spec && (isPortable || lentPath !== undefined)
+      wantsThreads && spec && (isPortable || (lentPath !== undefined && !outFs))
         ? new ThreadExecutor(this.#host, spec, {
             threads: workers,
             pool,
@@ -62,7 +62,8 @@ export class Workers {
 
     const code = await prepareJob(this.#host, this.#spec);
     const modules = spec ?? (format && { format: { ...format, module: modulePath(format.module) } });
-    if (modules && (out ?? redis) !== undefined) this.#survey = this.#startSurvey(modules, code, threads);
+    if (modules && (redis ?? (append ? undefined : out)) !== undefined)
+      this.#survey = this.#startSurvey(modules, code, threads);
     else threads?.start(code);
     this.#survey?.catch(() => {});
     if (redis === undefined || !this.#survey) return code;

@@ -10,8 +10,7 @@ import {
   shellWord,
 } from "@inputformat/core";
 import type { Choice } from "./choice.ts";
-import { compactCommands, planCommands, type Source } from "./commands.ts";
-import { isContainer } from "./engines/codecs.ts";
+import { compactCommands, isMostlyCompressed, planCommands, type Source } from "./commands.ts";
 import { busiestHost, type ComparedPlan, type Setting, shortTasks, type Trial } from "./figures.ts";
 import { flagsOf } from "./settings.ts";
 import { lastOf } from "./simulate.ts";
@@ -32,10 +31,15 @@ const HIGH_OVERHEAD = 0.25;
 const COMPACTED_SIZE = 2 ** 27;
 
 /** The verdict first, then whatever else is wrong. */
-export function advise(trials: Trial[], choice: Choice, setting: Setting, source: Source): Finding[] {
+export async function advise(
+  trials: Trial[],
+  choice: Choice,
+  setting: Setting,
+  source: Source,
+): Promise<Finding[]> {
   const { chosen } = choice;
   const yours = trials.find(({ candidate }) => candidate.kind === "yours");
-  const small = aboutSmallFiles(trials[0].plan, setting, source);
+  const small = await aboutSmallFiles(trials[0].plan, setting, source);
   const giant = aboutGiant(chosen, setting);
   return [
     chosen === trials[0]
@@ -154,11 +158,11 @@ function aboutYours(trial: Trial, { chosen, outlooks }: Choice, setting: Setting
 }
 
 /** No plan saves opening each file, so the cure is fewer files. */
-function aboutSmallFiles(
+async function aboutSmallFiles(
   { overhead }: ComparedPlan,
   { survey, model }: Setting,
   source: Source,
-): Finding | undefined {
+): Promise<Finding | undefined> {
   const small = smallFiles(survey);
   if (small.length < MANY_SMALL_FILES || small.length * 2 <= survey.files.length || overhead < HIGH_OVERHEAD)
     return undefined;
@@ -167,22 +171,28 @@ function aboutSmallFiles(
     const group = publicPath(path).replace(/[^/]*$/, contentExtensionOf(path).replace(/.*\d.*/, ""));
     byFolder.set(group, (byFolder.get(group) ?? 0) + length);
   }
-  const joined = sum(byFolder.values(), (bytes) => Math.ceil(bytes / COMPACTED_SIZE) || 1);
+  const least = sum(byFolder.values(), (bytes) => Math.ceil(bytes / COMPACTED_SIZE) || 1);
   const cause = `The small files are the problem: in any plan, opening ${countOf(survey.files.length, "file")} takes the tasks ${formatSeconds(survey.files.length * model.openCost)} in all.`;
-  if (joined * 2 > survey.files.length)
+  if (least * 2 > survey.files.length)
     return {
       text: `${cause} Most folders hold only one, so joining the files of each would not help. Write the data with fewer partition folders.`,
     };
-  if (small.some(({ path }) => isContainer(path) || contentExtensionOf(path) === ".xml"))
+  if (small.some(({ path }) => /^\.(orc|avro|seq|xml)$/.test(contentExtensionOf(path))))
     return {
-      text: `${cause} Rewrite them as about ${countOf(joined, "file")}, with the engine that wrote them, since inputformat compact joins only text, CSV and JSON Lines.`,
+      text: `${cause} Rewrite them as about ${countOf(least, "file")}, with the engine that wrote them, since inputformat compact joins only text, CSV, JSON Lines and Parquet.`,
+    };
+  const joined = await source.countJoined?.(isMostlyCompressed(survey));
+  if (joined !== undefined && joined * 2 > survey.files.length)
+    return {
+      text: `${cause} Few of them share a header or a schema, so they cannot be joined as they are. Convert them with inputformat read --fields --part-size.`,
     };
   const { commands, first } = compactCommands(survey, source);
   const ifLines =
     small.some(({ path }) => contentExtensionOf(path) === ".json") &&
     "JSON can be joined only if it has a record on each line.";
-  const cure = `Join them once into about ${countOf(joined, "file")}, and every later job gains.`;
-  return { text: [cause, cure, ifLines, first].filter(Boolean).join(" "), commands };
+  const cure = `Join them once into about ${countOf(joined ?? least, "file")}, and every later job gains.`;
+  const ifAlike = joined === undefined && "A folder gets one more for each other header or schema in it.";
+  return { text: [cause, cure, ifAlike, ifLines, first].filter(Boolean).join(" "), commands };
 }
 
 /** Names a file that cannot be cut, if reading it takes most of the plan's time while slots stand free. */

@@ -1,9 +1,9 @@
 /** Whole commands for a user to copy. */
 import { resolve } from "node:path";
-import { GLOB_CHARACTERS, nameOf, publicPath, shellWord } from "@inputformat/core";
+import { GLOB_CHARACTERS, isCompressed, nameOf, publicPath, shellWord } from "@inputformat/core";
 import type { Engine } from "./engines/engine.ts";
 import type { ComparedPlan } from "./figures.ts";
-import { commonFolder, type Survey } from "./survey.ts";
+import { commonFolder, type Survey, sum } from "./survey.ts";
 
 /** How the user has named the input. */
 export interface Source {
@@ -11,6 +11,8 @@ export interface Source {
   formatFlags: string[];
   /** Whether the paths lead to the files without the flags of a cluster. */
   isReadable: boolean;
+  /** How many files `compact` would make, where a look at their headers can tell. */
+  countJoined?(compress: boolean): Promise<number | undefined>;
 }
 
 /** More inputs than this are not written out. */
@@ -42,6 +44,7 @@ export function compactCommands(
       asArgument(`${out}-compacted`),
       "--size",
       "128M",
+      ...(isMostlyCompressed(survey) ? ["--compress"] : []),
       ...formatFlags,
     ]);
   const isInS3 = (path: string): boolean => /^s3[an]?:\/\/./i.test(path);
@@ -69,6 +72,11 @@ export function compactCommands(
       first: "Put the bucket's name in place of BUCKET.",
     };
   return { commands: [run("files", "files")], first: "First copy them into a local folder named files." };
+}
+
+/** The joined files are then compressed too, or there would be several times as many. */
+export function isMostlyCompressed({ files, bytes }: Survey): boolean {
+  return 2 * sum(files, ({ path, length }) => (isCompressed(path) ? length : 0)) > bytes;
 }
 
 function asArgument(path: string): string {

@@ -84,7 +84,7 @@ export async function study(
   }
   const choice = await choose(trials, setting, !isOwn, signal);
   choice.chosen.plan.recommended = true;
-  return { ...setting, source, trials, advice: advise(trials, choice, setting, source) };
+  return { ...setting, source, trials, advice: await advise(trials, choice, setting, source) };
 }
 
 /** A format that keeps its files whole, such as the one for whole files, does so in any engine. */

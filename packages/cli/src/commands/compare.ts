@@ -1,6 +1,7 @@
 /** `inputformat compare`, which simulates several plans of one input. */
 import { writeFile } from "node:fs/promises";
 import { formatSize } from "@inputformat/core";
+import { VALUE_OPTIONS } from "@inputformat/formats/list";
 import {
   type Comparison,
   comparePlans,
@@ -11,7 +12,7 @@ import {
 import { columnsFor, ENGINES, type EngineName, LOCALITY_NOTE } from "@inputformat/tuning";
 import { type Command, Option } from "commander";
 import { CLUSTER_FLAGS } from "../cluster-flags.ts";
-import { addFormatFlags, chooseFormats, createFormat, VALUE_OPTIONS } from "../format-flags.ts";
+import { addFormatFlags, chooseFormats, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, protectInput, resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
 import { print } from "../stdout.ts";

@@ -1,7 +1,7 @@
 /** `inputformat describe`, which says what a file holds and how to read it. */
 import { type FileStatus, formatSize, publicPath, shellWord, totalLength } from "@inputformat/core";
 import { type FieldGuess, fieldEntries } from "@inputformat/formats/guess";
-import { fieldNames, OUTPUT_FORMATS } from "@inputformat/formats/list";
+import { fieldNames, stringify } from "@inputformat/formats/list";
 import type { Fields } from "@inputformat/inputformat";
 import {
   describeInput,
@@ -188,7 +188,7 @@ function textOf(value: unknown): string {
 }
 
 function jsonOf(value: unknown): string {
-  return String(OUTPUT_FORMATS.jsonl.encode(withoutNaN(value), [])).trimEnd();
+  return stringify(withoutNaN(value));
 }
 
 /** A typed file may hold NaN, which JSON cannot show. */

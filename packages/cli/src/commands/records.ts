@@ -1,10 +1,12 @@
 /** `inputformat read` and `inputformat count`. */
+import { type Column, type Fields, optionsOfField } from "@inputformat/core";
 import { fieldNames } from "@inputformat/formats/list";
 import { host } from "@inputformat/inputformat/host";
+import { chooseOutput } from "@inputformat/runner";
 import type { Command } from "commander";
 import { addRunFlags, execute, type RunFlags } from "../execute.ts";
 import { addFormatFlags, builtInOf, chooseFormat, watchStandardInput } from "../format-flags.ts";
-import { resolveInput } from "../input-flags.ts";
+import { type CommandInput, resolveInput } from "../input-flags.ts";
 import { addOutputFlags } from "../output-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
 import { print } from "../stdout.ts";
@@ -17,18 +19,20 @@ export function addRead(program: Command): void {
     .command("read")
     .summary("print the records, or convert them")
     .description(
-      'Print a {"key","value","path"} line for each record, in order, using every core. A file, or a format other than jsonl, gets only the values.',
+      'Print a {"key","value","path"} line for each record, in order, using every core. A file, a folder, or a format other than jsonl, gets only the values.',
     )
     .argument("[input...]", "files, folders or globs")
     .option("--values", "print only the values")
     .option("--limit <count>", "stop after this many records", parseCount)
     .addHelpText(
       "after",
-      "\nExamples:\n  inputformat read orders.csv --columns city,cents --values\n  inputformat read orders.xml --tag order --out-file orders.csv.gz",
+      "\nExamples:\n  inputformat read orders.csv --columns city,cents --values\n  inputformat read orders.xml --tag order --out-file orders.csv.gz\n  inputformat read drops --out table --out-format parquet --partition-by day --append",
     )
     .action(async (paths: string[], flags: RunFlags) => {
       const hasKeys =
-        !flags.values && flags.outFile === undefined && /^jsonl(\.gz)?$/i.test(flags.outFormat ?? "jsonl");
+        !flags.values &&
+        (flags.out ?? flags.outFile) === undefined &&
+        /^jsonl(\.gz)?$/i.test(flags.outFormat ?? "jsonl");
       await runRecordsJob(paths, flags, hasKeys ? "records" : "values");
     });
   addFormatFlags(addOutputFlags(addRunFlags(command), "print only the values, and strings as plain lines"));
@@ -59,14 +63,21 @@ async function runRecordsJob(
     print !== "nothing" &&
     (flags.fields ?? flags.columns) === undefined &&
     (await input.files().catch(() => [])).some((file) => "partitions" in file);
-  const format = await chooseFormat({ ...(addsPartitions && { partitions: true }), ...flags }, input);
+  // Without files, no name says which format the flags are for.
+  const isEmpty = flags.append && (await input.files()).length === 0;
+  const format = await chooseFormat(
+    isEmpty ? {} : { ...(addsPartitions && { partitions: true }), ...flags },
+    input,
+  );
   const builtIn = builtInOf(format);
-  if (builtIn) builtIn.isCounting = print === "nothing";
-  const params: RecordsParams = { ...builtIn, print };
+  if (builtIn && print === "nothing") builtIn.isCounting = true;
+  const isCopy = print === "values" && builtIn?.name === chooseOutput(host, {}, flags).name;
+  if (builtIn && isCopy) builtIn.storedExcept = flags.partitionBy ?? [];
+  const params: RecordsParams = { ...builtIn, print, limit: flags.limit };
   // A format module may change its records, so only a built-in format's header says what their keys are.
   const known = {
     mapsNothing: print === "nothing",
-    keys: flags.partitions ? undefined : fieldNames(flags.fields),
+    keys: isEmpty ? undefined : await keysOf(flags, input),
     keepsColumns: builtIn !== undefined,
   };
   const lookAtPipe = paths.join() === "-" && flags.format === undefined ? watchStandardInput() : undefined;
@@ -79,4 +90,16 @@ async function runRecordsJob(
   );
   await lookAtPipe?.();
   return records;
+}
+
+/** The columns that `--fields` gives. One without a type takes that of the input's column, if the input has types. */
+async function keysOf({ fields, partitions }: RunFlags, input: CommandInput): Promise<Column[] | undefined> {
+  const keys = fieldNames(fields)?.map((name): Column => {
+    const { type = "any" } = optionsOfField((fields as Fields)[name]);
+    return type === "any" ? { name, fallback: type } : { name, type };
+  });
+  if (!keys || !partitions) return keys;
+  const added = new Set((await input.files()).flatMap((file) => Object.keys(Object(file).partitions ?? {})));
+  for (const { name } of keys) added.delete(name);
+  return [...keys, ...[...added].map((name) => ({ name, type: "string?" }))];
 }

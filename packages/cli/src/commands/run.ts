@@ -11,7 +11,6 @@ type Params = Record<string, string>;
 
 interface JobFlags extends RunFlags {
   param?: Params;
-  resume?: boolean;
   redis?: string;
 }
 
@@ -26,8 +25,6 @@ export function addRun(program: Command): void {
       "-f, --format <name>",
       "read with this format, and not the job's own: a built-in one as it is by default, or a module or package",
     )
-    .option("-o, --out <folder>", "write part files into this new or empty folder")
-    .option("--resume", "go on from the finished parts in --out")
     .option("--redis <url>", "run on the workers of this job, through this Redis server")
     .addHelpText("after", "\nExample:\n  inputformat run sales.job.ts orders.csv --param city=Oslo")
     .action(async (job: string, paths: string[], flags: JobFlags) => {
@@ -38,8 +35,6 @@ export function addRun(program: Command): void {
       const format = await chooseJobFormat(flags, input);
       await execute(job, input, flags, {
         params: flags.param,
-        out: flags.out,
-        resume: flags.resume,
         redis: flags.redis,
         format,
       });

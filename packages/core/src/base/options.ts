@@ -89,7 +89,5 @@ export function withoutUndefined<T extends object>(options: T): Partial<T> {
 /** Throws for a URL, which would be taken for a folder with a name such as `s3:`. */
 export function checkLocalPath(name: string, path: string | undefined): void {
   if (path !== undefined && /^[a-z][a-z\d+.-]+:\/\//i.test(path))
-    throw new OptionError(
-      `\`${name}\` must be a local path, since output cannot go to a URL. Write it here, and upload it.`,
-    );
+    throw new OptionError(`\`${name}\` must be a local path. Write it here, and upload it.`);
 }

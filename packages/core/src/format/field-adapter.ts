@@ -71,8 +71,12 @@ export class FieldAdapter {
     };
     const { onColumns } = given;
     const options = withContext({ ...given }, contextOf(given));
-    if (added && onColumns)
-      options.onColumns = (names, path) => onColumns([...new Set([...names, ...Object.keys(added)])], path);
+    if (onColumns)
+      options.onColumns = (names, path, typeOf) =>
+        onColumns([...new Set([...names, ...Object.keys(added ?? {})])], path, (name) => {
+          const isPartition = partitions !== undefined && Object.hasOwn(partitions, name);
+          return typeOf?.(name) ?? (isPartition ? "string?" : undefined);
+        });
     const open = isLoose ? this.#siblingFor(sources) : plainly;
     return steppedReader((inner) => open(split, inner), { name: "withFields", apply }, options);
   }

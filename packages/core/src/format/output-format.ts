@@ -30,3 +30,44 @@ export interface RecordWriter<V = unknown> {
   /** The bytes written since the last call, in a buffer of their own. */
   take(): Uint8Array;
 }
+
+/** A column of a table. Its type is JSON that only formats look into. */
+export interface Column {
+  name: string;
+  type?: unknown;
+  /** Its type if neither `type` nor the input gives one. Without this, its first value decides. */
+  fallback?: unknown;
+}
+
+/** A format whose values are gathered into large blocks, which a footer lists. Its columns have types. */
+// biome-ignore lint/suspicious/noExplicitAny: a format that states no type takes whatever the job emits
+export interface BlockOutputFormat<V = any> {
+  /** Ends the name of each part. */
+  readonly extension: string;
+  /** The columns, if they are known beforehand. */
+  readonly columns: readonly Column[] | undefined;
+  /** Loads the code that writes it. */
+  load(): Promise<BlockEncoding<V>>;
+}
+
+/** Values become fragments as they are emitted, in a form that is quick to make. Any thread then packs many fragments into a block. */
+export interface BlockEncoding<V = unknown> {
+  /** Completes what is `known` of the columns from the first value. */
+  columnsOf(first: V, known: readonly Column[] | undefined): Column[];
+  /** Whether the values of an input's column of the type `found` can go into one of the type `wanted`. */
+  accepts(wanted: unknown, found: unknown): boolean;
+  /** Fragments may be put end to end. */
+  createRecordWriter(columns: readonly Column[]): RecordWriter<V>;
+  /** How much of a block these fragments fill, where 1 is all of it. */
+  shareOf(fragments: Uint8Array): number;
+  pack(fragments: Uint8Array, columns: readonly Column[]): PackedBlock;
+  readonly header: Uint8Array;
+  footer(blocks: readonly { offset: number; note: unknown }[], columns: readonly Column[]): Uint8Array;
+}
+
+export interface PackedBlock {
+  /** In a buffer of their own. */
+  bytes: Uint8Array;
+  /** What the footer needs to know of it. */
+  note: unknown;
+}

@@ -1,4 +1,5 @@
 /** The interface that every kind of storage implements. */
+import type { FileWriter } from "./file-writer.ts";
 
 /** Where files are kept. Paths use `/` between names, or the local separator on a local disk. */
 export interface FileSystem {
@@ -9,6 +10,8 @@ export interface FileSystem {
   open(path: string, options?: OpenOptions): Promise<OpenFile>;
   /** All blocks of the file, in order. Empty where no host is nearer to the data than another. */
   getBlockLocations(file: FileStatus): Promise<BlockLocation[]>;
+  /** With this, its URLs can be a job's `out` or `outFile`. */
+  writer?(): Promise<FileWriter>;
   /**
    * Whether any thread can open its paths without being handed this object. A job that is given
    * a file system which is not portable runs in the calling thread.

@@ -1,4 +1,4 @@
-/** Reads the partition folders of a Hive table's path. */
+/** Reads and writes the partition folders of a Hive table's path. */
 
 import { sep } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
@@ -7,6 +7,9 @@ import type { FileStatus } from "./file-system.ts";
 
 /** What Hive and Spark write for a null. */
 export const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
+
+/** The characters that Hive escapes in a path, with those that it adds on Windows. */
+const HIVE_ESCAPES = new RegExp(String.raw`[\0-\x1f"#%'*/:=?\\\x7f{[\]^${sep === "/" ? "" : " <>|"}]`, "g");
 
 /** The values of `name=value` folders, by their names. */
 export type Partitions = Record<string, string | null>;
@@ -36,6 +39,23 @@ export function withPartitions(files: FileStatus[], top: string, from = 0): void
     }
     if (known.partitions) files[at] = { ...files[at], partitions: known.partitions };
   }
+}
+
+/** The name of a partition's folder, which `partitionsOf` undoes. */
+export function partitionFolder(name: string, value: string | null): string {
+  if (value === null) return `${escaped(name)}=${NULL_PARTITION}`;
+  // Hive's own name for null, and DuckDB's, stay text if their first letter is escaped.
+  const text =
+    value === NULL_PARTITION || /^null$/i.test(value) ? hex(value) + value.slice(1) : escaped(value);
+  return `${escaped(name)}=${text}`;
+}
+
+function escaped(text: string): string {
+  return text.replace(HIVE_ESCAPES, hex);
+}
+
+function hex(text: string): string {
+  return `%${text.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
 }
 
 function pairsIn(path: string): [string, string | null][] {

@@ -17,6 +17,10 @@ export function extensionOf(path: string): string {
   return dot > 0 ? name.slice(dot).toLowerCase() : "";
 }
 
+export function isUrl(path: string): boolean {
+  return /^[a-z][a-z\d+.-]+:\/\//i.test(path);
+}
+
 /** Whether a path is in an object store or on a web server, where no host is nearer to the data than another. */
 export function isObjectUrl(path: string): boolean {
   return /^(s3[an]?|https?|gs|abfss?|wasbs?):\/\//i.test(path);

@@ -126,13 +126,14 @@ async function findAll(input: Input, options: ListOptions): Promise<Found> {
     await listAhead(fs, matches, options);
     for (const match of matches) await collect(fs, match, found, options);
     if (literal?.type !== "file" && found.files.slice(before).some((file) => file.path.includes("="))) {
-      const top = literal ?? (await fs.stat(beforeWildcards(path), { signal }));
+      const top = literal ?? (await topOf(path, options));
       if (top) withPartitions(found.files, top.path, before);
     }
     if (found.files.length > before) continue;
     const nameless = found.skipped.slice(skippedBefore).find(isNameless);
     if (nameless) unmatched.push(new InputError("NOT_FOUND", NAMELESS, { path: nameless.path }));
-    else unmatched.push(nothingAt(path, matches.length > 0, isGlob));
+    else if (!(hintsOf(options).mayBeEmpty && (await topOf(path, options))))
+      unmatched.push(nothingAt(path, matches.length > 0, isGlob));
   }
   await found.tables.finish();
   if (unmatched.length > 1) {
@@ -143,10 +144,14 @@ async function findAll(input: Input, options: ListOptions): Promise<Found> {
   return found;
 }
 
-/** The folder in which a glob starts to look. */
-function beforeWildcards(pattern: string): string {
-  const literal = pattern.slice(0, pattern.search(GLOB_CHARACTERS));
-  return literal.slice(0, Math.max(literal.lastIndexOf("/"), literal.lastIndexOf(sep)) + 1) || ".";
+/** The folder that an input names, or in which its glob starts to look, if that exists. */
+export async function topOf(input: string, { fs, signal }: ListOptions): Promise<FileStatus | undefined> {
+  const stat = (path: string): Promise<FileStatus | undefined> =>
+    fileSystemFor(path, fs).stat(path, { signal });
+  const literal = input.slice(0, input.search(GLOB_CHARACTERS));
+  const start = literal.slice(0, Math.max(literal.lastIndexOf("/"), literal.lastIndexOf(sep)) + 1) || ".";
+  const top = (await stat(input)) ?? (GLOB_CHARACTERS.test(input) ? await stat(start) : undefined);
+  return top?.type === "folder" ? top : undefined;
 }
 
 /** On a remote file system, gives folders their `entries` many at a time, level by level. */

@@ -39,6 +39,8 @@ export interface PlanHints {
   listed?: { input: Input; files: FileStatus[] };
   /** The real path of a folder to leave out of the listing: a job's own output. */
   outputFolder?: string;
+  /** Whether a folder or a glob may have no files. */
+  mayBeEmpty?: boolean;
   /** The size to cut by, for a plan whose options and format choose none. */
   splitSize?(files: FileStatus[]): number;
   /** Those who can walk a file as `reading` does, if any. */

@@ -7,6 +7,7 @@ import type { Notice, NoticeCode } from "../base/notices.ts";
 import type { Charset } from "../content/charset.ts";
 import type { Census } from "./census.ts";
 import type { Consumer } from "./consumer.ts";
+import type { TypeOfColumn } from "./options.ts";
 import type { Checkpoint } from "./split.ts";
 
 /** How to read records of key `K` and value `V`, given a file's header `H` and a state `S`. */
@@ -68,6 +69,8 @@ export interface Head<H, S> {
   notices?: Notice[];
   /** The keys of a table's records, in the file's order, which an object loses for names such as `2026`. */
   columns?: readonly string[];
+  /** @internal */
+  typeOf?: TypeOfColumn;
 }
 
 /** The answer of `Syntax.align`. */

@@ -85,7 +85,7 @@ export class ScanUnit<K, V> implements Unit<K, V> {
     this.#isCovered = isAfterCut && cursor.reached(end);
     this.#end = end;
     contextOf(options).onHead?.(head, content);
-    if (head.columns) options.onColumns?.(head.columns, publicPath(this.path));
+    if (head.columns) options.onColumns?.(head.columns, publicPath(this.path), head.typeOf);
   }
 
   get progress(): number {

@@ -6,6 +6,7 @@ import {
   expandsTooFar,
   type Field,
   fieldPicker,
+  type Head,
   InputError,
   inflateWhole,
   type PickFields,
@@ -21,9 +22,10 @@ import { withFiniteNumbers } from "../shared/parse-json.ts";
 import { type BlockDecoder, batchesOf, type Sized } from "../shared/room.ts";
 import { zstdBlock } from "../shared/zstd-block.ts";
 import { unsnappy } from "../snappy/kernel.ts";
+import { columnTypesOf } from "./column-types.ts";
 import { AvroInput, RanOut } from "./input.ts";
 import { outlineOf } from "./outline.ts";
-import { type Read, readerOf } from "./schema.ts";
+import { type Read, readerOf, type Schema } from "./schema.ts";
 
 const MAGIC = "Obj\x01";
 const SYNC_BYTES = 16;
@@ -48,6 +50,7 @@ interface Header {
   loadCodec: (() => Promise<void>) | undefined;
   read: Read;
   pick: PickFields | undefined;
+  table: Pick<Head<unknown, unknown>, "columns" | "typeOf">;
 }
 
 /** All but the decoding, which is `decodeBlock`. */
@@ -137,9 +140,20 @@ function readHeader(input: AvroInput, given: Field[] | undefined, limit: number)
       loadCodec: codec === "xz" ? xz.load : undefined,
       read,
       pick: fields && fieldPicker(fields),
+      table: tableOf(schema, fields),
     },
     notices,
   };
+}
+
+/** A field that takes a whole column has that column's type. */
+function tableOf(schema: Schema, fields: Field[] | undefined): Header["table"] {
+  const types = columnTypesOf(schema);
+  if (!fields) return types.size > 0 ? { columns: [...types.keys()], typeOf: (name) => types.get(name) } : {};
+  const whole = new Map(
+    fields.map(({ name, steps }) => [name, steps.length === 1 ? types.get(steps[0]) : undefined]),
+  );
+  return { columns: [...whole.keys()], typeOf: (name) => whole.get(name) };
 }
 
 function blockEnd(input: AvroInput, sync: Buffer): number {

@@ -31,8 +31,9 @@ export class AvroInputFormat<const F extends Fields = Fields> extends FileInputF
     const syntax = new CustomSyntax(avroDefinition(fieldsOf(options), maxRecordBytes), decodeBlock);
     const head: typeof syntax.head = async (file) => {
       const found = await CustomSyntax.prototype.head.call(syntax, file);
-      await Object(found.header.head).loadCodec?.();
-      return found as never;
+      const { loadCodec, table } = Object(found.header.head);
+      await loadCodec?.();
+      return { ...found, ...table };
     };
     // A file with only a header is valid Avro, so the advice for a custom format without records is turned off.
     super({

@@ -32,6 +32,7 @@ export interface Definition {
   values?: Schema;
   size?: number;
   logicalType?: string;
+  precision?: number;
   scale?: number;
 }
 

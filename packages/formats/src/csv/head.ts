@@ -131,7 +131,8 @@ export async function readHead(
   notices.push(...noticesAbout(file.path, shape.notices));
   return {
     first: { offset: dataStart, state: await isAfterCr(file, dataStart) },
-    columns: shape.names?.length ? shape.names : undefined,
+    columns: fields?.map(({ name }) => name) ?? (shape.names?.length ? shape.names : undefined),
+    typeOf: () => "string?",
     notices,
     header: {
       ...rules,

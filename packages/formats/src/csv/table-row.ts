@@ -35,7 +35,7 @@ export function textOf(value: unknown): string | null {
 }
 
 /** A field of an XML record may be an element, or a list of them. */
-function withoutElements(value: unknown): unknown {
+export function withoutElements(value: unknown): unknown {
   const convert = (item: unknown): unknown =>
     typeof item === "object" && isElement(item) ? toObject(item) : item;
   return Array.isArray(value) ? value.map(convert) : convert(value);

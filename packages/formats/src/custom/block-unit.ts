@@ -14,6 +14,7 @@ import {
   type ReadOptions,
   type Sink,
   type SplitFile,
+  type TypeOfColumn,
   type Unit,
   warnOnce,
 } from "@inputformat/core";
@@ -50,10 +51,13 @@ export interface Rows<V> {
 
 type Values<V> = readonly (V | InputError)[] | Rows<V>;
 
-interface Index<H, B> {
+export interface Index<H, B> {
   head: H;
   blocks: B[];
   notices: readonly FileNotice[] | undefined;
+  /** A built-in format gives these, for `onColumns`. */
+  columns?: readonly string[];
+  typeOf?: TypeOfColumn;
 }
 
 /** Values that `read` yields one by one are gathered into batches of this size. */
@@ -125,7 +129,8 @@ export class BlockUnit<V, H, B extends Block> implements Unit<number, V> {
     const { from, onNotice = warnOnce() } = this.#options;
     if (from && !isSameVersion(from.version, file.version)) throw fileChanged(this.path, undefined);
     if (file.length === 0) return;
-    const { head, blocks, notices } = await this.#indexOf(file);
+    const { head, blocks, notices, columns, typeOf } = await this.#indexOf(file);
+    if (columns) this.#options.onColumns?.(columns, file.path, typeOf);
     if (start === 0 && !from) for (const notice of noticesAbout(this.path, notices)) await onNotice(notice);
     const owned = blocks.filter((block) => block.start >= (from?.offset ?? start) && block.start < end);
     for (const [number, block] of owned.entries()) {
@@ -168,6 +173,7 @@ export class BlockUnit<V, H, B extends Block> implements Unit<number, V> {
     try {
       const found = await this.#reading.definition.index(file);
       index = {
+        ...found,
         head: found?.head as H,
         blocks: checkedBlocks(found?.blocks, file.length),
         notices: found.notices,

@@ -108,7 +108,8 @@ function fixedWidthSyntax(options: FixedWidthOptions): Syntax<number, unknown, C
       return {
         header: file.charset,
         first: { offset, state: null },
-        columns: fields ? undefined : columns,
+        columns: fields?.map(({ name }) => name) ?? columns,
+        typeOf: () => "string?",
         notices: noticesAbout(file.path, notices),
       };
     },

@@ -79,7 +79,7 @@ export class JsonWriter extends PlainWriter {
   readonly #between: number;
   readonly #before: number;
   readonly #after: number;
-  #steps = new Int32Array(2 ** 12);
+  #steps = new Int32Array(2 ** 4);
   #count = 0;
   #text = "";
   #room = 0;

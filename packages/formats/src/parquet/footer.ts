@@ -1,6 +1,6 @@
 /** Reads the footer of a Parquet file: its schema, and where its row groups are. */
-import { type Field, type FileNotice, InputError, type SplitFile } from "@inputformat/core";
-import type { Block } from "../custom/blocks.ts";
+import { type Field, InputError, type SplitFile } from "@inputformat/core";
+import type { Block, Index } from "../custom/block-unit.ts";
 import { bindFields } from "../fields/outline.ts";
 import { oldCalendarOf } from "../shared/calendar.ts";
 import { checkSize, invalid } from "./errors.ts";
@@ -8,6 +8,7 @@ import { type ColumnMetadata, type Metadata, parseMetadata } from "./metadata.ts
 import { type RowBuilder, rowBuilderFor } from "./rows.ts";
 import { type Column, columnsOf, treeOf } from "./schema.ts";
 import { outlineOf } from "./shape.ts";
+import { storedColumns } from "./stored.ts";
 
 const MAGIC = "PAR1";
 const ENCRYPTED = "PARE";
@@ -21,6 +22,8 @@ const LONGEST_DICTIONARY_HEADER = 100;
 export interface Reading {
   fields: Field[] | undefined;
   limit: number;
+  /** If it is set, all columns but these are read as they are stored. */
+  storedExcept?: readonly string[];
 }
 
 export interface Footer {
@@ -41,10 +44,7 @@ export interface Chunk {
   metadata: ColumnMetadata;
 }
 
-export async function readFooter(
-  file: SplitFile,
-  reading: Reading,
-): Promise<{ head: Footer; blocks: RowGroupBlock[]; notices?: FileNotice[] }> {
+export async function readFooter(file: SplitFile, reading: Reading): Promise<Index<Footer, RowGroupBlock>> {
   const { fields: given, limit } = reading;
   const trailerAt = Math.max(file.length - TRAILER, 0);
   const trailer = await file.read(trailerAt, TRAILER);
@@ -66,14 +66,22 @@ export async function readFooter(
     const metadata = parseMetadata(await file.read(trailerAt - size, size));
     const root = treeOf(metadata.schema);
     const { fields, notices } = given ? bindFields(given, outlineOf(root)) : {};
-    const columns = columnsOf(root, fields, {
-      calendar: oldCalendarOf(metadata.properties, "INVALID_PARQUET"),
-      int96Calendar: oldCalendarOf(metadata.properties, "INVALID_PARQUET", "INT96"),
-    });
+    const { stored, typeOf } = reading.storedExcept ? storedColumns(root, fields, reading.storedExcept) : {};
+    const columns = columnsOf(
+      root,
+      fields,
+      {
+        calendar: oldCalendarOf(metadata.properties, "INVALID_PARQUET"),
+        int96Calendar: oldCalendarOf(metadata.properties, "INVALID_PARQUET", "INT96"),
+      },
+      stored,
+    );
     return {
       head: { columns, builder: rowBuilderFor(columns, fields, reading), limit },
       blocks: blocksOf(metadata, trailerAt - size),
       notices,
+      columns: (fields ?? columns).map(({ name }) => name),
+      typeOf,
     };
   } catch (error) {
     throw invalid("The Parquet footer", error, Math.max(trailerAt - size, 0) || trailerAt);

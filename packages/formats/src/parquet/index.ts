@@ -12,6 +12,9 @@ import { FIELD_FLAGS } from "../fields/flag.ts";
 import { type TypedRecord, typedLeaves } from "../fields/typed.ts";
 import { checkEntryOptions, type FormatEntry } from "../shared/entry.ts";
 import type { Footer, RowGroupBlock } from "./footer.ts";
+import { ParquetOutputFormat } from "./output.ts";
+
+const STORED_EXCEPT = Symbol("stored except");
 
 /** The options of `ParquetInputFormat`. */
 export interface ParquetOptions<F = Fields> extends FileFormatOptions, SpellingOptions {
@@ -25,7 +28,7 @@ export class ParquetInputFormat<const F extends Fields = Fields> extends BlockIn
     checkEntryOptions(parquetEntry, options, new.target !== ParquetInputFormat);
     const { maxRecordBytes: limit = DEFAULT_MAX_RECORD_BYTES } = options;
     const fields = fieldsOf(options);
-    const reading = { fields, limit };
+    const reading = { fields, limit, storedExcept: Reflect.get(options, STORED_EXCEPT) };
     const definition: BlockFormatDefinition<unknown, Footer, RowGroupBlock> = {
       name: "Parquet",
       index: async (file) => (await import("./footer.ts")).readFooter(file, reading),
@@ -48,5 +51,9 @@ export const parquetEntry: FormatEntry = {
   asText: [/^PAR1\cU/, "in Parquet. Read it with `format` parquet, from a file and not a pipe."],
   flags: FIELD_FLAGS,
   create: (options) => new ParquetInputFormat(options),
+  copier: {
+    asStored: (options, except) => ({ ...options, [STORED_EXCEPT]: except }),
+    output: (isCompressed) => new ParquetOutputFormat({ compression: isCompressed ? "gzip" : "snappy" }),
+  },
   describeValues: typedLeaves,
 };

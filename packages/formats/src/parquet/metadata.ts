@@ -5,6 +5,7 @@
 import {
   CompressionCodecs,
   ConvertedTypes,
+  EdgeInterpolationAlgorithms,
   FieldRepetitionTypes,
   ParquetTypes,
 } from "hyparquet/src/constants.js";
@@ -74,6 +75,8 @@ function elementOf(element: Struct): SchemaElement {
     num_children: element.field_5,
     converted_type: ConvertedTypes[element.field_6],
     scale: element.field_7,
+    precision: element.field_8,
+    field_id: element.field_9,
     logical_type: element.field_10 && logicalTypeOf(element.field_10),
   };
 }
@@ -81,8 +84,10 @@ function elementOf(element: Struct): SchemaElement {
 /** One that is not known gives `undefined`, and leaves the column to its other types. */
 function logicalTypeOf(union: Struct): object | undefined {
   const [type, { field_1: first, field_2: second }] = memberOf(union, LOGICAL_TYPES);
-  if (type === "DECIMAL") return { type, scale: first };
-  if (type === "INTEGER") return { type, isSigned: second };
+  if (type === "DECIMAL") return { type, scale: first, precision: second };
+  if (type === "INTEGER") return { type, bitWidth: first, isSigned: second };
+  if (type?.startsWith("GEO"))
+    return { type, crs: first && textOf(first), algorithm: EdgeInterpolationAlgorithms[second] };
   if (type !== "TIME" && type !== "TIMESTAMP") return type === undefined ? undefined : { type };
   const [unit] = memberOf(second, TIME_UNITS);
   if (!unit) throw new Error("a time has an unknown unit");

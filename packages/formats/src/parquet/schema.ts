@@ -59,11 +59,12 @@ export function treeOf(schema: SchemaElement[]): SchemaTree {
   return root;
 }
 
-/** With `fields`, only what they lead to or through is kept. */
+/** With `fields`, only what they lead to or through is kept. The `stored` columns are given neither meaning nor shape. */
 export function columnsOf(
   root: SchemaTree,
   fields: Field[] | undefined,
   calendars: Omit<ValueRules, "keepsText">,
+  stored: ReadonlySet<string> = new Set(),
 ): Column[] {
   const indexes = new Map(leavesUnder(root).map((leaf, index) => [leaf, index]));
   const asText = fields?.filter(wantsText) ?? [];
@@ -73,6 +74,7 @@ export function columnsOf(
   ).map(([column, below], number) => {
     const { name } = column.element;
     const keepsText = asText.some(({ steps }) => steps[0] === name);
+    const isStored = stored.has(name);
     const leaves: Leaf[] = [];
     const bareOf = (node: SchemaTree, paths: Paths, outer: Place): SchemaTree => {
       const { path } = outer;
@@ -84,7 +86,7 @@ export function columnsOf(
         isInVariant: outer.isInVariant || layoutOf(node) === "variant",
       };
       // A variant's days are always Gregorian.
-      const rules = place.isInVariant ? { keepsText } : { keepsText, ...calendars };
+      const rules = place.isInVariant ? { keepsText, isStored } : { keepsText, isStored, ...calendars };
       if (node.children.length === 0) leaves.push(leafOf(node, indexes.get(node) as number, place, rules));
       const children = wantedChildren(node, paths).map(([child, rest], at) =>
         bareOf(child, rest, { ...place, path: [...path, String(at)] }),
@@ -97,7 +99,7 @@ export function columnsOf(
       name,
       bare: bareOf(column, below, top),
       leaves,
-      shape: shapeOf(column, below, keepsText),
+      shape: isStored ? undefined : shapeOf(column, below, keepsText),
       isFlat,
     };
   });

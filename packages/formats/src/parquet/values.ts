@@ -22,6 +22,8 @@ export type Convert = (stored: never) => unknown;
 export interface ValueRules {
   /** Whether a field wants the text of decimals and days. */
   keepsText: boolean;
+  /** Whether values are wanted as they are stored, to be written to Parquet again. Only an old calendar is undone. */
+  isStored?: boolean;
   calendar?: OldCalendar;
   int96Calendar?: OldCalendar;
 }
@@ -39,6 +41,7 @@ export function kindOf({ logical_type: logical, converted_type: older }: SchemaE
 export function converterOf(element: SchemaElement, rules: ValueRules): Convert | undefined {
   const { type, logical_type: logical, scale = 0 } = element;
   const kind = kindOf(element);
+  if (rules.isStored) return storedConverterOf(element, rules);
   const isUnsigned = logical?.type === "INTEGER" ? !logical.isSigned : kind.startsWith("UINT_");
   if (kind === "DECIMAL") {
     const digits = logical?.type === "DECIMAL" ? logical.scale : scale;
@@ -59,6 +62,28 @@ export function converterOf(element: SchemaElement, rules: ValueRules): Convert 
   if (kind === "UUID") return uuidOf;
   if (kind === "FLOAT16") return parseFloat16;
   return kind === "INTERVAL" ? intervalOf : (bytes: Buffer) => Buffer.from(bytes);
+}
+
+/** Text and safe integers are made as ever, since that loses nothing and is quickest. */
+function storedConverterOf(
+  element: SchemaElement,
+  { calendar, int96Calendar }: ValueRules,
+): Convert | undefined {
+  const { type } = element;
+  const kind = kindOf(element);
+  if (calendar && kind === "DATE") return calendar.day;
+  if (calendar && kind.startsWith("TIMESTAMP") && Object(element.logical_type).isAdjustedToUTC !== false)
+    return (count: bigint) => calendar.time(count, unitsPerMsOf(element));
+  if (int96Calendar && type === "INT96")
+    return (stored: Buffer) => {
+      const [bytes, before] = [Buffer.from(stored), nanosecondsOf(stored)];
+      const days = (int96Calendar.time(before, 1e6) - before) / (1000n * DAY_US);
+      bytes.writeInt32LE(bytes.readInt32LE(8) + Number(days), 8);
+      return bytes;
+    };
+  if (type === "INT64") return integerOf;
+  if (!/BYTE_ARRAY|INT96/.test(type ?? "")) return undefined;
+  return ["STRING", "UTF8"].includes(kind) ? textOf : (bytes: Buffer) => Buffer.from(bytes);
 }
 
 /** How a column's usual values can be made without its converter, and so without a BigInt or a Buffer. */
@@ -104,12 +129,16 @@ function timeConverterOf(element: SchemaElement, { calendar }: ValueRules): Conv
   return (count: bigint) => timeOf(count, perMs);
 }
 
-/** The nanoseconds of a day, and then its Julian day. */
 function int96Of(bytes: Buffer, calendar: OldCalendar | undefined): Date | number {
+  const nanoseconds = nanosecondsOf(bytes);
+  return timeOf(calendar?.time(nanoseconds, 1e6) ?? nanoseconds, 1e6);
+}
+
+/** An INT96 has the nanoseconds of a day, and then its Julian day. */
+function nanosecondsOf(bytes: Buffer): bigint {
   // Spark makes the day from microseconds in 64 bits, which overflow for the last years that it has. Wrapping undoes that.
   const day = BigInt.asIntN(64, BigInt(bytes.readInt32LE(8) - EPOCH_DAY) * DAY_US);
-  const nanoseconds = 1000n * day + bytes.readBigInt64LE();
-  return timeOf(calendar?.time(nanoseconds, 1e6) ?? nanoseconds, 1e6);
+  return 1000n * day + bytes.readBigInt64LE();
 }
 
 function intervalOf(bytes: Buffer): object {

@@ -1,5 +1,5 @@
 /** How a format describes itself to the command line. */
-import { checkNames, checkSpelling, type FileInputFormat } from "@inputformat/core";
+import { type BlockOutputFormat, checkNames, checkSpelling, type FileInputFormat } from "@inputformat/core";
 import type { Describer, Leaf } from "./describer.ts";
 
 /** How the command line offers a format. */
@@ -25,10 +25,19 @@ export interface FormatEntry {
   describeValues?(record: unknown): Leaf[];
   /** With this, `compact` can join its files. */
   joiner?: Joiner;
+  /** With this, `read` and `compact` keep the types of its columns when they write the same format. */
+  copier?: Copier;
   /** The options with which `count` checks the same records, and builds no values. */
   forCounting?(options: object): object;
   /** What `read` should do to each value before it prints it, if anything. */
   presenter?(options: object): ((value: unknown) => unknown) | undefined;
+}
+
+/** How a typed file's values get into another of its format with no change. */
+export interface Copier {
+  /** The options with which values come as they are stored, but for the columns in `except`. Only its own output format can take those. */
+  asStored(options: object, except: readonly string[]): object;
+  output(isCompressed: boolean): BlockOutputFormat;
 }
 
 /** How the records of several files make one. */
@@ -90,6 +99,19 @@ export const COMMON_FLAGS: Record<string, Flag> = {
     helpIfFalse: "leave those out",
   },
 };
+
+/** The options that only shape a record's value. */
+export const VALUE_OPTIONS: string[] = [
+  "fields",
+  "columns",
+  "select",
+  "entries",
+  "decimal",
+  "thousands",
+  "dateOrder",
+  "timeZone",
+  "partitions",
+];
 
 /** Refuses options that a format does not have. A subclass may add its own, so only near misses count there. */
 export function checkEntryOptions(entry: FormatEntry, options: object, isSubclass: boolean): void {

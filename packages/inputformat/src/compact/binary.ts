@@ -23,7 +23,7 @@ export function binaryCheck(
     isNamedAsText || isFormatGiven ? record.includes(0) : CONTROL.test(record.toString("latin1"));
   return (record, offset) => {
     if (!holdsControl(record) && !(offset === 0 && record.toString("latin1", 0, PDF.length) === PDF)) return;
-    const remedy = isFormatGiven ? `end its name in ${extensions[0]}` : `give --format ${name}`;
+    const remedy = isFormatGiven ? `end its name in ${extensions[0]}` : `give \`format: ${name}\``;
     const reason = `This file looks binary, and joining it as lines would spoil it. Narrow the input with a glob. If it is text, ${remedy}.`;
     throw new InputError("NO_FORMAT", reason, { path, offset });
   };

@@ -1,100 +1,139 @@
-/** Joins the small files of each folder. Each joined file is read again before any is published. */
-import { join, resolve, sep } from "node:path";
+/** Joins the small files of each folder, as a job. Nothing is published until all are joined. */
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, sep } from "node:path";
 import {
   checkInteger,
-  checkLocalPath,
-  contentExtensionOf,
+  checkNames,
+  checkOption,
+  checkText,
   type FileStatus,
   fileSystemFor,
-  followLinks,
-  InputError,
+  isUrl,
   listFiles,
   type NoticeHandler,
   OptionError,
-  totalLength,
+  warnOnce,
 } from "@inputformat/core";
-import type { JobProgress } from "@inputformat/runner";
-import { OutputFolder, partName, TEMPORARY } from "@inputformat/runner/folder";
-import { type JoinFormat, joinFiles } from "./join.ts";
-import type { JoinedFile } from "./output.ts";
+import { type JobOptions, listingHintsOf } from "@inputformat/runner";
+import { folderAt, type Made, type OutputFolder, partName, TEMPORARY } from "@inputformat/runner/sink";
+import { host } from "../host.ts";
+import { streamJob } from "../jobs.ts";
+import type { CompactParams, Joined } from "./compact.job.ts";
+import { type Batch, type Planning, planBatches } from "./plan.ts";
 
-export type { JoinFormat };
-
-export interface CompactOptions {
-  /** About how large to make each file. */
-  size: number;
-  /** The format of some files that are to be joined. */
-  formatOf(files: FileStatus[]): Promise<JoinFormat>;
-  onNotice: NoticeHandler;
-  onProgress?(progress: JobProgress): void;
+/** The options of `compact`. */
+export interface CompactOptions extends Pick<JobOptions, "workers" | "pool" | "signal" | "onProgress"> {
+  /** About how large to make each file. Default: 128 MiB. */
+  size?: number;
+  /** Whether to compress with gzip: whole text files, and the pages of Parquet in place of Snappy. */
+  compress?: boolean;
+  /** `text`, `csv`, `json` or `parquet`. Default: by the files' names. */
+  format?: string;
+  /** The options of that format, such as `header` or `encoding`. */
+  options?: object;
+  onNotice?: NoticeHandler;
 }
 
+/** What `compact` resolves to. */
 export interface Compacted {
   inputs: number;
   outputs: number;
   records: number;
+  /** The size of the outputs. */
   bytes: number;
 }
 
-/** The files of one folder that have the same extension. */
-interface Group {
-  folder: string;
-  extension: string;
-  files: FileStatus[];
-}
+const DEFAULT_SIZE = 2 ** 27;
 
-export async function compact(input: string, given: string, options: CompactOptions): Promise<Compacted> {
-  const { size, formatOf, onNotice, onProgress } = options;
+/** `optionsOf` gives each format its own options, in place of `options`. */
+export async function compactFiles(
+  input: string,
+  given: string,
+  all: CompactOptions,
+  optionsOf?: Planning["optionsOf"],
+): Promise<Compacted> {
+  checkNames(all, [
+    "size",
+    "compress",
+    "format",
+    "options",
+    "workers",
+    "pool",
+    "signal",
+    "onProgress",
+    "onNotice",
+  ]);
+  const {
+    size = DEFAULT_SIZE,
+    compress = false,
+    format,
+    options = {},
+    onNotice = warnOnce(),
+    ...running
+  } = all;
+  for (const [name, text] of Object.entries({ input: input ?? null, out: given ?? null, format }))
+    checkText(name, text);
   checkInteger("size", size, 1);
-  checkLocalPath("OUT", given);
-  const out = new OutputFolder(followLinks(resolve(given)));
-  const files = await listFiles(input, { onNotice });
-  const groups = groupsOf(files, await baseOf(input, out.path));
-  const formats: JoinFormat[] = [];
-  for (const group of groups) formats.push(await formatOf(group.files));
-
-  const outputs: { joined: JoinedFile; folder: string; number: number; extension: string }[] = [];
-  const counts = new Map<string, number>();
-  const progress = { records: 0, bytes: 0, totalBytes: totalLength(files) };
-  const onFile = ({ length }: FileStatus): void => {
-    progress.bytes += length;
-    onProgress?.(progress);
-  };
+  checkOption("compress", compress, typeof compress === "boolean", "true or false");
+  const { signal } = running;
+  const out = await folderAt(listingHintsOf({ out: given }).outputFolder as string, undefined);
+  const files = await listFiles(input, { onNotice, signal });
+  const base = await baseOf(input, out.path);
+  await checkIsEmpty(out, files);
+  const batches = await planBatches(files, base, {
+    size,
+    compress,
+    format,
+    optionsOf: optionsOf ?? (() => options),
+    signal,
+  });
+  const ownScratch = isUrl(out.path) ? await mkdtemp(join(tmpdir(), "inputformat-")) : undefined;
   try {
-    await claim(out, files);
-    for (const [index, { folder, extension, files }] of groups.entries()) {
-      const newPath = (): string => out.temporary(outputs.length);
-      for await (const joined of joinFiles(files, {
-        ...formats[index],
-        size,
-        extension,
-        newPath,
-        onFile,
-        onNotice,
-      })) {
-        const number = counts.get(folder) ?? 0;
-        counts.set(folder, number + 1);
-        outputs.push({ joined, folder, number, extension });
-      }
-    }
-    for (const { joined, folder, number, extension } of outputs)
-      await out.publish(joined.path, join(folder, partName(number, outputs.length, extension)));
+    await out.lock();
+    await checkIsEmpty(out, files);
+    await out.begin();
+    const params: CompactParams = {
+      size: Math.min(size, Number.MAX_VALUE),
+      compress,
+      scratch: ownScratch ?? out.at(TEMPORARY),
+    };
+    const { made, ...sums } = await joinAll(batches, out, { ...running, params, onNotice });
+    await out.publishAll(made);
     await out.succeed();
+    return { inputs: files.length, outputs: made.length, ...sums };
   } finally {
     await out.close();
+    if (ownScratch) await rm(ownScratch, { recursive: true, force: true });
   }
-  const sum = (count: (joined: JoinedFile) => number): number =>
-    outputs.reduce((total, { joined }) => total + count(joined), 0);
-  return {
-    inputs: files.length,
-    outputs: outputs.length,
-    records: sum(({ records }) => records),
-    bytes: sum(({ bytes }) => bytes),
-  };
+}
+
+async function joinAll(
+  batches: Batch[],
+  out: OutputFolder,
+  options: JobOptions,
+): Promise<{ made: Made[]; records: number; bytes: number }> {
+  const all = { made: [] as Made[], records: 0, bytes: 0 };
+  const counts = new Map<string, number>();
+  // No folder gets more files than it had.
+  const inputs = new Map<string, number>();
+  for (const { folder, files } of batches) inputs.set(folder, (inputs.get(folder) ?? 0) + files.length);
+  for await (const joined of batches.length > 0
+    ? streamJob<Joined>(new URL("compact.job.cjs", host.folder), batches, options)
+    : []) {
+    const { folder, extension, records, bytes } = joined;
+    const number = counts.get(folder) ?? 0;
+    const name = folder + partName(number, inputs.get(folder) as number, extension);
+    counts.set(folder, number + 1);
+    all.made.push({ ...(await out.adopt(joined, name)), name });
+    all.records += records;
+    all.bytes += bytes;
+  }
+  return all;
 }
 
 /** The folder below which the input's folders are kept: the input itself, or what stands before a file's name or a pattern. */
-async function baseOf(input: string, out: string): Promise<string> {
+async function baseOf(input: string, out?: string): Promise<string> {
   const fs = fileSystemFor(input, undefined);
   for (let path = input; ; path = /^(.*[\\/])[^\\/]+[\\/]*$/s.exec(path)?.[1] ?? ".") {
     const status = await fs.stat(path);
@@ -103,47 +142,39 @@ async function baseOf(input: string, out: string): Promise<string> {
     // Only a pattern such as *.csv cannot match what is written.
     const staysOnTop =
       path !== input && /^(?!.*\*\*)[^\\/]*\.\w+$/.test(input.slice(path === "." ? 0 : path.length));
-    if (!staysOnTop && isInside(out, followLinks(status?.path ?? path)))
+    if (
+      out !== undefined &&
+      !staysOnTop &&
+      isInside(out, listingHintsOf({ out: status?.path ?? path }).outputFolder as string)
+    )
       throw new OptionError(
-        `${out} is inside the input, which would then hold each record twice. Give OUT a folder outside it.`,
+        `${out} is inside the input, which would then hold each record twice. Name an output folder outside it.`,
       );
     return status?.path ?? path;
   }
 }
 
 function isInside(path: string, folder: string): boolean {
-  return `${path}${sep}`.startsWith(join(folder, sep));
-}
-
-function groupsOf(files: FileStatus[], base: string): Group[] {
-  const groups = new Map<string, Group>();
-  for (const file of files) {
-    const names = file.path
-      .slice(base.length)
-      .split(sep === "/" ? sep : /[\\/]/)
-      .slice(0, -1);
-    if (!file.path.startsWith(base) || names.includes("..") || file.type !== "file")
-      throw new InputError(
-        "NOT_A_FILE",
-        "This is not a file inside the input's folder. Give compact a folder of files.",
-        { path: file.path },
-      );
-    const folder = join(...names);
-    // The number of a rotated log is no extension.
-    const extension = contentExtensionOf(file.path).replace(/^.*[^.a-z].*$/s, "");
-    const key = `${folder}/${extension}`;
-    const group = groups.get(key) ?? { folder, extension, files: [] };
-    groups.set(key, group);
-    group.files.push(file);
-  }
-  return [...groups.values()];
+  const slash = isUrl(folder) ? "/" : sep;
+  return (path + slash).startsWith(folder.endsWith(slash) ? folder : folder + slash);
 }
 
 /** The folder must be new or empty, but for what a run that was killed has left. */
-async function claim(out: OutputFolder, inputs: FileStatus[]): Promise<void> {
-  await out.lock();
+async function checkIsEmpty(out: OutputFolder, inputs: FileStatus[]): Promise<void> {
   const holdsInput = inputs.some(({ path, realPath = path }) => isInside(realPath, out.path));
   if (holdsInput || (await out.names()).some((name) => name !== TEMPORARY))
-    throw out.refusal("The output folder is not empty. Remove it, or give OUT a new one.");
-  await out.begin();
+    throw out.refusal("The output folder is not empty. Remove it, or name a new one.");
+}
+
+/** How many files `compact` would make of an input, whose files have been listed. */
+export async function countJoined(
+  input: string,
+  files: FileStatus[],
+  planning: Omit<Planning, "size">,
+): Promise<number> {
+  const batches = await planBatches(files, await baseOf(input), { ...planning, size: DEFAULT_SIZE });
+  return batches.reduce(
+    (sum, { length, files }) => sum + Math.min(Math.ceil(length / DEFAULT_SIZE), files.length),
+    0,
+  );
 }

@@ -1,17 +1,20 @@
 /** Writes one joined file. */
-import { type Content, encodingNamed, type FileStatus, UTF8 } from "@inputformat/core";
+import { gzipSync } from "node:zlib";
+import { type Content, encodingNamed, type FileSplit, UTF8 } from "@inputformat/core";
 import type { JoinedLayout } from "@inputformat/formats/list";
-import { DurableFile } from "@inputformat/runner/folder";
+import { DurableFile, type Pending } from "@inputformat/runner/sink";
 
 const WRITE_BYTES = 2 ** 20;
 export const LF: Buffer = Buffer.from("\n");
 
-export interface JoinedFile {
-  path: string;
-  bytes: number;
+export interface JoinedFile extends Pending {
+  records: number;
+}
+
+/** What a read of a joined file must find. */
+export interface Contents {
   /** That of its inputs' layout. */
   kind: string;
-  records: number;
   /** The bytes of its records, without what ends them. */
   recordBytes: number;
 }
@@ -19,39 +22,44 @@ export interface JoinedFile {
 /** One joined file. It has the encoding, the BOM and the line end of its first input, since many readers refuse a mix. */
 export class Output {
   /** The files whose records it holds. */
-  readonly inputs: FileStatus[] = [];
+  readonly inputs: FileSplit[] = [];
   terminator: Uint8Array | undefined;
   readonly #file: DurableFile;
   readonly #layout: JoinedLayout;
-  readonly #encoding: string;
+  readonly #isGzipped: boolean;
   /** Set if the reader had to turn the text into UTF-8. */
   readonly #encode: ((text: string) => Buffer) | undefined;
   #buffer = Buffer.allocUnsafe(2 * WRITE_BYTES);
   #length = 0;
+  /** How much of the buffer has gone into the file. */
+  #flushedBytes = 0;
   #records = 0;
   #recordBytes = 0;
   #isClosed = false;
 
-  constructor(path: string, layout: JoinedLayout, { charset, start }: Content) {
+  constructor(path: string, layout: JoinedLayout, { charset, start }: Content, isGzipped: boolean) {
     this.#file = new DurableFile(path, { isChecked: false });
     this.#layout = layout;
-    this.#encoding = charset.name;
+    this.#isGzipped = isGzipped;
     this.#encode =
       charset.isUtf8 && charset !== UTF8 ? encodingNamed(charset.name).charset.encode : undefined;
     this.terminator = layout.terminator;
     if (start > 0 || /^UTF-(16|32)[LB]E$/.test(charset.name)) this.#put(Buffer.from("\ufeff"));
   }
 
-  get size(): number {
-    return this.#file.checksum.bytes + this.#length;
+  get contents(): Contents {
+    return { kind: this.#layout.kind, recordBytes: this.#recordBytes };
   }
 
   get isFull(): boolean {
     return this.#length >= WRITE_BYTES;
   }
 
-  isLike({ kind }: JoinedLayout, { charset }: Content): boolean {
-    return !this.#isClosed && kind === this.#layout.kind && charset.name === this.#encoding;
+  /** Whether it stays within `size` with so many more bytes, if those are stored as the earlier ones were. */
+  hasRoom(more: number, size: number): boolean {
+    const { bytes } = this.#file.checksum;
+    const growth = this.#isGzipped && bytes > 0 ? bytes / this.#flushedBytes : 1;
+    return !this.#isClosed && bytes + (this.#length + more) * growth <= size;
   }
 
   add(record: Uint8Array, terminator: Uint8Array): void {
@@ -70,15 +78,16 @@ export class Output {
 
   async flush(): Promise<void> {
     const bytes = this.#buffer.subarray(0, this.#length);
-    await this.#file.write(this.#encode?.(bytes.toString()) ?? bytes);
+    const encoded = this.#encode?.(bytes.toString()) ?? bytes;
+    await this.#file.write(this.#isGzipped ? gzipSync(encoded) : encoded);
+    this.#flushedBytes += bytes.length;
     this.#length = 0;
   }
 
   async finish(): Promise<JoinedFile> {
     if (this.#records === 0) this.#putTop(LF);
     await this.flush();
-    const { file: path, bytes } = await this.#file.finish();
-    return { path, bytes, kind: this.#layout.kind, records: this.#records, recordBytes: this.#recordBytes };
+    return { ...(await this.#file.finish()), records: this.#records };
   }
 
   close(): Promise<void> {

@@ -16,7 +16,7 @@ import {
   withOwnFiles,
 } from "@inputformat/core";
 import type { FormatEntry, JoinedLayout } from "@inputformat/formats/list";
-import type { JoinedFile } from "./output.ts";
+import type { Contents, JoinedFile } from "./output.ts";
 
 type AnyRecord = InputRecord<unknown, unknown>;
 
@@ -72,18 +72,18 @@ export class RawReader {
 
 /** How a read of a joined file differs from one of its inputs, if it does. The same bytes under the same layout give the same values. */
 export async function misreadingOf(
-  joined: JoinedFile,
+  joined: JoinedFile & Contents,
   extension: string,
   entry: FormatEntry,
   formats: Formats,
 ): Promise<string | undefined> {
   // A format may go by the extension, which a temporary file lacks.
   const fs = withOwnFiles(
-    [joined.path + extension],
-    async () => (await localFileSystem.stat(joined.path)) as FileStatus,
-    (_, options) => localFileSystem.open(joined.path, options),
+    [joined.file + extension],
+    async () => (await localFileSystem.stat(joined.file)) as FileStatus,
+    (_, options) => localFileSystem.open(joined.file, options),
   );
-  const split = { path: joined.path + extension, start: 0, length: joined.bytes, hosts: [] };
+  const split = { path: joined.file + extension, start: 0, length: joined.bytes, hosts: [] };
   const [usual, copy] = [formats.usual, formats.copy].map(
     (format) => new RawReader(entry, format, split, { fs, onNotice() {} }),
   );

@@ -61,9 +61,9 @@ export class Channel implements TaskLink {
     this.#hasMessage.notify();
   }
 
-  post(message: FromWorker): void {
+  post(message: FromWorker, transfer?: ArrayBuffer[]): void {
     this.flush();
-    this.#port.postMessage(message);
+    this.#port.postMessage(message, transfer);
   }
 
   postResult(result: Uint8Array): void {

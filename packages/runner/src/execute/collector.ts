@@ -1,85 +1,118 @@
 /** Takes what one task emits: into a fold, or into a buffer that is sent on or written to a part. */
+import { inspect } from "node:util";
 import { OptionError } from "@inputformat/core";
+import { detach } from "../job/copy.ts";
 import type { FoldKey } from "../job/define.ts";
 import type { Fold } from "../job/fold.ts";
 import type { Groups, TaskResult } from "../job/outcome.ts";
-import { type Fragment, type OutputBuffer, valueBuffer } from "../output/buffer.ts";
-import { EarlyValues } from "../output/early-values.ts";
-import { type Columns, type Encoder, Joiner } from "../output/encoder.ts";
-import { DurableFile } from "../sink/durable-file.ts";
-import type { Task, TaskLink } from "./executor.ts";
+import type { OutputBuffer } from "../output/buffer.ts";
+import type { EarlyValues } from "../output/early-values.ts";
+import type { TaskOutput } from "./task-output.ts";
 
 /** Its members are methods, and not closures, so that code which V8 has optimised for one task serves the next. */
-export interface Collector {
+export abstract class Collector {
+  /** Whether the task should stop before it maps another record, to `flush` or to report a rejection. */
+  isFull = false;
+  /** Set by `emit.reject`, until the task has reported it. */
+  rejection: string | Error | undefined;
+  /** Throws for an `emit` that comes after its step. */
+  readonly onLateEmit: () => never;
+  /** What is emitted once it is abandoned is dropped with the rest. */
+  protected state: "open" | "finished" | "abandoned" = "open";
+  readonly #counters = new Map<string, { sum: number }>();
+
+  constructor(onLateEmit: () => never) {
+    this.onLateEmit = onLateEmit;
+  }
+
   /** Takes the first two arguments of `emit`, and how many it was given. */
-  add(first: unknown, second: unknown, count: number): void;
-  /** Whether the task should `flush` before it maps another record. */
-  readonly isFull: boolean;
+  abstract add(first: unknown, second: unknown, count: number): void;
   /** If values wait for the columns, encodes them, and so fails as `emit` would have. */
-  release(): Promise<void> | undefined;
-  flush(): Promise<void>;
-  /** Hands over the rest, which for a fold is all. From the moment that it is called, `add` calls `onLateEmit`. */
-  finish(): Promise<Groups[] | undefined>;
-  /** Ends a task that has failed. What is emitted after that is dropped with the rest. */
-  abandon(): Promise<void>;
+  abstract release(): Promise<void> | undefined;
+  abstract flush(): Promise<void>;
+  /** Ends a task that has failed. */
+  abstract abandon(): Promise<void>;
+  /** Hands over the rest, which for a fold is all. */
+  protected abstract takeRest(): Promise<Groups[] | undefined>;
+
+  count(name: string, amount = 1): void {
+    if (this.state === "finished") this.onLateEmit();
+    if (typeof name !== "string" || !Number.isFinite(amount))
+      throw new OptionError(
+        `emit.count() takes a name and, if wanted, a number, and not ${inspect([name, amount]).slice(2, -2)}`,
+      );
+    const counter = this.#counters.get(name);
+    if (counter) counter.sum += amount;
+    else this.#counters.set(detach(name), { sum: amount });
+  }
+
+  reject(reason: unknown): void {
+    if (this.state === "finished") this.onLateEmit();
+    this.rejection ??= reason instanceof Error ? reason : String(reason ?? "no reason given");
+    this.isFull = true;
+  }
+
+  /** From the moment that it is called, `add` calls `onLateEmit`. */
+  async finish(): Promise<Pick<TaskResult, "groups" | "counters">> {
+    if (this.rejection !== undefined)
+      throw new OptionError("emit.reject() is for a record, so only map() can call it.");
+    this.state = "finished";
+    return {
+      groups: await this.takeRest(),
+      counters: [...this.#counters].map(([name, { sum }]) => [name, sum]),
+    };
+  }
 }
 
-export class FoldCollector implements Collector {
-  readonly isFull = false;
+export class FoldCollector extends Collector {
   readonly #fold: Fold;
-  readonly #onLateEmit: () => never;
-  #state: State = "open";
 
   constructor(fold: Fold, onLateEmit: () => never) {
+    super(onLateEmit);
     this.#fold = fold;
-    this.#onLateEmit = onLateEmit;
   }
 
   add(key: unknown, value: unknown): void {
-    if (this.#state === "open") this.#fold.add(key as FoldKey, value);
-    else if (this.#state === "finished") this.#onLateEmit();
+    if (this.state === "open") this.#fold.add(key as FoldKey, value);
+    else if (this.state === "finished") this.onLateEmit();
   }
 
   release(): undefined {}
 
-  async flush(): Promise<void> {}
-
-  async finish(): Promise<Groups[]> {
-    this.#state = "finished";
-    return this.#fold.take();
+  async flush(): Promise<void> {
+    this.isFull = this.rejection !== undefined;
   }
 
   async abandon(): Promise<void> {
-    this.#state = "abandoned";
+    this.state = "abandoned";
     this.#fold.clear();
+  }
+
+  protected async takeRest(): Promise<Groups[]> {
+    return this.#fold.take();
   }
 }
 
-type State = "open" | "finished" | "abandoned";
-
 /** Takes the output of a split, or of one piece of it. */
-class OutputCollector implements Collector {
-  isFull = false;
+export class OutputCollector extends Collector {
   readonly #output: TaskOutput;
-  readonly #onLateEmit: () => never;
   #buffer: OutputBuffer | undefined;
   /** What was emitted before the columns were known. */
   #early: EarlyValues | undefined;
-  #state: State = "open";
 
   constructor(output: TaskOutput, onLateEmit: () => never) {
+    super(onLateEmit);
     this.#output = output;
-    this.#onLateEmit = onLateEmit;
-    this.#buffer = output.newBuffer();
+    this.#buffer = output.startRun();
   }
 
   add(value: unknown, _: unknown, count: number): void {
-    if (this.#state === "finished") this.#onLateEmit();
+    if (this.state === "finished") this.onLateEmit();
     // A key and a value would lose the value. Three arguments are fine, since `list.forEach(emit)` passes three.
     if (count === 2) throw new OptionError("emit(key, value) needs reduce(). Without it, emit one value");
-    if (this.#state !== "open") return;
+    if (this.state !== "open") return;
     if (this.#buffer) {
-      this.isFull = this.#buffer.add(value);
+      if (this.#buffer.add(value)) this.isFull = true;
       return;
     }
     this.#early ??= this.#output.hold(value);
@@ -95,91 +128,29 @@ class OutputCollector implements Collector {
     return this.#send(false);
   }
 
-  async finish(): Promise<undefined> {
-    this.#state = "finished";
-    await this.#send(true);
-  }
-
   async abandon(): Promise<void> {
-    this.#state = "abandoned";
+    this.state = "abandoned";
     // The output of the records before a failure is still delivered.
     await this.#send(true).catch(() => {});
   }
 
+  protected async takeRest(): Promise<undefined> {
+    await this.#send(true);
+  }
+
   async #settle(early: EarlyValues): Promise<void> {
-    const columns = await this.#output.settle(early.columns);
+    const columns = await this.#output.settle(early).finally(() => {
+      this.#early = undefined;
+    });
     // If a value does not fit, those before it are in this buffer, and are still delivered.
-    this.#buffer = this.#output.newBuffer() as OutputBuffer;
+    this.#buffer = this.#output.startRun() as OutputBuffer;
     this.#buffer = early.settle(columns, this.#buffer);
   }
 
   async #send(isLast: boolean): Promise<void> {
     if (!this.#buffer) await this.release();
-    this.isFull = false;
+    this.isFull = this.rejection !== undefined;
     const fragment = this.#buffer?.take(isLast) ?? [];
     if (fragment.length > 0) await this.#output.send(fragment);
-  }
-}
-
-/** The output of one task. It joins that of the task's pieces, if it maps several in turn, and writes or sends it. */
-export class TaskOutput {
-  readonly #encoder: Encoder | undefined;
-  readonly #link: TaskLink;
-  readonly #part: DurableFile | undefined;
-  readonly #joiner: Joiner | undefined;
-  #columns: Columns | undefined;
-  #hasOutput = false;
-
-  constructor({ output, piece, pieceSize }: Task, encoder: Encoder | undefined, link: TaskLink) {
-    this.#encoder = encoder;
-    this.#link = link;
-    this.#part = output?.file === undefined ? undefined : new DurableFile(output.file);
-    this.#joiner = pieceSize && !piece ? new Joiner(encoder, this.#part !== undefined) : undefined;
-    this.#columns = output?.columns;
-  }
-
-  /** The collector for the split, or for its next piece. */
-  collector(onLateEmit: () => never): Collector {
-    this.#joiner?.endRun();
-    return new OutputCollector(this, onLateEmit);
-  }
-
-  /** Gives `undefined` until the columns are known. */
-  newBuffer(): OutputBuffer | undefined {
-    return this.#encoder
-      ? this.#columns && this.#encoder.buffer(this.#columns, this.#isWholeFile)
-      : valueBuffer();
-  }
-
-  hold(first: unknown): EarlyValues {
-    return new EarlyValues(this.#encoder as Encoder, first, this.#isWholeFile);
-  }
-
-  /** Proposes columns, and gives those that the sink settles on. */
-  async settle(columns: Columns): Promise<Columns> {
-    await this.#link.send({ columns });
-    this.#columns = await this.#link.ask("columns");
-    return this.#columns;
-  }
-
-  async send(fragment: Fragment): Promise<void> {
-    this.#hasOutput = true;
-    for (const output of this.#joiner?.add(fragment, this.#columns) ?? [fragment])
-      await (this.#part ? this.#part.write(output as Uint8Array) : this.#link.send({ output }));
-  }
-
-  get #isWholeFile(): boolean {
-    return this.#part !== undefined && !this.#joiner;
-  }
-
-  /** Gives the part, if the task has written one. The sink writes one that has nothing in it. */
-  async finish(): Promise<TaskResult["part"]> {
-    if (!this.#part || !this.#hasOutput) return undefined;
-    if (this.#joiner) await this.#part.write(this.#joiner.end(this.#columns) as Uint8Array);
-    return this.#part.finish();
-  }
-
-  async close(): Promise<void> {
-    await this.#part?.close();
   }
 }

@@ -1,8 +1,10 @@
 /** The contract between a run and whatever runs its tasks: this thread, worker threads, or workers over Redis. */
 import type { FileStatus, Helpers, InputSplit, Piece, Seam, Stretch } from "@inputformat/core";
+import type { ErrorData } from "../job/errors.ts";
 import type { Report, TaskResult } from "../job/outcome.ts";
 import type { Fragment } from "../output/buffer.ts";
-import type { Columns, OutputTarget } from "../output/encoder.ts";
+import type { Columns, OutputTarget, Packers } from "../output/encoder.ts";
+import type { Assembly } from "../sink/assembly.ts";
 
 /** One split of a job, or one piece of a split. Without a `piece`, it is plain JSON. */
 export interface Task {
@@ -11,6 +13,8 @@ export interface Task {
   /** Whether bad records, and faults that end the read of a file, are sent and not thrown. */
   takesBadRecords: boolean;
   takesBadFiles?: boolean;
+  /** Whether nothing is kept of a bad file, so that its records need not be sound. */
+  dropsBadFiles?: boolean;
   /** Whether its file may yet turn out to be bad before it, so that its failure must not end the run. */
   mayBeDropped?: boolean;
   /** Without it, the emitted values are sent as they are. */
@@ -25,12 +29,17 @@ export interface Task {
   borrowed?: string[];
   /** If it is set, the task only walks this stretch of the split's file, for the planner. Its `index` is then negative. */
   stretch?: Stretch;
+  /** If it is set, the task only makes these parts. */
+  assembly?: Assembly;
   /** The most records to read. */
   limit?: number;
 }
 
 /** What a task sends while it runs. The calling thread takes these in plan order. */
-export type TaskEvent = { output: Fragment } | { columns: Columns } | { seam: Seam } | Report;
+export type TaskEvent = { output: Fragment } | Proposal | { seam: Seam } | Report;
+
+/** Columns for the output, or why a task's first value gives none. */
+export type Proposal = { columns: Columns; failure?: undefined } | { columns: undefined; failure: ErrorData };
 
 /** What a task may ask of the calling thread. */
 export interface Questions {
@@ -63,7 +72,7 @@ export interface TaskLink {
 }
 
 /** Runs tasks somewhere. It must start them in the order in which it is given them. */
-export interface Executor {
+export interface Executor extends Packers {
   /** How many tasks are worth having started but not yet delivered. */
   readonly capacity: number;
   /** How many threads it has in this process. Only those can share this one's memory, and be answered when they ask. */
@@ -85,6 +94,9 @@ export interface Assignment {
   resolve(result: TaskResult): void;
   reject(error: unknown): void;
 }
+
+/** The link of a task that sends nothing and asks nothing. */
+export const SILENT = { async send() {}, progress() {} } as unknown as TaskLink;
 
 /** How far, in tasks for each thread, a job may run ahead of a slow split. */
 export const LOOK_AHEAD = 16;

@@ -1,10 +1,10 @@
 /** The calling thread's side of one thread's part in one run. `worker.ts` is the other side. */
-import type { BlockRequest, DecodedBlock, NoticeHandler } from "@inputformat/core";
-import { errorFromData, errorToData, JobError, uncaught, withPlace } from "../job/errors.ts";
+import type { NoticeHandler } from "@inputformat/core";
+import { type ErrorData, errorFromData, errorToData, JobError, uncaught, withPlace } from "../job/errors.ts";
 import type { Survey } from "../job/survey.ts";
 import { type Assignment, CLEANUP_GRACE_MS, CLOSE_GRACE_MS, type Task } from "./executor.ts";
 import type { Thread, ThreadUser } from "./pool.ts";
-import { CREDIT, decodeEvents, type FromWorker, type ToWorker } from "./protocol.ts";
+import { CREDIT, decodeEvents, type FromWorker, type HelpRequest, type ToWorker } from "./protocol.ts";
 import { placeOf } from "./session.ts";
 
 /** How long after its own time limit a cancelled thread is stopped by force. */
@@ -28,8 +28,9 @@ export class Loan implements ThreadUser {
   readonly unclosed: number[] = [];
   /** What that `close` threw. */
   closeError: unknown;
-  /** Those who wait for the blocks that it is decoding, in order. */
-  readonly decoding: ((block: DecodedBlock | undefined) => void)[] = [];
+  /** Those who wait for its help, by the ids of their requests. */
+  readonly helping: Map<number, (answer: { value?: unknown; error?: ErrorData }) => void> = new Map();
+  #requests = 0;
   readonly #events: LoanEvents;
   #assignment: Assignment | undefined;
   /** The secrets that it was last sent. */
@@ -69,10 +70,17 @@ export class Loan implements ThreadUser {
     this.#secrets = secrets;
   }
 
-  /** A worker decodes between its batches, and while it waits for content, so a busy one can take a block too. */
-  decode(extension: string, block: BlockRequest): Promise<DecodedBlock | undefined> {
-    this.#post({ type: "decode", extension, block }, [block.bytes.buffer as ArrayBuffer]);
-    return new Promise((resolve) => this.decoding.push(resolve));
+  /** `bytes` are handed over. It gives `undefined` if the thread ends first. */
+  help(request: HelpRequest, bytes: Uint8Array): Promise<unknown> {
+    const id = this.#requests++;
+    this.#post({ type: "help", id, request }, [bytes.buffer as ArrayBuffer]);
+    return new Promise((resolve, reject) =>
+      this.helping.set(id, ({ value, error }) => {
+        this.helping.delete(id);
+        if (error) reject(errorFromData(error));
+        else resolve(value);
+      }),
+    );
   }
 
   finish(): void {
@@ -97,7 +105,7 @@ export class Loan implements ThreadUser {
     if (message.type === "survey") this.#events.onSurvey(message.survey);
     if (message.type === "progress") link?.progress(message.counts);
     if (message.type === "question") this.#answer(message);
-    if (message.type === "decoded") this.decoding.shift()?.(message.block);
+    if (message.type === "helped") this.helping.get(message.id)?.(message);
     if (message.type === "done") this.#complete(message.result);
     if (message.type === "failed" && message.isFatal) this.cancel();
     if (message.type === "failed") this.#fail(errorFromData(message.error));
@@ -165,7 +173,7 @@ export class Loan implements ThreadUser {
   #end(isReusable: boolean): void {
     this.#state = "ended";
     clearTimeout(this.#killTimer);
-    for (const resolve of this.decoding.splice(0)) resolve(undefined);
+    for (const answer of this.helping.values()) answer({});
     this.#events.onEnd(this, isReusable);
   }
 

@@ -19,11 +19,13 @@ import {
   setFileAside,
   withContext,
 } from "@inputformat/core";
-import { jobThrew } from "../job/errors.ts";
 import type { LoadedJob } from "../job/load.ts";
 import type { Report } from "../job/outcome.ts";
+import { Calls } from "./calls.ts";
 import type { Collector } from "./collector.ts";
+import { mayReject } from "./emitter.ts";
 import type { Task, TaskLink } from "./executor.ts";
+import { type Site, sitesOf } from "./sites.ts";
 
 const PROGRESS_EVERY_MS = 100;
 
@@ -49,9 +51,13 @@ export class Mapper {
   readonly #options: ReadOptions;
   readonly #at: Progress = { batch: [], index: 0, earlier: 0 };
   readonly #consumer: Consumer;
+  /** Whether the bytes of each record are kept at hand, so that no scanner may map its records by itself. */
+  readonly #keepsRanges: boolean;
   #feed: Feed<unknown, unknown> | undefined;
   #readOptions: ReadOptions | undefined;
   #collector: Collector | undefined;
+  #calls: Calls | undefined;
+  #rejected = 0;
   #reportedAt = Date.now();
 
   constructor(job: LoadedJob, task: Task, link: TaskLink, options: ReadOptions, consumer: Consumer) {
@@ -60,27 +66,36 @@ export class Mapper {
     this.#link = link;
     this.#options = options;
     this.#consumer = consumer;
+    this.#keepsRanges = task.takesBadRecords && mayReject(job.steps);
     this.#consumer.count = 0;
     this.#consumer.stop = undefined;
   }
 
   /** Maps the split, or its next piece, and gives the number of records. After the last, or a failure, the reader is closed. */
   async map(state: unknown, collector: Collector): Promise<number> {
-    const before = this.#count;
+    const before = this.#count - this.#rejected;
     this.#collector = collector;
     this.#consumer.state = state;
     this.hasNextPiece = false;
     this.#readOptions ??= this.#makeOptions();
     try {
       this.#feed ??= this.#open(this.#readOptions);
-      await this.#mapAll(this.#feed, collector);
+      const isConcurrent = (this.#job.steps.concurrency ?? 1) > 1;
+      await (isConcurrent
+        ? this.#mapConcurrently(this.#feed, collector)
+        : this.#mapAll(this.#feed, collector));
       this.hasNextPiece = this.#feed.origin?.nextPiece?.() ?? false;
     } catch (thrown) {
-      await setFileAside(thrown, this.#task.split, this.#count > 0, this.#readOptions);
+      await setFileAside(
+        thrown,
+        this.#task.split,
+        this.#count > 0 && !this.#task.dropsBadFiles,
+        this.#readOptions,
+      );
     } finally {
       if (!this.hasNextPiece) await this.close();
     }
-    return this.#count - before;
+    return this.#count - this.#rejected - before;
   }
 
   async close(): Promise<void> {
@@ -102,18 +117,14 @@ export class Mapper {
   #makeOptions(): ReadOptions {
     const { takesBadRecords, takesBadFiles, output, isOwnPlan, piece, pieceSize } = this.#task;
     const link = this.#link;
-    // The output of the records before a fault goes first, since the job may end at that.
     const report = async (fault: Report): Promise<void> => {
-      if (output?.file === undefined) await this.#collector?.flush();
-      await link.send(fault);
+      const calls = this.#calls;
+      if (!calls) await this.#report(fault);
+      else if (await calls.hasRoom()) calls.inTurn(() => this.#report(fault));
+      else await calls.end();
     };
     const onBadRecord = (badRecord: InputError): Promise<void> =>
       report({ badRecord, line: this.#feed?.origin?.lineOfBad?.(badRecord) });
-    let hasSentColumns = false;
-    const onColumns = (columns: readonly string[]): void => {
-      if (!hasSentColumns) link.send({ columns: [...columns] });
-      hasSentColumns = true;
-    };
     const read = async (position: number): Promise<Uint8Array[]> => {
       const ready = position === piece?.checkpoint.offset ? piece.ready : undefined;
       return ready?.length ? ready : link.ask("content", position);
@@ -124,13 +135,14 @@ export class Mapper {
       signal: this.#options.signal,
       onBadRecord: takesBadRecords ? onBadRecord : undefined,
       onBadFile: takesBadFiles ? (badFile) => report({ badFile }) : undefined,
-      onColumns: output?.takesHeader ? onColumns : undefined,
+      onColumns: output?.takesHeader ? this.#options.onColumns : undefined,
       onNotice: (notice) => link.send({ notice }),
       onUnfinished: (unfinished) => link.send({ unfinished }),
     };
     return withContext(options, {
       onSeam: (seam) => link.send({ seam }),
       leavesLines: true,
+      keepsRanges: this.#keepsRanges,
       census: this.census,
       skipsPositions: true,
       isOwnPlan,
@@ -139,46 +151,94 @@ export class Mapper {
     });
   }
 
+  /** The output of the records before a fault goes first, since the job may end at that. */
+  async #report(fault: Report): Promise<void> {
+    if (this.#task.output?.file === undefined) await this.#collector?.flush();
+    await this.#link.send(fault);
+  }
+
   async #mapAll(feed: Feed<unknown, unknown>, collector: Collector): Promise<void> {
-    const { split, limit, piece } = this.#task;
+    const { split, limit } = this.#task;
     const { signal } = this.#options;
     const at = this.#at;
     const consumer = this.#consumer;
+    const isOffered = limit === undefined && !this.#keepsRanges;
     const pacer = new Pacer();
+    const site = (): Site => {
+      const record = at.batch[Math.min(at.index, at.batch.length - 1)];
+      return sitesOf(feed.origin, [record])(record);
+    };
     while (true) {
       if (at.index >= at.batch.length) {
         // A stream has no length, and its next batch may be a long time coming.
         if (split.length === 0) await collector.flush();
-        const batch =
-          this.#count === limit ? undefined : await feed.next(limit === undefined ? consumer : undefined);
+        const batch = this.#count === limit ? undefined : await feed.next(isOffered ? consumer : undefined);
         if (!batch) return;
         startBatch(at, limit === undefined ? batch : batch.slice(0, limit - this.#count));
       }
       try {
-        const pending = mapUntilPause(limit === undefined ? feed : undefined, at, consumer, pacer);
+        const pending = mapUntilPause(isOffered ? feed : undefined, at, consumer, pacer);
         if (pending) await pending;
         const releasing = collector.release();
         if (releasing) await releasing;
       } catch (thrown) {
         signal?.throwIfAborted();
-        const record = at.batch[Math.min(at.index, at.batch.length - 1)];
-        throw jobThrew("map()", thrown, {
-          path: record.path,
-          line: await feed.origin?.lineOf(record),
-          key: record.key,
-        });
+        throw await site().threw(thrown);
       }
+      if (collector.rejection !== undefined) await this.#reject(collector, site());
       at.index++;
       signal?.throwIfAborted();
       if (collector.isFull) await collector.flush();
       if (pacer.isDue()) await pacer.pause();
-      if (Date.now() - this.#reportedAt >= PROGRESS_EVERY_MS) {
-        this.#reportedAt = Date.now();
-        const records = consumer.count + at.earlier + Math.min(at.index, at.batch.length);
-        this.#link.progress({ records, bytes: piece ? 0 : Math.round(feed.progress * split.length) });
-        await collector.flush();
-      }
+      if (this.#tellProgress(feed)) await collector.flush();
     }
+  }
+
+  async #mapConcurrently(feed: Feed<unknown, unknown>, collector: Collector): Promise<void> {
+    const { signal } = this.#options;
+    const at = this.#at;
+    const pacer = new Pacer();
+    const calls = new Calls(this.#job.steps, this.#consumer.state, collector, async (site) => {
+      if (collector.rejection !== undefined) await this.#reject(collector, site);
+      if (this.#tellProgress(feed) || collector.isFull || this.#task.split.length === 0)
+        await collector.flush();
+    });
+    this.#calls = calls;
+    try {
+      for (let batch = await feed.next(); batch; batch = await feed.next()) {
+        const siteOf = sitesOf(feed.origin, batch);
+        for (startBatch(at, batch); at.index < batch.length; at.index++) {
+          if (!(await calls.hasRoom())) return;
+          signal?.throwIfAborted();
+          calls.start(batch[at.index], siteOf(batch[at.index]));
+          if (pacer.isDue()) await pacer.pause();
+        }
+      }
+    } finally {
+      this.#calls = undefined;
+      // What a call throws comes before a later fault of the input.
+      await calls.end();
+    }
+  }
+
+  async #reject(collector: Collector, site: Site): Promise<void> {
+    const { takesBadRecords } = this.#task;
+    const { badRecord, line } = await site.rejected(collector.rejection as string | Error, takesBadRecords);
+    collector.rejection = undefined;
+    if (!takesBadRecords) throw badRecord.at({ line, canBeSkipped: true });
+    this.#rejected++;
+    await this.#report({ badRecord, line });
+  }
+
+  /** Gives whether it was time to. */
+  #tellProgress(feed: Feed<unknown, unknown>): boolean {
+    if (Date.now() - this.#reportedAt < PROGRESS_EVERY_MS) return false;
+    const { split, piece } = this.#task;
+    const { batch, index, earlier } = this.#at;
+    this.#reportedAt = Date.now();
+    const records = this.#consumer.count + earlier + Math.min(index, batch.length);
+    this.#link.progress({ records, bytes: piece ? 0 : Math.round(feed.progress * split.length) });
+    return true;
   }
 }
 

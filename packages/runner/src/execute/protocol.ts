@@ -1,14 +1,18 @@
 /** The messages between the thread executor and its workers. */
-import type { BlockRequest, DecodedBlock, Notice } from "@inputformat/core";
+import type { BlockRequest, Notice } from "@inputformat/core";
 import { fromBytes, toBytes } from "../job/clone.ts";
 import type { ErrorData } from "../job/errors.ts";
 import type { JobCode } from "../job/load.ts";
 import { type Report, type ReportData, reportFromData, reportToData } from "../job/outcome.ts";
 import type { Survey, SurveySpec } from "../job/survey.ts";
+import type { Packing } from "../output/encoder.ts";
 import type { Counts, Questions, Task, TaskEvent } from "./executor.ts";
 
 /** A worker pauses when this many bytes that it sent are still waiting for their turn. */
 export const CREDIT: number = 12 * 2 ** 20;
+
+/** Work that a worker does between its batches and while it waits, so that a busy one can take it too: a block to decode or to pack. */
+export type HelpRequest = { extension: string; block: BlockRequest } | Packing;
 
 export type ToWorker =
   /** A run's first message. With `surveys`, the worker is to say which files the job loads. */
@@ -16,7 +20,7 @@ export type ToWorker =
   /** A task goes as JSON, which is quicker than cloning for one of many parts. The secrets come when they have changed. */
   | { type: "task"; task: string; piece: Task["piece"]; secrets: object | undefined }
   | { type: "answer"; id: number; value?: unknown; error?: ErrorData }
-  | { type: "decode"; extension: string; block: BlockRequest }
+  | { type: "help"; id: number; request: HelpRequest }
   | { type: "taken"; size: number }
   | { type: "finish" }
   | { type: "cancel" }
@@ -27,7 +31,7 @@ export type FromWorker =
   | { type: "survey"; survey: Survey }
   | { type: "progress"; counts: Counts }
   | { type: "question"; id: number; name: keyof Questions; args: unknown[] }
-  | { type: "decoded"; block: DecodedBlock | undefined }
+  | { type: "helped"; id: number; value?: unknown; error?: ErrorData }
   | { type: "done"; result: Uint8Array }
   /** With `isFatal`, the failure belongs to no task, and the worker takes no more. */
   | { type: "failed"; error: ErrorData; isFatal: boolean }

@@ -1,5 +1,12 @@
 /** One thread's part in one run: `open`, then `setup`, `map` and `cleanup` for each task, and `close`. */
-import { type FileSystem, type InputSplit, type Place, partsOf } from "@inputformat/core";
+import {
+  type Column,
+  type FileSystem,
+  type InputSplit,
+  type PackedBlock,
+  type Place,
+  partsOf,
+} from "@inputformat/core";
 import { type InnerTaskContext, SEND_NOTICE } from "../job/define.ts";
 import { errorToData, type JobError, lateEmit, runStep } from "../job/errors.ts";
 import { atMost, unlessStuck } from "../job/event-loop.ts";
@@ -8,17 +15,23 @@ import type { Leftovers } from "../job/leftovers.ts";
 import { computedImports, type LoadedJob } from "../job/load.ts";
 import type { TaskResult } from "../job/outcome.ts";
 import { Tally } from "../job/tally.ts";
-import { formatOf } from "../output/choice.ts";
-import { Encoder } from "../output/encoder.ts";
+import type { BlockEncoder } from "../output/block-encoder.ts";
+import type { OutputChoice } from "../output/choice.ts";
+import type { Encoder, OutputTarget, Packing } from "../output/encoder.ts";
+import { encoderFor } from "../output/encoders.ts";
+import type { SpillEncoder } from "../output/spill.ts";
+import type { Assembly } from "../sink/assembly.ts";
+import type { OutputFolder } from "../sink/folder.ts";
 import { borrowFiles } from "./borrowed.ts";
-import { TaskOutput } from "./collector.ts";
-import { Emitter } from "./emitter.ts";
+import { Emitter, IGNORED } from "./emitter.ts";
 import { CLEANUP_GRACE_MS, type Task, type TaskLink } from "./executor.ts";
 import { Mapper } from "./mapper.ts";
+import { TaskOutput } from "./task-output.ts";
 import { walkFor } from "./walks.ts";
 
 export interface SessionOptions {
   fs?: FileSystem;
+  outFs?: FileSystem;
   leftovers: Leftovers;
   /** Told of an emit that came too late, since the job may catch the error that it throws. */
   onLateEmit(error: JobError): void;
@@ -33,6 +46,7 @@ export class Session {
   readonly #options: SessionOptions;
   readonly #cancel = new AbortController();
   readonly #emitter: Emitter;
+  #encoder: Promise<Encoder> | undefined;
   #opening: Promise<void> | undefined;
   #running: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
@@ -69,21 +83,49 @@ export class Session {
     return this.#closing;
   }
 
+  async pack({ choice, columns, fragments }: Packing): Promise<PackedBlock> {
+    const { encoding } = (await this.#encoderFor(choice)) as BlockEncoder;
+    return encoding.pack(fragments, columns as Column[]);
+  }
+
+  /** A run has one choice of output. */
+  #encoderFor(choice: OutputChoice): Promise<Encoder> {
+    this.#encoder ??= encoderFor(this.#host, this.#job.steps, choice);
+    return this.#encoder;
+  }
+
+  async #folderAt(path: string): Promise<OutputFolder> {
+    return (await import("../sink/folders.ts")).folderAt(path, this.#options.outFs);
+  }
+
+  async #outputFor(target: OutputTarget | undefined, link: TaskLink): Promise<TaskOutput> {
+    const part = target?.file && (await this.#folderAt(target.file.folder)).create(target.file.name);
+    return new TaskOutput(target, target && (await this.#encoderFor(target.choice)), part, link);
+  }
+
+  async #assemble(assembly: Assembly): Promise<TaskResult> {
+    const { assemble } = await import("../sink/assembly.ts");
+    const { inner } = (await this.#encoderFor(assembly.choice)) as SpillEncoder;
+    return {
+      records: 0,
+      assembled: await assemble(assembly, await this.#folderAt(assembly.folder), inner, this.#cancel.signal),
+    };
+  }
+
   async #run(task: Task, link: TaskLink): Promise<TaskResult> {
     const { steps } = this.#job;
     const { signal } = this.#cancel;
     if (task.stretch) return { records: 0, walked: await walkFor(this.#job.format, task, signal) };
+    if (task.assembly) return this.#assemble(task.assembly);
     this.#opening ??= this.#options.leftovers.opening(() => runStep("open()", () => steps.open?.()));
     await this.#opening;
     signal.throwIfAborted();
 
     const { piece, pieceSize, borrowed, output: target } = task;
     const fs = this.#options.fs ?? (borrowed && borrowFiles(borrowed, link.ask));
-    const mapper = new Mapper(this.#job, task, link, { fs, signal }, this.#emitter.consumer);
-    const encoder = steps.reduce
-      ? undefined
-      : target && new Encoder(formatOf(this.#host, steps, target.choice), target.choice);
-    const output = steps.reduce ? undefined : new TaskOutput(task, encoder, link);
+    const output = steps.reduce ? undefined : await this.#outputFor(target, link);
+    const reading = { fs, signal, onColumns: output?.onColumns };
+    const mapper = new Mapper(this.#job, task, link, reading, this.#emitter.consumer);
     const tally = new Tally(steps);
     try {
       let number = pieceSize ? (piece?.start ?? 0) / pieceSize : undefined;
@@ -136,12 +178,12 @@ export class Session {
     try {
       records = await runStep("format", () => mapper.map(state, collector), place);
       await runStep("cleanup()", () => steps.cleanup?.(state, emit), place);
-      return { records, groups: await collector.finish() };
+      return { records, ...(await collector.finish()) };
     } catch (error) {
       // The first error is the one to report, whatever else fails after it.
       await collector.abandon();
       if (records === undefined)
-        await runStep("cleanup()", () => steps.cleanup?.(state, () => {}, error)).catch(() => {});
+        await runStep("cleanup()", () => steps.cleanup?.(state, IGNORED, error)).catch(() => {});
       throw error;
     }
   }

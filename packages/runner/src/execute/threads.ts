@@ -1,11 +1,12 @@
 /** The executor that runs tasks on threads, which it borrows from a pool as it has work for them. */
-import type { Helpers, NoticeHandler } from "@inputformat/core";
+import type { Helpers, NoticeHandler, PackedBlock } from "@inputformat/core";
 import { fromBytes } from "../job/clone.ts";
 import { HEAP_CHECK_BYTES, HeapGuard, outOfMemory } from "../job/heap.ts";
 import type { Host } from "../job/host.ts";
 import type { JobCode } from "../job/load.ts";
 import type { TaskResult } from "../job/outcome.ts";
 import type { Survey, SurveySpec } from "../job/survey.ts";
+import type { Packing } from "../output/encoder.ts";
 import { Condition } from "./condition.ts";
 import { type Assignment, type Executor, LOOK_AHEAD, type Task, type TaskLink } from "./executor.ts";
 import { Loan, type LoanEvents } from "./loan.ts";
@@ -49,6 +50,7 @@ export class ThreadExecutor implements Executor, Borrower {
   #survey: Survey | "wanted" | "under way" | undefined;
   #failure: unknown;
   #isStopping = false;
+  #turns = 0;
 
   constructor(host: Host, spec: SurveySpec, options: ThreadOptions) {
     this.#host = host;
@@ -152,12 +154,26 @@ export class ThreadExecutor implements Executor, Borrower {
 
   /** Without a thread, the block is left to the caller. */
   readonly #decode: Helpers["decode"] = async (extension, block) => {
-    if (this.#isStopping || this.#failure) return undefined;
-    this.#least = this.threads;
-    this.#dispatch();
-    const [loan] = [...this.#loans].sort((a, b) => a.decoding.length - b.decoding.length);
-    return loan?.decode(extension, block);
+    if (!this.#isStopping && !this.#failure) this.#least = this.threads;
+    return this.#helper()?.help({ extension, block }, block.bytes) as ReturnType<Helpers["decode"]>;
   };
+
+  pack(packing: Packing): Promise<PackedBlock> | undefined {
+    return this.#helper()
+      ?.help(packing, packing.fragments)
+      .then((block) => (block as PackedBlock | undefined) ?? Promise.reject(this.#failure));
+  }
+
+  /** The thread with the least help to give. They take turns where that is even. */
+  #helper(): Loan | undefined {
+    if (this.#isStopping || this.#failure) return undefined;
+    this.#dispatch();
+    const loans = [...this.#loans];
+    const first = this.#turns++ % loans.length;
+    return [...loans.slice(first), ...loans.slice(0, first)].sort(
+      (a, b) => a.helping.size - b.helping.size,
+    )[0];
+  }
 
   #dispatch(): void {
     if ((this.#failure && this.#options.stopsAtFailure) || this.#isStopping)

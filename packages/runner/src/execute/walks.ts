@@ -12,11 +12,10 @@ import {
   type Walked,
   walkStretch,
 } from "@inputformat/core";
-import { type Executor, LOOK_AHEAD, type Task, type TaskLink } from "./executor.ts";
+import { type Executor, LOOK_AHEAD, SILENT, type Task } from "./executor.ts";
 
 /** How many stretches are under way for each thread. */
 const WALKS_AHEAD = 2;
-const SILENT = { async send() {}, progress() {} } as unknown as TaskLink;
 
 /** The planner's side. It walks by itself if no two threads could share the work, or if they cannot open the input. */
 export function walkersOn(

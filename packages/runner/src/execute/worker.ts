@@ -75,8 +75,7 @@ class ServedRun {
 
   receive(message: ToWorker): void {
     if (message.type === "task") this.#run(message);
-    else if (message.type === "decode")
-      this.channel.post({ type: "decoded", block: decodeBlockOf(message.extension, message.block) });
+    else if (message.type === "help") this.#help(message);
     else if (message.type === "finish" || message.type === "cancel") this.#end(message.type === "cancel");
     else this.channel.receive(message);
   }
@@ -120,6 +119,21 @@ class ServedRun {
     } catch (error) {
       if (error instanceof JobError && error.code === "OUT_OF_MEMORY") this.#isReusable = false;
       if (!this.#ending) channel.post({ type: "failed", error: errorToData(error), isFatal: false });
+    }
+  }
+
+  async #help({ id, request }: ToWorker & { type: "help" }): Promise<void> {
+    try {
+      if ("block" in request)
+        return this.channel.post({
+          type: "helped",
+          id,
+          value: decodeBlockOf(request.extension, request.block),
+        });
+      const block = await this.#sessionFor(await this.#job).pack(request);
+      this.channel.post({ type: "helped", id, value: block }, [block.bytes.buffer as ArrayBuffer]);
+    } catch (error) {
+      this.channel.post({ type: "helped", id, error: errorToData(error) });
     }
   }
 

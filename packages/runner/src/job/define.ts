@@ -1,6 +1,7 @@
 /** What a job is: its types, and the check of its steps. */
 import { types } from "node:util";
 import {
+  type BlockOutputFormat,
   type CombineFileSplit,
   checkFormatOption,
   checkOption,
@@ -22,6 +23,17 @@ export type FoldKey = string | number | bigint | boolean | null;
 /** A count, or a share such as `"1%"`. */
 export type BadRecordLimit = number | `${number}%`;
 
+/** What `emit` can do besides taking values. */
+export interface EmitExtras {
+  /** Adds to one of the result's `counters`. */
+  count(name: string, amount?: number): void;
+  /** Makes the record that `map` was given a bad record, with the code `REJECTED`. */
+  reject(reason: string | Error): void;
+}
+
+/** `emit`, as the runner sees it. */
+export type AnyEmit = ((...values: unknown[]) => void) & EmitExtras;
+
 /** What `setup` is told about the split that is about to be read. */
 export interface TaskContext<S extends InputSplit> {
   /** A job over files may join small ones into one split of several parts. */
@@ -39,7 +51,9 @@ export interface JobSteps<K, V, S extends InputSplit, T, Emit> {
   /** `import.meta.url` of the module whose default export this is. With it, the job object runs on worker threads. */
   url?: string | URL;
   /** How `out`, `outFile` and the command line write the output. Default: JSON Lines. */
-  output?: OutputFormat;
+  output?: OutputFormat | BlockOutputFormat;
+  /** How many calls of an async `map` each thread has under way. The output keeps the order of the records. Default: 1. */
+  concurrency?: number;
   /** Whether input that cannot be cut is mapped in pieces, or their size in bytes. Default: 2 MiB, unless the job has `setup` or `cleanup`. */
   pieces?: boolean | number;
   /** Default: `TextInputFormat`. */
@@ -48,10 +62,10 @@ export interface JobSteps<K, V, S extends InputSplit, T, Emit> {
   open?(): unknown;
   /** Runs before each split, and makes its state. */
   setup?(context: TaskContext<S>): T | Promise<T>;
-  /** Runs for each record. If it returns a promise, the next record waits for that. */
-  map(record: InputRecord<K, V>, emit: Emit, state: T): unknown;
+  /** Runs for each record. If it returns a promise, the next record waits for that, unless there is `concurrency`. */
+  map(record: InputRecord<K, V>, emit: Emit & EmitExtras, state: T): unknown;
   /** Runs after each split whose `setup` succeeded. After an `error`, what it emits is dropped. */
-  cleanup?(state: T, emit: Emit, error?: unknown): unknown;
+  cleanup?(state: T, emit: Emit & Pick<EmitExtras, "count">, error?: unknown): unknown;
   /** Runs once in each thread that ran a split, after its last, also after a failure. If it fails, `resume` runs that thread's splits again. */
   close?(): unknown;
   /** Takes each bad record in the calling thread, once and in input order, so that the job goes on. */
@@ -159,8 +173,16 @@ export function checkJob(value: unknown): asserts value is Job {
   checkOption(
     "output",
     output,
-    typeof output?.encode === "function" && /^(\.[^/\\]+)?$/.test(output.extension),
+    typeof (Object(output).encode ?? Object(output).load) === "function" &&
+      /^(\.[^/\\]+)?$/.test(Object(output).extension),
     "a format such as new CsvOutputFormat(), with encode() and an extension that starts with a dot (a file's name belongs in `outFile`)",
+  );
+  const { concurrency } = job;
+  checkOption(
+    "concurrency",
+    concurrency,
+    Number.isSafeInteger(concurrency) && Number(concurrency) > 0,
+    "a whole number from 1 up",
   );
   checkBadRecordLimit(job.maxBadRecords);
   pathOfUrl(job);

@@ -28,13 +28,27 @@ export interface Checksum {
   crc32: number;
 }
 
+/** A file that is whole, and that no reader can see until it is published. */
+export interface Pending extends Checksum {
+  /** The path of a temporary file, or the id of an upload. */
+  file: string;
+  /** The tags of an upload's parts. */
+  tags?: string[];
+  /** In place of an upload, the bytes of a small file that is to be published at once. */
+  content?: Uint8Array;
+}
+
 export interface TaskResult {
   records: number;
+  /** The sums of `emit.count`. */
+  counters?: [name: string, sum: number][];
   census?: CensusData;
   /** From `Fold.take`. */
   groups?: Groups[];
-  /** The temporary file that holds its output, flushed to the disk. */
-  part?: Checksum & { file: string };
+  /** The file that holds its output. */
+  part?: Pending;
+  /** What a task with an `assembly` has made. */
+  assembled?: Pending[];
   /** From `computedImports`, which a job's identity cannot cover. */
   imports?: Record<string, number>;
   /** Whether the job has a `close`, which may yet fail to finish this work. */

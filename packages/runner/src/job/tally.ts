@@ -11,6 +11,7 @@ export class Tally {
   records = 0;
   /** It is dropped if some records were read by a run that took none. */
   census: Census | undefined = new Census();
+  readonly counters: Map<string, number> = new Map();
   readonly #job: Job;
   #imports: TaskResult["imports"];
   /** Most splits are one unit, whose keys need no table of their own. */
@@ -29,8 +30,9 @@ export class Tally {
   }
 
   /** This calls the job's `reduce`, which may change the values of the result. */
-  add({ records, census, imports, groups }: TaskResult): void {
+  add({ records, counters = [], census, imports, groups }: TaskResult): void {
     this.records += records;
+    for (const [name, sum] of counters) this.counters.set(name, (this.counters.get(name) ?? 0) + sum);
     if (census) this.census?.add(census);
     else if (records > 0) this.census = undefined;
     if (imports) this.#imports = { ...this.#imports, ...imports };
@@ -46,6 +48,7 @@ export class Tally {
 
   toResult(): TaskResult {
     const groups = this.#fold?.toGroups() ?? this.#first;
-    return { records: this.records, census: this.census?.toData(), imports: this.#imports, groups };
+    const counters = this.counters.size > 0 ? [...this.counters] : undefined;
+    return { records: this.records, counters, census: this.census?.toData(), imports: this.#imports, groups };
   }
 }

@@ -4,7 +4,7 @@ import { Copier } from "../job/copy.ts";
 import { JobError } from "../job/errors.ts";
 import { HeapGuard, outOfMemory } from "../job/heap.ts";
 
-const FULL_BYTES = 2 ** 16;
+export const FULL_BYTES: number = 2 ** 16;
 /** A buffer grows past full only while one record emits, and is then checked against the heap this often. */
 const CHECK_BYTES = 2 ** 21;
 
@@ -14,6 +14,8 @@ export type Fragment = unknown[] | Uint8Array;
 export interface OutputBuffer<Taken extends Fragment = Fragment> {
   /** Gives whether the buffer is now full. */
   add(value: unknown): boolean;
+  /** About how many bytes it holds. */
+  readonly size: number;
   /** Hands over what the buffer holds. Without `isLast`, some of it may stay behind. */
   take(isLast: boolean): Taken;
 }
@@ -44,6 +46,9 @@ export function guarded<Taken extends Fragment>(
   const heap = new HeapGuard();
   let checkAt = CHECK_BYTES;
   return {
+    get size() {
+      return writer.size;
+    },
     add(value) {
       try {
         writer.write(value);
@@ -74,6 +79,7 @@ export function writingValue<T>(write: () => T): T {
 }
 
 function unwritable(error: unknown): JobError {
+  if (error instanceof JobError) return error;
   const isRefusal = error instanceof TypeError && / cannot (hold|be emitted)\b/.test(error.message);
   const why = isRefusal ? error.message : `Writing a value threw ${describeThrown(error)}`;
   return new JobError("OUTPUT", why.endsWith(".") ? why : `${why}. Keep it out of the output.`, error);

@@ -1,5 +1,6 @@
 /** Chooses the format of a job's output, from its options, its own `output`, and the name of its file. */
 import {
+  type BlockOutputFormat,
   contentExtensionOf,
   extensionOf,
   isCompressed,
@@ -25,12 +26,36 @@ export interface OutputChoice {
   /** The name of a built-in format. Without one, the job's own `output` serves. */
   name?: string;
   isGzipped: boolean;
+  partitionBy?: readonly string[];
+  /** If it is set, the parts are gathered from spills, and do not follow the splits. */
+  partSize?: number;
 }
 
-export function chooseOutput(
+export interface ChoiceOptions {
+  outFormat?: string;
+  outFile?: string;
+  partitionBy?: string | readonly string[];
+  partSize?: number;
+  append?: boolean;
+}
+
+const DEFAULT_PART_SIZE = 2 ** 27;
+
+export function chooseOutput(host: Host, job: Pick<Job, "output">, options: ChoiceOptions): OutputChoice {
+  const { partitionBy, append, partSize = partitionBy || append ? DEFAULT_PART_SIZE : undefined } = options;
+  const choice = chooseFormat(host, job, options);
+  const format = formatOf(host, job, choice);
+  if (choice.isGzipped && !("encode" in format))
+    throw new OptionError(
+      `A ${format.extension} file is compressed inside, and no reader takes one with .gz after it. Leave that out.`,
+    );
+  return { ...choice, partitionBy: partitionBy === undefined ? undefined : [partitionBy].flat(), partSize };
+}
+
+function chooseFormat(
   host: Host,
-  job: Job,
-  { outFormat, outFile = "" }: { outFormat?: string; outFile?: string },
+  job: Pick<Job, "output">,
+  { outFormat, outFile = "" }: ChoiceOptions,
 ): OutputChoice {
   const isGzipped = GZIP.test(outFormat ?? "") || GZIP.test(outFile);
   if (isCompressed(outFile) && !GZIP.test(outFile))
@@ -53,7 +78,7 @@ export function chooseOutput(
 }
 
 /** Refuses to write a job's own format under a name by which readers would take it for another. */
-function checkFitsName(host: Host, { extension }: OutputFormat, outFile: string): void {
+function checkFitsName(host: Host, { extension }: { extension: string }, outFile: string): void {
   const named = contentExtensionOf(outFile);
   const kindOf = (some: string): string | undefined => host.kindOfFile(OTHER_EXTENSIONS[some] ?? some);
   const [own, other] = [extension.toLowerCase(), named].map(kindOf);
@@ -69,7 +94,11 @@ function checkFitsName(host: Host, { extension }: OutputFormat, outFile: string)
   );
 }
 
-export function formatOf(host: Host, job: Job, { name }: OutputChoice): OutputFormat {
+export function formatOf(
+  host: Host,
+  job: Pick<Job, "output">,
+  { name }: OutputChoice,
+): OutputFormat | BlockOutputFormat {
   return name === undefined ? (job.output as OutputFormat) : host.outputFormats[name];
 }
 

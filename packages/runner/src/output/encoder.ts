@@ -1,125 +1,96 @@
-/** Makes the bytes of an output: each task encodes and compresses its own run of values, and the runs are joined. */
-import { gzipSync } from "node:zlib";
-import {
-  type Encoded,
-  joinBytes,
-  type OutputFormat,
-  PlainWriter,
-  type RecordWriter,
-} from "@inputformat/core";
-import { type Fragment, guarded, type OutputBuffer, writingValue } from "./buffer.ts";
+/** How an output is made: each task encodes its own run of values as fragments, and a joiner makes a file of the runs. */
+import type { Column, PackedBlock } from "@inputformat/core";
+import type { Fragment, OutputBuffer } from "./buffer.ts";
 import type { OutputChoice } from "./choice.ts";
 
-export type Columns = readonly string[];
+/** The settled columns of an output: names or, for a format with types, whole columns. */
+export type Columns = readonly (string | Column)[];
+/** What is known of the columns before the first value, if anything is. */
+export type Known = readonly Column[] | undefined;
+
+export const NOTHING: Uint8Array = new Uint8Array(0);
 
 /** How a task is to encode its values. It is plain JSON. */
 export interface OutputTarget {
   choice: OutputChoice;
-  /** The output's columns, if they are known by now. */
+  /** The output's columns, if they are settled by now. */
   columns?: Columns;
-  /** Whether a table's header is to be proposed as the columns. */
+  known?: Known;
+  /** Whether the values are the records themselves, so that a table's header gives the columns. */
   takesHeader?: boolean;
   /** If given, the output is written to this new file, whole, and not sent. */
-  file?: string;
+  file?: { folder: string; name: string };
 }
 
-/** Each gzip member holds this much, so that the bytes do not depend on when output is sent. */
-const MEMBER_BYTES = 2 ** 20;
-const NOTHING = new Uint8Array(0);
+/** Fragments to make a block of. */
+export interface Packing {
+  choice: OutputChoice;
+  columns: Columns;
+  fragments: Uint8Array;
+}
 
-export class Encoder {
-  readonly format: OutputFormat;
+/** Other threads that can pack blocks. */
+export interface Packers {
+  readonly threads: number;
+  /** Gives `undefined` if no thread can take it now. */
+  pack?(packing: Packing): Promise<PackedBlock> | undefined;
+}
+
+export interface Encoder {
   readonly choice: OutputChoice;
   /** Ends the name of each part. */
   readonly extension: string;
-  /** The columns, unless they are to come from the first value. */
-  readonly columns: Columns | undefined;
-  readonly #isGzipped: boolean;
-
-  constructor(format: OutputFormat, choice: OutputChoice) {
-    const { isGzipped } = choice;
-    this.format = format;
-    this.choice = choice;
-    this.extension = format.extension + (isGzipped ? ".gz" : "");
-    this.columns = format.columns ?? (format.columnsOf ? undefined : []);
-    this.#isGzipped = isGzipped;
-  }
-
-  columnsOf(first: unknown): Columns {
-    return writingValue(() => [...(this.format.columnsOf?.(first) ?? [])]);
-  }
-
-  /** A buffer for a whole file, or for a run of values in one. */
-  buffer(columns: Columns, isWholeFile: boolean): OutputBuffer<Uint8Array> {
-    const { format } = this;
-    const writer: RecordWriter = format.createRecordWriter?.(columns) ?? new PlainWriter(format, columns);
-    let waiting: Uint8Array = isWholeFile ? joinBytes([this.#header(columns)]) : NOTHING;
-    // A file of no bytes would not be gzip, so even an empty one gets a member.
-    let needsMember = isWholeFile;
-    return guarded(writer, this.#isGzipped ? MEMBER_BYTES : undefined, (isLast) => {
-      const sections = [waiting, writer.take(), isLast && isWholeFile ? this.#footer() : ""].filter(
-        ({ length }) => length > 0,
-      );
-      const bytes =
-        sections.length === 1 && typeof sections[0] !== "string" ? sections[0] : joinBytes(sections);
-      waiting = this.#isGzipped ? bytes : NOTHING;
-      if (!this.#isGzipped) return bytes;
-      const members: Uint8Array[] = [];
-      while (waiting.length >= MEMBER_BYTES || (isLast && (waiting.length > 0 || needsMember))) {
-        needsMember = false;
-        members.push(gzipSync(waiting.subarray(0, MEMBER_BYTES)));
-        waiting = waiting.subarray(MEMBER_BYTES);
-      }
-      return joinBytes(members);
-    });
-  }
-
-  /** What goes before a run of values, in a file that is joined from such runs. */
-  beforeRun(columns: Columns, isFirst: boolean): Uint8Array {
-    return this.#packed(isFirst ? this.#header(columns) : (this.format.separator ?? ""));
-  }
-
-  /** What goes after the last run. */
-  afterRuns(): Uint8Array {
-    return this.#packed(this.#footer());
-  }
-
-  /** A file without values. */
-  emptyFile(columns: Columns = []): Uint8Array {
-    return this.buffer(columns, true).take(true);
-  }
-
-  #header(columns: Columns): Encoded {
-    return writingValue(() => this.format.header?.(columns) ?? "");
-  }
-
-  #footer(): Encoded {
-    return writingValue(() => this.format.footer?.() ?? "");
-  }
-
-  #packed(encoded: Encoded): Uint8Array {
-    return this.#isGzipped && encoded.length > 0 ? gzipSync(encoded) : joinBytes([encoded]);
-  }
+  /** The columns that the format was made with. */
+  readonly given: Known;
+  readonly hasColumns: boolean;
+  /** A buffer is full at about this many bytes. */
+  readonly fullBytes: number;
+  /** The columns, if no value is needed to settle them. */
+  columnsFrom(known: Known): Columns | undefined;
+  columnsOf(first: unknown, known: Known): Columns;
+  /** Whether values from a column of this type can go into a settled one. */
+  accepts(column: Columns[number], type: unknown): boolean;
+  /** A buffer for a run of values. */
+  buffer(columns: Columns): OutputBuffer<Uint8Array>;
+  /** Makes a file of runs. */
+  joiner(packers?: Packers): Joiner;
+  /** What goes between two runs that are to be one. */
+  separator(): Uint8Array;
 }
 
-/** Joins runs of values that were encoded apart. Without an encoder they are values, and need nothing between them. */
-export class Joiner {
-  hasValues: boolean;
-  readonly #encoder: Encoder | undefined;
-  readonly #isFile: boolean;
+/** Its methods give the next bytes of the file. */
+export interface Joiner {
+  readonly hasValues: boolean;
+  /** Takes a fragment of the current run. */
+  add(fragment: Fragment, columns: Columns): Fragment[] | Promise<Fragment[]>;
+  endRun(): void;
+  /** Does the work for which it wants other threads. */
+  drain(columns: Columns): Fragment[] | Promise<Fragment[]>;
+  end(columns: Columns): Fragment[] | Promise<Fragment[]>;
+}
+
+/** What stands around and between the runs of a file. */
+export interface Frame {
+  header?(columns: Columns): Uint8Array;
+  separator?(): Uint8Array;
+  footer?(): Uint8Array;
+  /** A file without values. */
+  empty?(columns: Columns): Uint8Array;
+}
+
+/** Puts runs end to end. It keeps nothing back, so it can go on with a file that an earlier one began. */
+export class RunJoiner implements Joiner {
+  hasValues = false;
+  readonly #frame: Frame;
   #isInRun = false;
 
-  /** Without `isFile`, the result is one longer run, which has no header. */
-  constructor(encoder: Encoder | undefined, isFile: boolean, hasValues = false) {
-    this.#encoder = encoder;
-    this.#isFile = isFile;
-    this.hasValues = hasValues;
+  constructor(frame: Frame = {}) {
+    this.#frame = frame;
   }
 
-  /** Gives a fragment of the current run, after whatever must go before it. */
-  add(fragment: Fragment, columns: Columns = []): Fragment[] {
-    const needsLead = !this.#isInRun && (this.hasValues || this.#isFile);
-    const lead = needsLead ? this.#encoder?.beforeRun(columns, !this.hasValues) : undefined;
+  add(fragment: Fragment, columns: Columns): Fragment[] {
+    const frame = this.#frame;
+    const lead = this.#isInRun ? undefined : this.hasValues ? frame.separator?.() : frame.header?.(columns);
     this.hasValues = this.#isInRun = true;
     return lead?.length ? [lead, fragment] : [fragment];
   }
@@ -128,8 +99,16 @@ export class Joiner {
     this.#isInRun = false;
   }
 
-  /** What ends the file. */
-  end(columns: Columns | undefined): Fragment {
-    return (this.hasValues ? this.#encoder?.afterRuns() : this.#encoder?.emptyFile(columns)) ?? [];
+  drain(): Fragment[] {
+    return [];
   }
+
+  end(columns: Columns): Fragment[] {
+    const last = this.hasValues ? this.#frame.footer?.() : this.#frame.empty?.(columns);
+    return last ? [last] : [];
+  }
+}
+
+export function nameOfColumn(column: Columns[number]): string {
+  return typeof column === "string" ? column : column.name;
 }

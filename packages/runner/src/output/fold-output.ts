@@ -3,20 +3,21 @@ import type { FoldKey, Job } from "../job/define.ts";
 import { JobError, runStep } from "../job/errors.ts";
 import { unlessStuck } from "../job/event-loop.ts";
 import type { MergedFold } from "../job/fold.ts";
-import { type Fragment, type OutputBuffer, valueBuffer } from "./buffer.ts";
-import type { Columns, Encoder } from "./encoder.ts";
+import type { Fragment, OutputBuffer } from "./buffer.ts";
 
-/** Batches of values or, with an encoder, the bytes of a whole file. */
+/** Gives the buffer for the output that starts with this value. */
+type BufferFor = (first: unknown) => OutputBuffer;
+
+/** The fragments of one run of values. */
 export async function foldOutput(
   job: Job,
   fold: MergedFold,
-  encoder: Encoder | undefined,
-  columns: Columns | undefined,
+  bufferFor: BufferFor,
 ): Promise<Iterable<Fragment>> {
-  if (!job.finish) return inBatches(fold.pairs(), encoder, columns);
+  if (!job.finish) return inBatches(fold.pairs(), bufferFor);
   // All that `finish` gives is taken first, so that one which throws half way has printed nothing.
   return unlessStuck(
-    runStep("finish()", async () => [...inBatches(await finishValues(job, fold.toMap()), encoder, columns)]),
+    runStep("finish()", async () => [...inBatches(await finishValues(job, fold.toMap()), bufferFor)]),
   );
 }
 
@@ -29,15 +30,11 @@ async function finishValues(job: Job, results: Map<FoldKey, unknown>): Promise<I
   );
 }
 
-function* inBatches(
-  values: Iterable<unknown>,
-  encoder: Encoder | undefined,
-  columns: Columns | undefined,
-): Generator<Fragment> {
+function* inBatches(values: Iterable<unknown>, bufferFor: BufferFor): Generator<Fragment> {
   let buffer: OutputBuffer | undefined;
   for (const value of values) {
-    buffer ??= encoder?.buffer(columns ?? encoder.columnsOf(value), true) ?? valueBuffer();
+    buffer ??= bufferFor(value);
     if (buffer.add(value)) yield buffer.take(false);
   }
-  yield buffer?.take(true) ?? encoder?.emptyFile(columns) ?? [];
+  if (buffer) yield buffer.take(true);
 }

@@ -2,31 +2,48 @@
 import { createReadStream, writeSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { crc32 } from "node:zlib";
+import { InputError, publicPath } from "@inputformat/core";
 import { JobError } from "../job/errors.ts";
-import type { Checksum } from "../job/outcome.ts";
+import type { Checksum, Pending } from "../job/outcome.ts";
 
 /** A long file goes to the disk while it is being written, so that little is left to wait for at its end. */
 const FLUSH_BYTES = 2 ** 25;
 
-/** A new file that is being written. */
-export class DurableFile {
-  readonly path: string;
+/** A file that is being written. Each call is waited for before the next. */
+export interface NewFile {
   /** The checksum of what has been written so far. */
+  readonly checksum: Checksum;
+  /** The bytes must stay as they are. */
+  write(bytes: Uint8Array): Promise<void>;
+  /** Makes the file whole and safe. It exists even if nothing was written. */
+  finish(): Promise<Pending>;
+  /** Frees what the file holds, finished or not. */
+  close(): Promise<void>;
+}
+
+interface DurableOptions {
+  /** What messages call it. */
+  shownAs?: string;
+  /** With `false`, its checksum has only its size. */
+  isChecked?: boolean;
+  /** With `false`, it is left to the system when it goes to the disk. That suits a file which is soon removed, and is checked if it is not. */
+  isFlushed?: boolean;
+}
+
+export class DurableFile implements NewFile {
+  readonly path: string;
   readonly checksum: Checksum = { bytes: 0, crc32: 0 };
   readonly #shownAs: string;
   readonly #isChecked: boolean;
   #handle: FileHandle | undefined;
-  #flushAt = FLUSH_BYTES;
+  #flushAt: number;
   #flushing: Promise<void> | undefined;
 
-  /** Messages call it `shownAs`. Without `isChecked`, its checksum has only its size. */
-  constructor(
-    path: string,
-    { shownAs = path, isChecked = true }: { shownAs?: string; isChecked?: boolean } = {},
-  ) {
+  constructor(path: string, { shownAs = path, isChecked = true, isFlushed = true }: DurableOptions = {}) {
     this.path = path;
     this.#shownAs = shownAs;
     this.#isChecked = isChecked;
+    this.#flushAt = isFlushed ? FLUSH_BYTES : Infinity;
   }
 
   /** Makes the file now, and not at the first write. It must be new. */
@@ -62,18 +79,16 @@ export class DurableFile {
     });
   }
 
-  /** Flushes the file to the disk, and closes it. It exists even if nothing was written. */
-  async finish(): Promise<Checksum & { file: string }> {
+  async finish(): Promise<Pending> {
     await writing(this.#shownAs, async () => {
       this.#handle ??= await open(this.path, "w");
       await this.#flushing;
-      await this.#handle.sync();
+      if (this.#flushAt < Infinity) await this.#handle.sync();
       await this.#handle.close();
     });
     return { ...this.checksum, file: this.path };
   }
 
-  /** Closes the file, finished or not. */
   async close(): Promise<void> {
     await this.#handle?.close().catch(() => {});
   }
@@ -100,7 +115,7 @@ export async function checksumOf(
   }
 }
 
-function addTo(checksum: Checksum, bytes: Uint8Array): void {
+export function addTo(checksum: Checksum, bytes: Uint8Array): void {
   checksum.bytes += bytes.length;
   // Some versions of Node start a new checksum when they are given no bytes.
   if (bytes.length > 0) checksum.crc32 = crc32(bytes, checksum.crc32);
@@ -123,6 +138,8 @@ export async function writing<T>(path: string, write: () => Promise<T>): Promise
     return await write();
   } catch (cause) {
     if (cause instanceof JobError) throw cause;
+    if (cause instanceof InputError)
+      throw new JobError("OUTPUT", `${publicPath(path)}: Cannot write the output. ${cause.reason}`, cause);
     const why = (cause as Error).message.split(",")[0];
     const remedy = "It needs a folder that exists and that this user can write, on a disk with room.";
     throw new JobError("OUTPUT", `${path}: Cannot write the output (${why}). ${remedy}`, cause);

@@ -1,18 +1,17 @@
 /** Reads what an earlier run has left in an output folder, and says how much of it can be trusted. */
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { haveChanged } from "../job/load.ts";
-import type { Checksum } from "../job/outcome.ts";
+import type { Checksum, TaskResult } from "../job/outcome.ts";
 import type { Columns } from "../output/encoder.ts";
 import { checksumOf } from "./durable-file.ts";
 import { type OutputFolder, partName, SUCCESS, TEMPORARY } from "./folder.ts";
-import { checkJournal } from "./journal.ts";
+import { checkJournal, journalName } from "./journal.ts";
 import { FORMAT_VERSION, type Manifest, PLAN } from "./manifest.ts";
+import { attempt } from "./owner.ts";
 import { looksWhole } from "./version-1.ts";
 
 /** A split that an earlier run has finished. */
-export interface FinishedSplit {
-  records: number;
+export interface FinishedSplit extends Pick<TaskResult, "records" | "counters"> {
   hasReports: boolean;
   hasJournal: boolean;
   columns: Columns | undefined;
@@ -27,16 +26,22 @@ export async function earlierManifest(
 ): Promise<Manifest | undefined> {
   const names = await folder.names();
   if (names.every((name) => mayResume && name === TEMPORARY)) return undefined;
-  if (!mayResume || !names.includes(PLAN)) {
-    const orResume =
-      names.includes(PLAN) && !names.includes(SUCCESS)
-        ? ", or set `resume: true` to go on from its parts"
-        : "";
-    throw folder.refusal(`The output folder is not empty. Remove it, or give \`out\` a new one${orResume}.`);
-  }
-  const manifest = await readFile(folder.at(PLAN), "utf8")
-    .then(JSON.parse)
-    .catch(() => undefined);
+  const manifest = mayResume ? await readManifest(folder) : undefined;
+  if (manifest?.taken)
+    throw folder.refusal("This folder is appended to. Give `append: true` in place of `resume: true`.");
+  if (manifest) return manifest;
+  const orElse = names.includes(SUCCESS)
+    ? "`append: true` to add to it"
+    : "`resume: true` to go on from its parts";
+  throw folder.refusal(
+    `The output folder is not empty. Remove it, or give \`out\` a new one${names.includes(PLAN) ? `, or set ${orElse}` : ""}.`,
+  );
+}
+
+export async function readManifest(folder: OutputFolder): Promise<Manifest | undefined> {
+  const text = await folder.text(PLAN);
+  if (text === undefined) return undefined;
+  const manifest = attempt(() => JSON.parse(text));
   if (manifest?.formatVersion > FORMAT_VERSION)
     throw folder.refusal(
       `Its format version ${manifest.formatVersion} is newer than this release reads. Upgrade inputformat.`,
@@ -48,43 +53,40 @@ export async function earlierManifest(
 
 export async function wasCompleted(
   folder: OutputFolder,
-  { parts = [], splits }: Manifest,
+  { parts = [], files, splits }: Manifest,
   extension: string,
 ): Promise<boolean> {
-  if (!existsSync(folder.at(SUCCESS))) return false;
-  for (const [index, part] of parts.entries())
-    if (!(await isWhole(folder.at(partName(index, splits.length, extension)), part))) return false;
-  return true;
+  if (!(await folder.has(SUCCESS))) return false;
+  const all =
+    files ?? parts.map((part, index) => ({ ...part, name: partName(index, splits.length, extension) }));
+  return !(await folder.forEach(all, (part) => folder.isWhole(part.name, part))).includes(false);
 }
 
 /** Counts a split as finished if its journal, and its part unless the job is a fold, are sound. Any other is run again. */
 export async function finishedSplit(
+  folder: OutputFolder,
   { formatVersion, parts }: Manifest,
   index: number,
-  paths: { journal: string; part: string | undefined },
+  part: string | undefined,
 ): Promise<FinishedSplit | undefined> {
-  const journal = await checkJournal(paths.journal);
+  const journal = await checkJournal(folder, journalName(index));
   if (journal && (await haveChanged(journal.result.imports ?? {}))) return undefined;
   // A job that succeeded has no journals, and its plan records the parts.
   const recorded = parts?.[index]?.hasReports ? undefined : parts?.[index];
+  const { records = 0, counters } = journal?.result ?? recorded ?? {};
   const finished = {
-    records: journal?.result.records ?? recorded?.records ?? 0,
+    records,
+    counters,
     hasReports: journal?.hasReports ?? false,
     hasJournal: journal !== undefined,
     columns: journal?.result.columns,
     part: undefined,
   };
-  if (!paths.part || journal?.result.isEmpty) return journal && finished;
+  if (!part || journal?.result.isEmpty) return journal && finished;
   const expected = journal?.result.part ?? recorded;
-  if (expected) return (await isWhole(paths.part, expected)) ? { ...finished, part: expected } : undefined;
+  if (expected) return (await folder.isWhole(part, expected)) ? { ...finished, part: expected } : undefined;
+  const path = folder.at(part);
   const isUnchecked =
-    formatVersion === 1 && (journal || !existsSync(paths.journal)) && existsSync(paths.part);
-  return isUnchecked && (await looksWhole(paths.part))
-    ? { ...finished, part: await checksumOf(paths.part) }
-    : undefined;
-}
-
-async function isWhole(path: string, { bytes, crc32 }: Checksum): Promise<boolean> {
-  const found = await checksumOf(path);
-  return found?.bytes === bytes && found.crc32 === crc32;
+    formatVersion === 1 && (journal || !existsSync(folder.at(journalName(index)))) && existsSync(path);
+  return isUnchecked && (await looksWhole(path)) ? { ...finished, part: await checksumOf(path) } : undefined;
 }

@@ -2,33 +2,28 @@
  * The sink of `out`: a folder with the plan, a part for each split or one for a fold, and a journal for each
  * finished split in `_progress`, by which a run that is resumed tells what is left.
  */
-import { existsSync, readdirSync, rmSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
-import { join } from "node:path";
 import { InputError, type InputSplit, publicJson } from "@inputformat/core";
 import type { Job } from "../job/define.ts";
 import { runStep } from "../job/errors.ts";
 import type { JobSpec } from "../job/load.ts";
-import { type Checksum, type Report, reportFromData, type TaskResult } from "../job/outcome.ts";
+import { type Checksum, type Pending, type Report, reportFromData, type TaskResult } from "../job/outcome.ts";
 import { Tally } from "../job/tally.ts";
 import type { Fragment } from "../output/buffer.ts";
-import { type Columns, type Encoder, Joiner, type OutputTarget } from "../output/encoder.ts";
-import { DurableFile, flushFolder, writing } from "./durable-file.ts";
-import { earlierManifest, finishedSplit, wasCompleted } from "./earlier.ts";
-import { OutputFolder, partName, SUCCESS } from "./folder.ts";
-import { entriesOf, Journal } from "./journal.ts";
+import { type Encoder, type Joiner, type OutputTarget, RunJoiner } from "../output/encoder.ts";
+import { writeAll, writeFile } from "./assembly.ts";
+import { earlierManifest, type FinishedSplit, finishedSplit, wasCompleted } from "./earlier.ts";
+import { type OutputFolder, PROGRESS, partName, SUCCESS } from "./folder.ts";
+import { entriesOf, Journal, journalName } from "./journal.ts";
 import { type Manifest, manifestOf, type PartRecord, PLAN, splitsToResume } from "./manifest.ts";
 import { type EarlierWork, type OutputForm, OutputSink, type RunOutline, type Splits } from "./sink.ts";
 
-const PROGRESS = "_progress";
-
 export interface FolderOptions {
-  out: string;
+  folder: OutputFolder;
   resume: boolean;
   job: Job;
   spec: JobSpec;
   /** The columns that the user gave, which a resumed run must give too. */
-  givenColumns: Columns | undefined;
+  givenColumns: readonly string[] | undefined;
 }
 
 type PartCounts = Omit<PartRecord, keyof Checksum>;
@@ -42,81 +37,83 @@ interface SplitUnderWay {
 export class FolderSink extends OutputSink {
   declare readonly encoder: Encoder;
   override readonly hasParts = true;
-  readonly #folder: OutputFolder;
-  readonly #options: FolderOptions;
-  readonly #isFold: boolean;
+  protected readonly folder: OutputFolder;
+  protected readonly isFold: boolean;
   /** It is set once this run has begun to change the folder. */
-  #manifest: Manifest | undefined;
-  readonly #parts: PartRecord[] = [];
-  /** The splits that an earlier run finished, and whether each still has its journal. */
-  readonly #finished = new Map<number, { hasJournal: boolean }>();
+  protected manifest: Manifest | undefined;
+  /** By the indexes of their splits. */
+  protected readonly parts: PartRecord[] = [];
+  readonly #options: FolderOptions;
+  /** The splits that an earlier run finished. */
+  readonly #finished = new Map<number, FinishedSplit>();
   /** The splits whose parts hold only a header, and are written last. */
   readonly #empty = new Map<number, PartCounts>();
   readonly #underWay = new Map<number, SplitUnderWay>();
 
   constructor(form: OutputForm, options: FolderOptions) {
     super(form);
-    this.#folder = new OutputFolder(options.out);
+    this.folder = options.folder;
+    this.isFold = options.job.reduce !== undefined;
     this.#options = options;
-    this.#isFold = options.job.reduce !== undefined;
   }
 
   /** The lock is otherwise taken only once there is a plan, so that a job which cannot start leaves no folder. */
   override async open(): Promise<void> {
-    if (this.#folder.isLockedByOther) await this.#folder.lock();
-    await earlierManifest(this.#folder, this.#options.resume);
+    if (await this.folder.isLockedByOther()) await this.folder.lock();
+    await earlierManifest(this.folder, this.#options.resume);
   }
 
   override async begin(run: RunOutline): Promise<Splits | undefined> {
     const { spec, givenColumns: columns } = this.#options;
-    const folder = this.#folder;
+    const { folder } = this;
     const splits: InputSplit[] = [];
     for await (const split of run.splits) splits.push(split);
     const now = manifestOf(await run.identity(), spec, { ...this.encoder.choice, columns }, splits);
     // A complete folder needs no lock, and may be one that cannot be written.
-    if (existsSync(folder.at(SUCCESS)) && (await this.#lookAtEarlier(now, run)).isComplete) return undefined;
+    if ((await folder.has(SUCCESS)) && (await this.#lookAtEarlier(now, run)).isComplete) return undefined;
     await folder.lock();
     const { earlier, manifest, isComplete } = await this.#lookAtEarlier(now, run);
     if (isComplete) return undefined;
 
     await folder.begin();
-    if (!earlier) await this.#putPlan(manifest);
-    this.#manifest = manifest;
-    await writing(folder.path, async () => {
-      await flushFolder(folder.path);
-      await mkdir(folder.at(PROGRESS), { recursive: true });
-    });
-    this.propose(earlier?.columns);
-    if (earlier) for (const index of manifest.splits.keys()) await this.#recover(index, earlier);
+    if (earlier) await folder.remove([SUCCESS]);
+    else await this.putPlan(manifest);
+    this.manifest = manifest;
+    await folder.flush();
+    if (earlier) await this.recover(earlier);
     return manifest.splits;
   }
 
   override targetOf(index: number | undefined): OutputTarget {
-    const file = index === undefined || this.#isFold ? undefined : this.#folder.temporary(index);
+    const file =
+      index === undefined || this.isFold ? undefined : { folder: this.folder.path, name: this.nameOf(index) };
     return { ...(super.targetOf(index) as OutputTarget), file };
   }
 
   override async earlierWork(index: number, pieceSize: number | undefined): Promise<EarlierWork | undefined> {
     const finished = this.#finished.get(index);
-    const path = this.#folder.at(PROGRESS, String(index));
     if (finished && !finished.hasJournal)
-      return { pieces: Infinity, replay: async () => ({ records: this.#parts[index].records }) };
-    if (finished) return { pieces: Infinity, replay: (report) => this.#replay(path, report, false) };
+      return {
+        pieces: Infinity,
+        replay: async () => ({ records: finished.records, counters: finished.counters }),
+      };
+    if (finished)
+      return { pieces: Infinity, replay: (report) => this.#replay(journalName(index), report, false) };
     if (!pieceSize) return undefined;
-    this.#folder.check();
-    const journal = new Journal(path);
+    const { journal, joiner } = Object.assign(this.#split(index), { pieceSize });
+    // Any other joiner holds rows back, which the part so far would lack.
+    if (!(joiner instanceof RunJoiner)) return undefined;
     const { pieces, columns } = await journal.recover(pieceSize);
-    const joiner = new Joiner(this.encoder, true, journal.part.checksum.bytes > 0);
-    this.#underWay.set(index, { journal, joiner, pieceSize });
+    joiner.hasValues = journal.part.checksum.bytes > 0;
     this.propose(columns);
     return pieces > 0
-      ? { pieces, replay: (report) => this.#replay(journal.file.path, report, true) }
+      ? { pieces, replay: (report) => this.#replay(journal.draftName, report, true) }
       : undefined;
   }
 
   override async add(index: number, fragment: Fragment): Promise<Fragment[]> {
     const { journal, joiner } = this.#split(index);
-    for (const bytes of joiner.add(fragment, this.columns)) await journal.part.write(bytes as Uint8Array);
+    await writeAll(journal.part, await joiner.add(fragment, this.finalColumns));
     return [];
   }
 
@@ -139,22 +136,21 @@ export class FolderSink extends OutputSink {
   /** The journal is published first, so that no part is without one. */
   override async endSplit(index: number, tally: Tally, written: TaskResult["part"]): Promise<void> {
     const { journal, joiner } = this.#split(index);
-    if (joiner.hasValues && !written) await journal.part.write(joiner.end(this.columns) as Uint8Array);
+    if (joiner.hasValues && !written) await writeAll(journal.part, await joiner.end(this.finalColumns));
     const part = written ?? (joiner.hasValues ? await journal.part.finish() : undefined);
-    const isEmpty = !part && !this.#isFold;
-    await journal.addResult({ ...tally.toResult(), part, isEmpty, columns: this.columns });
-    await journal.file.finish();
+    const isEmpty = !part && !this.isFold;
+    const result = tally.toResult();
+    const checksum = part && { bytes: part.bytes, crc32: part.crc32, file: "" };
+    await journal.addResult({ ...result, part: checksum, isEmpty, columns: this.columns });
+    await this.folder.publish(await journal.file.finish(), journalName(index));
     await journal.close();
-    await this.#folder.publish(journal.file.path, join(PROGRESS, String(index)));
     this.#underWay.delete(index);
-    const counts = { records: tally.records, hasReports: journal.hasReports };
+    const counts = { records: result.records, counters: result.counters, hasReports: journal.hasReports };
     if (part) await this.#publishPart(index, part, counts);
     if (isEmpty) this.#empty.set(index, counts);
   }
 
-  override async end(): Promise<Fragment[]> {
-    for (const [index, counts] of this.#empty)
-      await this.#writePart(index, [this.encoder.emptyFile(this.columns)], counts);
+  override async drain(): Promise<Fragment[]> {
     return [];
   }
 
@@ -163,38 +159,65 @@ export class FolderSink extends OutputSink {
     await this.#writePart(0, fragments, { records: 0, hasReports: false });
   }
 
+  override async end(): Promise<Fragment[]> {
+    await this.folder.forEach(this.#empty, ([index, counts]) => this.#writePart(index, [], counts));
+    return [];
+  }
+
   override async commit(signal: AbortSignal): Promise<void> {
-    if (!this.#manifest) return;
-    await this.#putPlan({ ...this.#manifest, parts: this.#parts, columns: this.columns });
-    await this.#folder.succeed();
-    await writing(this.#folder.path, () => rm(this.#folder.at(PROGRESS), { recursive: true, force: true }));
-    signal.throwIfAborted();
+    if (this.manifest) await this.succeed({ ...this.manifest, parts: this.parts }, signal);
   }
 
-  /** It does not wait, since the process may be about to end. */
-  override distrust(indexes?: Iterable<number>): void {
-    const folder = this.#folder;
-    if (!this.#manifest || folder.isLockedByOther || !existsSync(folder.path)) return;
-    const names = indexes
-      ? [...indexes].flatMap((index) => [
-          join(PROGRESS, `${index}`),
-          join(PROGRESS, `${index}.pieces`),
-          this.#partName(index),
-        ])
-      : [SUCCESS, PROGRESS, ...readdirSync(folder.path).filter((name) => /^part-\d+/.test(name))];
-    for (const name of names) rmSync(folder.at(name), { recursive: true, force: true });
+  override async distrust(indexes?: Iterable<number>): Promise<void> {
+    if (!this.manifest) return;
+    const names = [...(indexes ?? this.manifest.splits.keys())].flatMap((index) => [
+      this.nameOf(index),
+      ...(indexes ? [journalName(index), `${journalName(index)}.pieces`] : []),
+    ]);
+    await this.folder.takeBack(indexes ? names : [SUCCESS, PROGRESS, ...names]);
   }
 
-  override async close(): Promise<void> {
+  override async close(keepsPending?: boolean): Promise<void> {
     for (const { journal } of this.#underWay.values()) await journal.close();
-    await this.#folder.close();
+    await this.folder.close(keepsPending);
+  }
+
+  /** The name of the file that holds a split's output. */
+  protected nameOf(index: number): string {
+    return partName(index, (this.manifest as Manifest).splits.length, this.encoder.extension);
+  }
+
+  protected async recover(earlier: Manifest): Promise<void> {
+    const all = await this.folder.forEach((this.manifest as Manifest).splits.keys(), (index) =>
+      finishedSplit(this.folder, earlier, index, this.isFold ? undefined : this.nameOf(index)),
+    );
+    this.propose(earlier.columns);
+    for (const [index, found] of all.entries()) {
+      if (!found) continue;
+      const { records, counters, hasReports, part } = found;
+      this.#finished.set(index, found);
+      this.propose(found.columns);
+      if (part) this.parts[index] = { bytes: part.bytes, crc32: part.crc32, records, counters, hasReports };
+      else if (!this.isFold) this.#empty.set(index, { records, counters, hasReports });
+    }
+  }
+
+  protected putPlan(manifest: Manifest): Promise<void> {
+    return this.folder.put(PLAN, `${publicJson(manifest)}\n`);
+  }
+
+  protected async succeed(manifest: Manifest, signal: AbortSignal): Promise<void> {
+    await this.putPlan({ ...manifest, columns: this.columns });
+    await this.folder.succeed();
+    await this.folder.remove([PROGRESS]);
+    signal.throwIfAborted();
   }
 
   async #lookAtEarlier(
     now: Manifest,
     { hasStreams }: RunOutline,
   ): Promise<{ earlier?: Manifest; manifest: Manifest; isComplete?: boolean }> {
-    const folder = this.#folder;
+    const { folder } = this;
     const earlier = await earlierManifest(folder, this.#options.resume);
     if (!earlier) return { manifest: now };
     if (hasStreams)
@@ -214,25 +237,12 @@ export class FolderSink extends OutputSink {
     };
   }
 
-  async #recover(index: number, earlier: Manifest): Promise<void> {
-    const journal = this.#folder.at(PROGRESS, String(index));
-    const part = this.#isFold ? undefined : this.#folder.at(this.#partName(index));
-    const found = await finishedSplit(earlier, index, { journal, part });
-    if (!found) return;
-    const { records, hasReports } = found;
-    this.#finished.set(index, found);
-    this.propose(found.columns);
-    if (found.part)
-      this.#parts[index] = { bytes: found.part.bytes, crc32: found.part.crc32, records, hasReports };
-    else if (!this.#isFold) this.#empty.set(index, { records, hasReports });
-  }
-
   /** What a split is written through, if this run may still write. */
   #split(index: number): SplitUnderWay {
-    this.#folder.check();
+    this.folder.check();
     const split = this.#underWay.get(index) ?? {
-      journal: new Journal(this.#folder.at(PROGRESS, String(index))),
-      joiner: new Joiner(this.encoder, true),
+      journal: new Journal(this.folder, index, this.nameOf(index)),
+      joiner: this.encoder.joiner(this.workers),
     };
     this.#underWay.set(index, split);
     return split;
@@ -240,12 +250,12 @@ export class FolderSink extends OutputSink {
 
   /** A finished split's last result stands for all those of its pieces. */
   async #replay(
-    path: string,
+    name: string,
     report: (report: Report) => Promise<void>,
     isOfPieces: boolean,
   ): Promise<TaskResult> {
     const tally = new Tally(this.#options.job);
-    for await (const [entry] of entriesOf(path)) {
+    for await (const [entry] of entriesOf(this.folder, name)) {
       if (!("result" in entry)) await report(reportFromData(entry));
       else if (isOfPieces || !entry.result.pieceSize)
         await runStep("reduce()", () => tally.add(entry.result));
@@ -254,34 +264,13 @@ export class FolderSink extends OutputSink {
   }
 
   async #writePart(index: number, fragments: Iterable<Fragment>, counts: PartCounts): Promise<void> {
-    await this.#publishPart(index, await this.#writeTemporary(`part-${index}`, fragments), counts);
+    const file = this.folder.draft(this.nameOf(index));
+    const part = await writeFile(file, this.encoder.joiner(), [fragments], () => this.finalColumns);
+    await this.#publishPart(index, part, counts);
   }
 
-  async #publishPart(
-    index: number,
-    { file, bytes, crc32 }: Checksum & { file: string },
-    counts: PartCounts,
-  ): Promise<void> {
-    await this.#folder.publish(file, this.#partName(index));
-    this.#parts[index] = { bytes, crc32, ...counts };
-  }
-
-  async #putPlan(manifest: Manifest): Promise<void> {
-    const { file } = await this.#writeTemporary("plan", [Buffer.from(`${publicJson(manifest)}\n`)]);
-    await this.#folder.publish(file, PLAN);
-  }
-
-  async #writeTemporary(name: string, fragments: Iterable<Fragment>): Promise<Checksum & { file: string }> {
-    const file = new DurableFile(this.#folder.temporary(name));
-    try {
-      for (const bytes of fragments) await file.write(bytes as Uint8Array);
-      return await file.finish();
-    } finally {
-      await file.close();
-    }
-  }
-
-  #partName(index: number): string {
-    return partName(index, (this.#manifest as Manifest).splits.length, this.encoder.extension);
+  async #publishPart(index: number, part: Pending, counts: PartCounts): Promise<void> {
+    await this.folder.publish(part, this.nameOf(index));
+    this.parts[index] = { bytes: part.bytes, crc32: part.crc32, ...counts };
   }
 }

@@ -3,7 +3,6 @@
  * each result: one for each piece that was mapped as a task of its own, and last the split's own. Each entry is a length
  * in four bytes and a value in V8's serialisation. A journal of format version 1 has no checksum.
  */
-import { open } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { crc32 } from "node:zlib";
 import { readFully } from "@inputformat/core";
@@ -17,7 +16,8 @@ import {
   type TaskResult,
 } from "../job/outcome.ts";
 import type { Columns } from "../output/encoder.ts";
-import { checksumOf, DurableFile } from "./durable-file.ts";
+import { checksumOf, DurableFile, type NewFile } from "./durable-file.ts";
+import { type OutputFolder, PROGRESS } from "./folder.ts";
 import { upgradeResult } from "./version-1.ts";
 
 export interface NotedResult extends TaskResult {
@@ -31,17 +31,25 @@ export interface NotedResult extends TaskResult {
 
 export type Entry = ReportData | { result: NotedResult };
 
+export function journalName(index: number): string {
+  return `${PROGRESS}/${index}`;
+}
+
 /** The journal of the split that is under way. Nothing is flushed until it ends, since checksums show how much can be trusted. */
 export class Journal {
-  readonly file: DurableFile;
+  readonly file: NewFile;
   /** The output of its pieces so far. */
-  readonly part: DurableFile;
+  readonly part: NewFile;
+  /** Where it is until its split is finished. */
+  readonly draftName: string;
   hasReports = false;
+  readonly #folder: OutputFolder;
 
-  /** `path` is where the journal will be once its split is finished. */
-  constructor(path: string) {
-    this.file = new DurableFile(`${path}.pieces`);
-    this.part = new DurableFile(`${path}.pieces.part`);
+  constructor(folder: OutputFolder, index: number, partName: string) {
+    this.draftName = `${journalName(index)}.pieces`;
+    this.file = folder.draft(journalName(index), this.draftName);
+    this.part = folder.draft(partName, `${this.draftName}.part`);
+    this.#folder = folder;
   }
 
   addReport(report: Report): Promise<void> {
@@ -58,9 +66,11 @@ export class Journal {
   async recover(pieceSize: number): Promise<{ pieces: number; columns?: Columns }> {
     const sound = { journal: { bytes: 0, crc32: 0 }, part: { bytes: 0, crc32: 0 } };
     const found: { pieces: number; columns?: Columns } = { pieces: 0 };
+    // Only a file on a disk can be added to.
+    if (!(this.file instanceof DurableFile && this.part instanceof DurableFile)) return found;
     let hasReports = false;
     try {
-      for await (const [entry, checked] of entriesOf(this.file.path)) {
+      for await (const [entry, checked] of entriesOf(this.#folder, this.draftName)) {
         hasReports ||= !("result" in entry);
         if (!("result" in entry)) continue;
         const { part: { bytes, crc32 } = sound.part, imports = {}, columns } = entry.result;
@@ -92,13 +102,14 @@ export class Journal {
 }
 
 /** Yields the entries of a journal, each result with how much of the file its checksum vouches for. It throws at damage. */
-export async function* entriesOf(path: string): AsyncGenerator<[entry: Entry, checked?: Checksum]> {
-  const handle = await open(path);
-  const file = {
-    read: async (into: Uint8Array, at: number) => (await handle.read(into, 0, into.length, at)).bytesRead,
-  };
+export async function* entriesOf(
+  folder: OutputFolder,
+  name: string,
+): AsyncGenerator<[entry: Entry, checked?: Checksum]> {
+  const handle = await folder.fs.open(folder.at(name));
   try {
-    const { size } = await handle.stat();
+    const { length: size } = await handle.stat();
+    const file = { read: (into: Uint8Array, at: number) => handle.read(into, at, size) };
     const read: Checksum = { bytes: 0, crc32: 0 };
     const next = async (): Promise<Entry | { crc32: number }> => {
       const prefix = await readFully(file, Buffer.alloc(4), read.bytes);
@@ -126,12 +137,13 @@ export async function* entriesOf(path: string): AsyncGenerator<[entry: Entry, ch
 
 /** What the journal of a finished split says, without its reports themselves, if it is sound. */
 export async function checkJournal(
-  path: string,
+  folder: OutputFolder,
+  name: string,
 ): Promise<{ result: NotedResult; hasReports: boolean } | undefined> {
   let last: Entry | undefined;
   let hasReports = false;
   try {
-    for await ([last] of entriesOf(path)) hasReports ||= !("result" in last);
+    for await ([last] of entriesOf(folder, name)) hasReports ||= !("result" in last);
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 /**
- * The lock by which one run owns an output. It is a file that its owner renews, so that another run can take it over
+ * The lock by which one run owns an output on a disk. It is a file that its owner renews, so that another run can take it over
  * from one that has died, also on another machine. Ages are told by the disk's own clock, since those of machines differ.
  */
 import {
@@ -8,26 +8,12 @@ import {
   fsync,
   openSync,
   readFileSync,
-  readlinkSync,
   renameSync,
   rmSync,
   statSync,
   writeSync,
 } from "node:fs";
-import { hostname } from "node:os";
-import { JobError } from "../job/errors.ts";
-
-const RENEW_MS = 3000;
-const EXPIRY_MS = 30_000;
-
-/** What the file holds. */
-interface Owner {
-  host: string;
-  pid: number;
-  /** Equal for two processes only if they number processes alike. */
-  system: string;
-  token: string;
-}
+import { attempt, checkIsFree, lostLock, newOwner, type Owner, RENEW_MS } from "./owner.ts";
 
 /** The leases that are held. They are released even if a job ends the process. */
 const held = new Set<Lease>();
@@ -46,15 +32,9 @@ export class Lease {
 
   /** Takes the lock at `path` for an `output`, or throws. `onRelease` clears away what the owner has left unfinished. */
   constructor(path: string, output: string, onRelease: () => void = () => {}) {
-    const owner: Owner = {
-      host: hostname(),
-      pid: process.pid,
-      system: thisSystem(),
-      token: Math.random().toString(36),
-    };
     this.#path = path;
     this.#output = output;
-    this.#text = JSON.stringify(owner);
+    this.#text = JSON.stringify(newOwner());
     this.#descriptor = acquire(path, this.#text, output);
     this.#onRelease = onRelease;
     this.#timer = setInterval(() => this.#renew(), RENEW_MS).unref();
@@ -68,12 +48,7 @@ export class Lease {
 
   /** Throws if another run has taken the output over. */
   check(): void {
-    if (this.isHeld) return;
-    const why = `it was removed, or this run was paused for ${EXPIRY_MS / 1000} s and another took over`;
-    throw new JobError(
-      "OUTPUT",
-      `${this.#output}: This run has lost its lock on the output: ${why}. Run it again.`,
-    );
+    if (!this.isHeld) throw lostLock(this.#output);
   }
 
   release(): void {
@@ -109,8 +84,7 @@ function acquire(path: string, text: string, output: string): number {
     const owner = attempt((): Owner => JSON.parse(readFileSync(path, "utf8")));
     const renewedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
     if (renewedAt !== undefined) {
-      const hasExpired = fstatSync(descriptor).mtimeMs - renewedAt >= EXPIRY_MS;
-      if (!hasExpired && !(owner && isDead(owner))) throw taken(output, owner);
+      checkIsFree(output, owner, fstatSync(descriptor).mtimeMs - renewedAt);
       renameSync(next, path);
       isOurs = true;
       return descriptor;
@@ -134,35 +108,5 @@ function create(path: string, text: string): number {
     closeSync(descriptor);
     rmSync(path);
     throw error;
-  }
-}
-
-/** Containers on one host may share its name and not its processes, and machines may share a name too. */
-function thisSystem(): string {
-  const boot = attempt(() => readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim());
-  return [hostname(), boot, attempt(() => readlinkSync("/proc/self/ns/pid"))].join(" ");
-}
-
-function isDead({ system, pid }: Owner): boolean {
-  try {
-    return system === thisSystem() && !process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
-}
-
-function taken(output: string, owner: Owner | undefined): JobError {
-  const who = owner ? ` (process ${owner.pid} on ${owner.host})` : "";
-  return new JobError(
-    "OUTPUT",
-    `${output}: Another run is writing this output${who}. Wait for it to end, or write elsewhere. If it has died, its lock lapses within ${EXPIRY_MS / 1000} s.`,
-  );
-}
-
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
   }
 }

@@ -2,14 +2,14 @@
 import { type InputSplit, isSameVersion, partsOf, publicJson, publicPath } from "@inputformat/core";
 import { hashOf, paramsIdentity } from "../job/identity.ts";
 import type { JobSpec } from "../job/load.ts";
-import type { Checksum } from "../job/outcome.ts";
+import type { Checksum, TaskResult } from "../job/outcome.ts";
 import type { OutputChoice } from "../output/choice.ts";
 import type { Columns } from "../output/encoder.ts";
 import { coverSameFiles, version1Identity } from "./version-1.ts";
 
 export const PLAN = "_plan.json";
 /** The version of the folder's layout, of `_plan.json` and of the journals in `_progress`. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 /**
  * The parameters that sign a URL, and change each time that it is issued: those of AWS, Google,
@@ -29,8 +29,7 @@ const SIGNING: { marker: string; names: RegExp }[] = [
 
 const UNCOMPARED = ["stamp", "isStream", "checkpoint", "partitions"];
 
-export interface PartRecord extends Checksum {
-  records: number;
+export interface PartRecord extends Checksum, Pick<TaskResult, "records" | "counters"> {
   /** Whether its split had bad records or notices, which only its journal holds. */
   hasReports: boolean;
 }
@@ -44,9 +43,28 @@ export interface Manifest {
   /** How the parts are written. A plan without it has plain JSON Lines. */
   output?: OutputChoice & { columns?: Columns };
   splits: InputSplit[];
-  /** Added when the job has succeeded. */
+  /** Added when the job has succeeded. Parts that do not follow the splits are `files`. */
   parts?: PartRecord[];
+  files?: (Checksum & { name: string })[];
   columns?: Columns;
+  /** A folder that is appended to has these, and no job or splits. */
+  extension?: string;
+  taken?: TakenFile[];
+  nextPart?: number;
+}
+
+/** An input file whose records an output has. */
+export interface TakenFile {
+  /** Its path below the input. */
+  name: string;
+  path: string;
+  size: number;
+  tag: string;
+}
+
+/** A plan of format version 1 names no output. */
+export function outputOf({ output }: Manifest): NonNullable<Manifest["output"]> {
+  return output ?? { name: "jsonl", isGzipped: false };
 }
 
 export function manifestOf(
@@ -71,8 +89,7 @@ export function splitsToResume(now: Manifest, earlier: Manifest, spec: JobSpec):
   if (earlier.job !== (isVersion1 ? version1Identity(spec) : now.job)) return "the job has";
   if (earlier.params !== now.params) return "the params have";
   if (!isVersion1 && earlier.queries !== now.queries) return "the query of an input URL has";
-  if (JSON.stringify(now.output) !== JSON.stringify(earlier.output ?? { name: "jsonl", isGzipped: false }))
-    return "the output format has";
+  if (JSON.stringify(now.output) !== JSON.stringify(outputOf(earlier))) return "the output format has";
   if (areSame(now.splits, earlier.splits)) return now.splits;
 
   const [parts, savedParts] = [now, earlier].map(({ splits }) => splits.flatMap(partsOf));

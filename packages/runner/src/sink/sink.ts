@@ -2,11 +2,19 @@
  * A sink joins the fragments that tasks encode, in plan order, and settles their columns. This one hands them to the
  * caller, as values or as the bytes of one file. Its subclasses write a file or a folder.
  */
-import type { InputSplit } from "@inputformat/core";
-import type { Report, TaskResult } from "../job/outcome.ts";
+import type { FileSplit, FileStatus, InputSplit } from "@inputformat/core";
+import type { Pending, Report, TaskResult } from "../job/outcome.ts";
 import type { Tally } from "../job/tally.ts";
-import type { Fragment } from "../output/buffer.ts";
-import { type Columns, type Encoder, Joiner, type OutputTarget } from "../output/encoder.ts";
+import { type Fragment, type OutputBuffer, valueBuffer } from "../output/buffer.ts";
+import {
+  type Columns,
+  type Encoder,
+  type Joiner,
+  type OutputTarget,
+  type Packers,
+  RunJoiner,
+} from "../output/encoder.ts";
+import type { Assembly } from "./assembly.ts";
 
 export type Splits = Iterable<InputSplit> | AsyncIterable<InputSplit>;
 
@@ -20,6 +28,16 @@ export interface RunOutline {
   identity(): Promise<string>;
 }
 
+/** What the workers of a run can do for its sink. */
+export interface SinkWorkers extends Packers {
+  /** How many assemblies are worth having under way. */
+  readonly capacity: number;
+  assemble(assembly: Assembly): Promise<Pending[]>;
+}
+
+/** A file of the input, as a listing or a plan has it. */
+export type InputFile = FileStatus | FileSplit;
+
 /** What an earlier run has done of a split. */
 export interface EarlierWork {
   /** How many of its pieces are finished, or `Infinity` if all of it is. */
@@ -29,12 +47,8 @@ export interface EarlierWork {
 }
 
 /** In what form the output is wanted. Without an encoder, that is values. */
-export interface OutputForm {
+export interface OutputForm extends Pick<OutputTarget, "known" | "takesHeader"> {
   encoder?: Encoder;
-  /** The columns, if they are known beforehand. */
-  columns?: Columns;
-  /** Whether the values are the records themselves, so that a table's header gives the columns. */
-  takesHeader?: boolean;
 }
 
 /** The methods that take output give back whatever is to be yielded to the caller. */
@@ -42,19 +56,22 @@ export class OutputSink {
   readonly encoder: Encoder | undefined;
   /** Whether tasks write their own output, so that none of it waits in memory for its turn. */
   readonly hasParts: boolean = false;
+  /** Whether a bad file is to add nothing, not even its records before the fault. */
+  readonly dropsBadFiles: boolean = false;
+  /** It is set from the first task until the job is closed. */
+  workers: SinkWorkers | undefined;
   columns: Columns | undefined;
   #settle: (columns: Columns) => void = () => {};
   readonly whenSettled: Promise<Columns> = new Promise((resolve) => {
     this.#settle = resolve;
   });
-  readonly #takesHeader: boolean | undefined;
-  readonly #joiner: Joiner;
+  readonly #form: OutputForm;
+  #ownJoiner: Joiner | undefined;
 
-  constructor({ encoder, columns, takesHeader }: OutputForm) {
-    this.encoder = encoder;
-    this.#takesHeader = takesHeader;
-    this.#joiner = new Joiner(encoder, true);
-    this.propose(encoder ? columns : []);
+  constructor(form: OutputForm) {
+    this.encoder = form.encoder;
+    this.#form = form;
+    this.propose(form.encoder ? form.encoder.columnsFrom(form.known) : []);
   }
 
   /** The first columns that are proposed hold. */
@@ -66,6 +83,9 @@ export class OutputSink {
   /** Refuses a place that cannot be used, before time goes into planning. */
   async open(): Promise<void> {}
 
+  /** If only some files are to be read, this leaves out the others. */
+  select?<File extends InputFile>(files: File[]): Promise<File[]>;
+
   /** Gives the splits to run, or `undefined` if an earlier run has left nothing to do. */
   async begin({ splits }: RunOutline): Promise<Splits | undefined> {
     return splits;
@@ -73,16 +93,16 @@ export class OutputSink {
 
   /** How a task is to encode its values. It is given the split's index if the task is all of that split. */
   targetOf(_index: number | undefined): OutputTarget | undefined {
-    const { encoder, columns } = this;
-    return encoder && { choice: encoder.choice, columns, takesHeader: this.#takesHeader && !columns };
+    const { encoder, known, takesHeader } = this.#form;
+    return encoder && { choice: encoder.choice, columns: this.columns, known, takesHeader };
   }
 
   async earlierWork(_index: number, _pieceSize: number | undefined): Promise<EarlierWork | undefined> {
     return undefined;
   }
 
-  add(_index: number, fragment: Fragment): Promise<Fragment[]> {
-    return this.write(this.#joiner.add(fragment, this.columns));
+  async add(_index: number, fragment: Fragment): Promise<Fragment[]> {
+    return this.write(await this.#joiner.add(fragment, this.finalColumns));
   }
 
   async addReport(_index: number, _report: Report): Promise<void> {}
@@ -96,25 +116,53 @@ export class OutputSink {
     this.#joiner.endRun();
   }
 
-  /** Ends what `add` has taken. */
-  end(): Promise<Fragment[]> {
-    return this.write([this.#joiner.end(this.columns)]);
+  /** After the last split, does the work for which it wants the workers. */
+  async drain(): Promise<Fragment[]> {
+    return this.write(await this.#joiner.drain(this.finalColumns));
   }
 
-  /** In place of `add` and `end`, takes the whole output at once, as a fold has it. */
+  /** A buffer for output that is made in this thread, as a fold's is. */
+  bufferFor(first: unknown): OutputBuffer {
+    const { encoder, known } = this.#form;
+    this.propose(this.columns ?? encoder?.columnsOf(first, known));
+    return encoder?.buffer(this.finalColumns) ?? valueBuffer();
+  }
+
+  /** In place of `add`, takes the whole output from `bufferFor`. */
   async *addWhole(fragments: Iterable<Fragment>): AsyncGenerator<Fragment> {
-    for (const fragment of fragments) yield* await this.write([fragment]);
+    for (const fragment of fragments) if (fragment.length > 0) yield* await this.add(0, fragment);
+  }
+
+  /** Ends the output, once the job has been closed. */
+  async end(): Promise<Fragment[]> {
+    return this.write(await this.#joiner.end(this.finalColumns));
   }
 
   /** Makes the output complete, unless the run has been cancelled. */
   async commit(_signal: AbortSignal): Promise<void> {}
 
   /** Takes back these splits, or all of them, so that no resumed run trusts them. */
-  distrust(_indexes?: Iterable<number>): void {}
+  async distrust(_indexes?: Iterable<number>): Promise<void> {}
 
   async close(): Promise<void> {}
 
+  /** An output without values may never settle its columns, and then has those that are known, with whatever types. */
+  protected get finalColumns(): Columns {
+    const { encoder, known } = this.#form;
+    if (this.columns) return this.columns;
+    return (
+      encoder?.columnsFrom(
+        known?.map((column) => ({ ...column, type: column.type ?? column.fallback ?? null })),
+      ) ?? []
+    );
+  }
+
   protected async write(fragments: Fragment[]): Promise<Fragment[]> {
     return fragments.filter(({ length }) => length > 0);
+  }
+
+  get #joiner(): Joiner {
+    this.#ownJoiner ??= this.encoder?.joiner(this.workers) ?? new RunJoiner();
+    return this.#ownJoiner;
   }
 }

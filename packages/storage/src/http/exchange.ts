@@ -1,5 +1,5 @@
 /**
- * One GET and its answer, with a time limit on every wait. It is built on `node:http`, since
+ * One request and its answer, with a time limit on every wait. It is built on `node:http`, since
  * fetch decodes a cut-off body without a word, and undici takes each thread 70 ms to load.
  */
 import { setMaxListeners } from "node:events";
@@ -15,6 +15,7 @@ import { TransientError } from "./retry.ts";
 const PERMANENT = /ENOTFOUND|CERT|SSL|TLS|UNABLE_TO_VERIFY|ERR_INVALID/;
 /** Reading this much that is not wanted is cheaper than a new connection. */
 const WORTH_DRAINING = 2 ** 14;
+const SLICE_BYTES = 2 ** 18;
 
 /** Both ends are included, as in HTTP. */
 export type ByteRange = [first: number, last: number];
@@ -31,26 +32,40 @@ export class Exchange {
   }
 
   /** Resolves once the headers of the answer are there. */
-  async get(url: URL, range: ByteRange | undefined, options: RequestOptions): Promise<IncomingMessage> {
+  async start(
+    url: URL,
+    range: ByteRange | undefined,
+    options: RequestOptions,
+    body?: Uint8Array,
+  ): Promise<IncomingMessage> {
     const headers = {
       "user-agent": `${manifest.name}/${manifest.version}`,
       ...options.headers,
       "accept-encoding": "identity",
       ...(range && { range: `bytes=${range[0]}-${range[1]}` }),
     };
-    const { get } = process.getBuiltinModule(
+    const { request } = process.getBuiltinModule(
       url.protocol === "https:" ? "node:https" : "node:http",
     ) as typeof import("node:https");
     const agent = await proxyAgentFor(url);
     this.#remote.signal?.throwIfAborted();
-    const response = await this.#inTime(
-      new Promise<IncomingMessage>((resolve, reject) => {
-        this.#request = get(url, { ...options, headers, agent } as RequestOptions, resolve).on(
-          "error",
-          reject,
-        );
-      }),
+    const sent = request(url, { ...options, headers, agent } as RequestOptions);
+    this.#request = sent;
+    const answered = new Promise<IncomingMessage>((resolve, reject) =>
+      sent.on("response", resolve).on("error", reject),
     );
+    answered.catch(() => {});
+    // Each slice has the time limit to itself. A server may refuse before it has taken them all.
+    let early: IncomingMessage | undefined;
+    for (let at = 0; body && at < body.length && !early; at += SLICE_BYTES) {
+      const taken = new Promise<undefined>((resolve) =>
+        sent.write(body.subarray(at, at + SLICE_BYTES), () => resolve(undefined)),
+      );
+      early = await this.#inTime(Promise.race([answered, taken]));
+    }
+    if (early) early.on("end", () => this.cancel());
+    else sent.end();
+    const response = await this.#inTime(answered);
     this.#body = response.on("error", () => {})[Symbol.asyncIterator]();
     return response;
   }

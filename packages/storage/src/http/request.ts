@@ -33,7 +33,7 @@ export class HttpRequest extends Exchange {
       const { url } = this;
       const headers =
         url.origin === this.#home.origin ? { ...secretHeaders(url, login), ...options.headers } : {};
-      const response = await this.get(url, range, { headers });
+      const response = await this.start(url, range, { headers });
       const status = response.statusCode ?? 0;
       if (status === 200 || status === 206 || status === 416) return response;
       this.cancel();

@@ -16,6 +16,10 @@ export interface S3Request extends Pick<Location, "bucket" | "key"> {
   range?: ByteRange;
   /** The ETag that the object must have. */
   tag?: string;
+  /** Default: GET. */
+  method?: "PUT" | "POST" | "DELETE";
+  headers?: Record<string, string>;
+  body?: Uint8Array;
 }
 
 export interface Answer {
@@ -41,8 +45,9 @@ export class S3Client {
     this.#keys = new Keys(options);
   }
 
-  /** Resolves to an answer of status 200, 206 or 416. A failure that may pass is a `TransientError`. */
-  async send(remote: Remote, { bucket, key, query, range, tag }: S3Request): Promise<Answer> {
+  /** Resolves to an answer of status 200, 204, 206 or 416. A failure that may pass is a `TransientError`. */
+  async send(remote: Remote, asked: S3Request): Promise<Answer> {
+    const { bucket, key, query, range, tag, method = "GET", body } = asked;
     const { path } = remote;
     this.#loading ??= Promise.all([
       settingsOf(this.#options),
@@ -67,16 +72,26 @@ export class S3Client {
         ...this.#options.headers,
         host: url.host,
         ...(tag && { "if-match": tag }),
+        ...(body && { "content-length": String(body.length), "content-type": "application/octet-stream" }),
+        ...asked.headers,
       };
       const keys = isSigned ? await this.#keys.get().catch(withPath) : undefined;
       const headers = keys
-        ? aws4.sign({ service: "s3", region, path: target, headers: plain }, keys).headers
+        ? aws4.sign(
+            { service: "s3", region, method, path: target, headers: plain, body: body as Buffer },
+            keys,
+          ).headers
         : plain;
       const request = new Exchange(remote);
-      const response = await request.get(url, range, { path: target, headers, ca: settings.ca });
-      if ([200, 206, 416].includes(response.statusCode ?? 0)) return { request, response };
+      const response = await request.start(
+        url,
+        range,
+        { method, path: target, headers, ca: settings.ca },
+        body,
+      );
+      if ([200, 204, 206, 416].includes(response.statusCode ?? 0)) return { request, response };
 
-      const refusal = refusalOf(response, await textOf(request, MAX_ERROR_BYTES));
+      const refusal = refusalOf(response, String(await bodyOf(request, MAX_ERROR_BYTES)));
       const hasMoved =
         refusal.region !== undefined && refusal.region !== region && isWrongRegion(refusal, region);
       if (hasMoved) this.#regions.set(bucket, refusal.region as string);
@@ -89,22 +104,27 @@ export class S3Client {
         (hasMoved || (mayHaveExpired && (await this.#keys.renew(keys).catch(withPath))))
       )
         continue;
-      throw errorOf(refusal, path, { bucket, region, isSigned });
+      throw errorOf(refusal, path, {
+        bucket,
+        region,
+        isSigned,
+        isWriting: method !== "GET" || query?.uploads !== undefined,
+      });
     }
   }
 }
 
 /** The body of an answer, as far as the slice that passes `limit` bytes. */
-export async function textOf(request: Exchange, limit: number): Promise<string> {
+export async function bodyOf(request: Exchange, limit: number): Promise<Buffer> {
   const slices: Buffer[] = [];
   for (let size = 0; size <= limit; ) {
     const slice = await request.read();
-    if (!slice) return Buffer.concat(slices).toString();
+    if (!slice) return Buffer.concat(slices);
     size += slice.length;
     slices.push(slice);
   }
   request.cancel();
-  return Buffer.concat(slices).toString();
+  return Buffer.concat(slices);
 }
 
 /** A signature covers the escapes of RFC 3986, which has five more than JavaScript. */

@@ -6,6 +6,7 @@ import {
   checkText,
   type FileStatus,
   type FileSystem,
+  type FileWriter,
   type FolderOptions,
   type OpenFile,
   type OpenOptions,
@@ -46,6 +47,10 @@ export class S3FileSystem implements FileSystem {
 
   async getBlockLocations(): Promise<BlockLocation[]> {
     return [];
+  }
+
+  async writer(): Promise<FileWriter> {
+    return (await this.#store()).writer();
   }
 
   #store(): Promise<S3Store> {

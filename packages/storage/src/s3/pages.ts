@@ -2,7 +2,8 @@
 import { InputError } from "@inputformat/core";
 import type { Remote } from "../http/remote.ts";
 import { withRetries } from "../http/retry.ts";
-import { type S3Client, textOf } from "./client.ts";
+import { bodyOf, type S3Client } from "./client.ts";
+import { parseDocument } from "./xml.ts";
 
 export interface ListedObject {
   key: string;
@@ -37,7 +38,7 @@ export async function* pagesOf(
     };
     const page = await parsePage(
       await withRetries(remote, async () =>
-        textOf((await client.send(remote, { bucket, key: "", query })).request, MAX_PAGE_BYTES),
+        bodyOf((await client.send(remote, { bucket, key: "", query })).request, MAX_PAGE_BYTES),
       ),
     );
     if (!page || (token && page.token === token)) {
@@ -52,27 +53,12 @@ export async function* pagesOf(
 }
 
 /** Gives `undefined` for anything but a valid page. */
-async function parsePage(xml: string): Promise<Page | undefined> {
-  type Texts = Record<string, string | undefined>;
-  const parser = (await import("sax")).default.parser(true);
-  const lists: Record<string, Texts[]> = { Contents: [], CommonPrefixes: [] };
-  const open: Texts[] = [];
-  let text = "";
-  let top: Texts | undefined;
-  parser.onopentag = () => {
-    open.push({});
-    text = "";
-  };
-  parser.ontext = (more) => (text += more);
-  parser.onclosetag = (name) => {
-    const children = open.pop() as Texts;
-    if (open.length === 0) top = name === "ListBucketResult" ? children : undefined;
-    else if (Object.hasOwn(lists, name)) lists[name].push(children);
-    else open[open.length - 1][name] = text;
-  };
+async function parsePage(xml: Buffer): Promise<Page | undefined> {
+  const found = await parseDocument(xml, "ListBucketResult", ["Contents", "CommonPrefixes"]);
+  if (!found) return undefined;
+  const { top, lists } = found;
+  const { EncodingType, IsTruncated, NextContinuationToken } = top;
   try {
-    parser.write(xml).close();
-    const { EncodingType, IsTruncated, NextContinuationToken } = top as Texts;
     // Amazon writes a space as a plus.
     const decode = (key: string): string =>
       EncodingType === "url" ? decodeURIComponent(key.replaceAll("+", " ")) : key;

@@ -30,11 +30,15 @@ const REASONS = new Map([
   ["InvalidToken", EXPIRED],
   ["TokenRefreshRequired", EXPIRED],
   ["RequestTimeTooSkewed", "This machine's clock is too far from the server's. Set it right"],
+  ["QuotaExceeded", "The bucket is full. Make room, or raise its quota"],
   ["InvalidObjectState", "The object is archived. Restore it first"],
 ]);
 
 /** The keys are right, and do not allow this request. */
 export class AccessDenied extends InputError {}
+
+/** The bucket exists, and the object or the upload does not. */
+export class NoSuchThing extends InputError {}
 
 export function refusalOf(response: IncomingMessage, body: string): Refusal {
   const region = String(response.headers["x-amz-bucket-region"] ?? /<Region>(.*?)</.exec(body)?.[1] ?? "");
@@ -51,14 +55,15 @@ export function isWrongRegion({ status, code, region }: Refusal, asked: string):
 export function errorOf(
   refusal: Refusal,
   path: string,
-  asked: { bucket: string; region: string; isSigned: boolean },
+  asked: { bucket: string; region: string; isSigned: boolean; isWriting: boolean },
 ): Error {
   const { status, code, region, response } = refusal;
   const answer = code ? `${status} ${code}` : `status ${status}`;
   const transient = transientErrorOf(response);
   if (code === "SlowDown" || status === 429)
     return new TransientError(answer, transient?.retryAfterMs, THROTTLED_RETRIES);
-  if (transient || code === "RequestTimeout") return transient ?? new TransientError(answer);
+  if (transient || /^(RequestTimeout|ConditionalRequestConflict|XAmzContentSHA256Mismatch)$/.test(code))
+    return transient ?? new TransientError(answer);
   if (status === 412)
     return new InputError(
       "FILE_CHANGED",
@@ -72,13 +77,18 @@ export function errorOf(
       { path },
     );
   if (code === "NoSuchKey")
-    return new InputError("NOT_FOUND", "The object has been deleted, or never existed. Run again.", { path });
+    return new NoSuchThing("NOT_FOUND", "The object has been deleted, or never existed. Run again.", {
+      path,
+    });
+  if (code === "NoSuchUpload")
+    return new NoSuchThing("NOT_FOUND", "The upload has been aborted. Run again.", { path });
   let reason = REASONS.get(code);
   if (isWrongRegion(refusal, asked.region) && region !== asked.region)
     reason = `The bucket is in ${region ? `the region ${region}` : "another region"}, and not in ${asked.region}. Set AWS_REGION or \`region\` to ${region ?? "that"}`;
   else if (status === 403 && asked.isSigned)
-    reason ??=
-      "Access is denied. The keys need s3:GetObject on the objects, and s3:ListBucket for a folder or a glob";
+    reason ??= asked.isWriting
+      ? "Access is denied. To write, the keys also need s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload and s3:ListBucketMultipartUploads"
+      : "Access is denied. The keys need s3:GetObject on the objects, and s3:ListBucket for a folder or a glob";
   else if (status === 403)
     reason ??= "Access is denied to requests that are not signed. Leave out --no-sign-request or `anonymous`";
   return new (code === "AccessDenied" ? AccessDenied : InputError)(

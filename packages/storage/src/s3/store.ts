@@ -2,6 +2,7 @@
 import {
   type FileStatus,
   type FileVersion,
+  type FileWriter,
   type FolderOptions,
   GLOB_CHARACTERS,
   InputError,
@@ -95,6 +96,10 @@ export class S3Store {
     const remote = this.#remote(path, signal);
     const known = version ?? ((await probeObject(this.#client, remote, location)).version as FileVersion);
     return new S3Object(this.#client, remote, location, known);
+  }
+
+  async writer(): Promise<FileWriter> {
+    return new (await import("./writer.ts")).S3Writer(this.#client, this.#options);
   }
 
   #remote(path: string, signal: AbortSignal | undefined): Remote {

@@ -16,7 +16,7 @@ import type { Counts } from "../executor.ts";
 import type { EncodedEvents } from "../protocol.ts";
 
 /** The prefix holds the version of these messages, so that releases which differ do not hear each other. */
-const PREFIX = "inputformat3";
+const PREFIX = "inputformat4";
 const CONNECT_MS = 3000;
 
 /** BullMQ's check of the server's version uses INFO, which a restricted user may not have. */

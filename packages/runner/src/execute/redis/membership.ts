@@ -1,12 +1,10 @@
 /** One worker's part in one run. Splits are read on threads, so this thread is always free to renew their leases. */
 import { hostname } from "node:os";
-import { basename, dirname } from "node:path";
 import type { Job as QueueJob, Worker as QueueWorker } from "bullmq";
 import type { Redis } from "ioredis";
 import { toBytes } from "../../job/clone.ts";
 import { errorToData, JobError } from "../../job/errors.ts";
 import { atMost } from "../../job/event-loop.ts";
-import type { Columns } from "../../output/encoder.ts";
 import { type Ask, CLEANUP_GRACE_MS, type Task, type TaskLink } from "../executor.ts";
 import { type EncodedEvents, encodeEvents } from "../protocol.ts";
 import type { ThreadExecutor } from "../threads.ts";
@@ -107,11 +105,11 @@ export class Membership {
   async #work(job: QueueJob<Task>): Promise<void> {
     const { data: task, stalledCounter } = job;
     this.#active.add(job);
-    const { index, output } = task;
+    const { index } = task;
     const worker = this.#worker;
     const events: EncodedEvents[] = [];
     let size = 0;
-    let columns: Columns | undefined;
+    let columns = task.output?.columns;
     const link: TaskLink = {
       // Such a task can ask only for the columns. Until those are settled it runs alone, so its own hold.
       ask: (async () => columns) as Ask,
@@ -130,7 +128,6 @@ export class Membership {
           "WORKER_DIED",
           `Split ${index} has lost ${stalledCounter} workers. Look in their logs for why, and run again.`,
         );
-      if (output?.file !== undefined) output.file = attemptAt(output.file);
       const result = await this.#executor.run(task, link);
       bytes = toBytes({ index, worker, events, result } satisfies Outcome);
       if (Math.max(size, bytes.length) > LARGEST_OUTCOME)
@@ -158,10 +155,4 @@ function queueWorkerClass(): typeof QueueWorker<Task> {
       return this.closing ? (undefined as never) : super.moveToActive(token, name);
     }
   };
-}
-
-/** Each attempt writes a file of its own, and the run keeps one. A task can name no place but an output folder. */
-function attemptAt(file: string): string {
-  if (basename(dirname(file)) === "_temporary") return `${file}-${crypto.randomUUID()}`;
-  throw new JobError("OUTPUT", `${file} is not in the output folder of a job.`);
 }

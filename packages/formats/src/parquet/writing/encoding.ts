@@ -1,0 +1,94 @@
+/**
+ * Writes Parquet in two steps. As a value is emitted, rows.ts checks it and takes it apart into the levels and plain bytes of
+ * its columns. Once there are enough of those, pages.ts makes a row group of them. hyparquet-writer encodes the levels, the
+ * headers and the footer. Its own way from values to pages is left out, since that takes most of its time.
+ */
+import zlib from "node:zlib";
+import type { BlockEncoding, Column, PackedBlock } from "@inputformat/core";
+import type { CompressionCodec, RowGroup } from "hyparquet/src/index.js";
+import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
+import { writeMetadata } from "hyparquet-writer/src/metadata.js";
+import { snappyCompress } from "hyparquet-writer/src/snappy.js";
+import { snappyCompressor } from "hysnappy";
+import type { ColumnType } from "../../shared/column-type.ts";
+import type { ParquetOutputFormat } from "../output.ts";
+import { batchesIn, leafDataOf } from "./batch.ts";
+import { columnsOf } from "./columns.ts";
+import { type Codec, writeChunk } from "./pages.ts";
+import { RowWriter } from "./rows.ts";
+import { accepts, tableOf } from "./schema.ts";
+
+const MAGIC = Buffer.from("PAR1");
+/** A row group ends at whichever of these it reaches first. The bytes are those before encoding. */
+const GROUP_ROWS = 2 ** 17;
+const GROUP_BYTES = 2 ** 25;
+/** Longer texts are cut short in the statistics. */
+const LONGEST_BOUND = 64;
+
+const CODECS: Record<ParquetOutputFormat["compression"], () => [CompressionCodec, Codec["compress"]]> = {
+  // With --jitless, Node has no WebAssembly.
+  snappy: () => ["SNAPPY", typeof WebAssembly === "undefined" ? snappyCompress : snappyCompressor()],
+  gzip: () => ["GZIP", (bytes) => zlib.gzipSync(bytes)],
+  zstd: () => ["ZSTD", (bytes) => Object(zlib).zstdCompressSync(bytes)],
+  none: () => ["UNCOMPRESSED", (bytes) => bytes],
+};
+
+export function parquetEncoding(compression: ParquetOutputFormat["compression"]): BlockEncoding {
+  const [name, compress] = CODECS[compression]();
+  return {
+    header: MAGIC,
+    columnsOf,
+    accepts: (wanted, found) => accepts(wanted as ColumnType, found as ColumnType),
+    createRecordWriter: (columns) => new RowWriter(tableOf(columns)),
+    shareOf: (fragments) => Math.max(rowsIn(fragments) / GROUP_ROWS, fragments.length / GROUP_BYTES),
+    pack: (fragments, columns) => pack(fragments, columns, { name, compress }),
+    footer,
+  };
+}
+
+function rowsIn(fragments: Uint8Array): number {
+  return batchesIn(fragments).reduce((sum, { rows }) => sum + rows, 0);
+}
+
+/** The offsets in its note count from the start of the row group. */
+function pack(fragments: Uint8Array, columns: readonly Column[], codec: Codec): PackedBlock {
+  const writer = new ByteWriter(fragments.length >>> 1);
+  const batches = batchesIn(fragments);
+  const chunks = tableOf(columns).leaves.map((leaf) =>
+    writeChunk(writer, leaf, leafDataOf(batches, leaf), codec),
+  );
+  const note: RowGroup = {
+    columns: chunks.map((chunk) => ({ file_offset: 0n, meta_data: chunk })),
+    num_rows: BigInt(rowsIn(fragments)),
+    total_byte_size: chunks.reduce((sum, chunk) => sum + chunk.total_uncompressed_size, 0n),
+    total_compressed_size: BigInt(writer.offset),
+  };
+  return { bytes: writer.getBytes(), note };
+}
+
+function footer(
+  blocks: readonly { offset: number; note: unknown }[],
+  columns: readonly Column[],
+): Uint8Array {
+  const groups = blocks.map(({ offset, note }) => movedBy(BigInt(offset), note as RowGroup));
+  const writer = new ByteWriter();
+  const metadata = {
+    version: 1,
+    created_by: "inputformat version 1 (build hyparquet-writer)",
+    schema: tableOf(columns).elements,
+    num_rows: groups.reduce((sum, group) => sum + group.num_rows, 0n),
+    row_groups: groups,
+    metadata_length: 0,
+  };
+  writeMetadata(writer, metadata as never, LONGEST_BOUND);
+  writer.appendBytes(MAGIC);
+  return writer.getBytes();
+}
+
+function movedBy(offset: bigint, group: RowGroup): RowGroup {
+  for (const { meta_data: chunk } of group.columns) {
+    if (chunk) chunk.data_page_offset += offset;
+    if (chunk?.dictionary_page_offset !== undefined) chunk.dictionary_page_offset += offset;
+  }
+  return { ...group, file_offset: offset };
+}

@@ -1,0 +1,215 @@
+/** `append`: each file's records are in the output once, whatever happens between and during runs. */
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { CombineFileInputFormat, CsvInputFormat, JsonInputFormat, readRecords, runJob } from "inputformat";
+import { expect, test } from "vitest";
+import { BIN, cli, run } from "./support/cli.ts";
+import { folder, partsIn } from "./support/files.ts";
+import { collect } from "./support/reading.ts";
+
+const range = (count, make) => Array.from({ length: count }, (_, n) => make(n));
+const drop = (...ids) => `id,k\n${ids.map((id) => `${id},${id % 2}\n`).join("")}`;
+const copy = {
+  format: new CsvInputFormat({ fields: { id: "integer", k: "string" } }),
+  map({ value }, emit) {
+    emit.count("rows");
+    emit(value);
+  },
+};
+const append = (cwd, options = {}, input = "in", job = copy) =>
+  runJob(
+    job,
+    [input].flat().map((path) => join(cwd, path)),
+    { out: join(cwd, "out"), append: true, ...options },
+  );
+const idsIn = async (cwd) =>
+  (await collect(readRecords(new JsonInputFormat(), join(cwd, "out")))).map(({ value }) => value.id);
+const sorted = (ids) => ids.toSorted((a, b) => a - b);
+
+test("each run adds only the new files, after the older parts", async () => {
+  const cwd = folder({ "in/b.csv": drop(1, 2) });
+  expect(await append(cwd)).toMatchObject({ records: 2 });
+  expect(await append(cwd)).toMatchObject({ records: 0, splits: 0 });
+  writeFileSync(join(cwd, "in/a.csv"), drop(3));
+  expect(await append(cwd, {}, "in/*.csv", { ...copy, close() {} })).toMatchObject({ records: 1 });
+  expect([await idsIn(cwd), readdirSync(join(cwd, "out"))]).toEqual([
+    [1, 2, 3],
+    ["_SUCCESS", "_plan.json", "part-00000.jsonl", "part-00001.jsonl"],
+  ]);
+});
+
+test("the input may move, and its files may go", async () => {
+  const cwd = folder({ "in/x/a.csv": drop(1), "in/y/a.csv": drop(2) });
+  await append(cwd);
+  renameSync(join(cwd, "in"), join(cwd, "moved"));
+  expect(await append(cwd, {}, "moved")).toMatchObject({ records: 0 });
+  for (const name of ["x", "y"]) rmSync(join(cwd, "moved", name, "a.csv"));
+  for (const input of ["moved", "moved/**/*.csv"])
+    expect(await append(cwd, {}, input)).toMatchObject({ records: 0 });
+  expect(await cli(["read", "moved", "--fields", "id", "--out", "out", "--append"], { cwd })).toMatchObject({
+    status: 0,
+    stderr: "",
+  });
+  await expect(append(cwd, {}, "misspelt/*.csv")).rejects.toMatchObject({ code: "NOT_FOUND" });
+  expect(await idsIn(cwd)).toEqual([1, 2]);
+});
+
+test("two inputs may have files of one name", async () => {
+  const cwd = folder({ "x/a.csv": drop(1), "y/a.csv": drop(2, 3) });
+  await append(cwd, {}, "x");
+  await expect(append(cwd, {}, "y")).rejects.toThrow(/x\/a.csv, has been appended, and this one differs/);
+  for (const input of [["x", "y"], ["y/a.csv", "x/a.csv"], "[xy]/*"]) await append(cwd, {}, input);
+  expect(await idsIn(cwd)).toEqual([1, 2, 3]);
+});
+
+test("a file that has changed since it was taken is an error, and nothing is added", async () => {
+  const cwd = folder({ "in/b.csv": drop(1) });
+  await append(cwd);
+  appendFileSync(join(cwd, "in/b.csv"), "2,0\n");
+  writeFileSync(join(cwd, "in/a.csv"), drop(3));
+  await expect(append(cwd)).rejects.toMatchObject({ code: "FILE_CHANGED", path: join(cwd, "in/b.csv") });
+  expect([await idsIn(cwd), existsSync(join(cwd, "out/_SUCCESS"))]).toEqual([[1], true]);
+});
+
+test.each([
+  ["cut short", "b.csv.gz", (text) => gzipSync(text).subarray(0, -500), {}],
+  ["corrupt", "b.csv.gz", (text) => gzipSync(text).fill(0, gzipSync(text).length - 8), {}],
+  ["damaged in a late split", "b.csv", (text) => `${text}1,"x`, { maxSize: 20_000 }],
+  ["damaged and combined", "b.csv", (text) => `${text}1,"x`, { combine: true }],
+])("a file that is %s adds nothing, and is read once it is sound", async (_, name, spoil, options) => {
+  const ids = range(40_000, (n) => n + 10);
+  const cwd = folder({ "in/a.csv": drop(1), [`in/${name}`]: spoil(drop(...ids)), "in/c.csv": drop(2) });
+  const bad = [];
+  const night = () => append(cwd, { ...options, onBadFile: ({ path }) => bad.push(path) });
+  expect(await night()).toMatchObject({ records: 2, counters: { rows: 2 } });
+  expect([await idsIn(cwd), bad]).toEqual([[1, 2], [join(cwd, "in", name)]]);
+  writeFileSync(join(cwd, "in", name), name.endsWith(".gz") ? gzipSync(drop(...ids)) : drop(...ids));
+  await night();
+  expect(await idsIn(cwd)).toEqual([1, 2, ...ids]);
+});
+
+test("a run that fails adds nothing", async () => {
+  const cwd = folder({ "in/a.csv": drop(1) });
+  await append(cwd, { partitionBy: "k" });
+  writeFileSync(join(cwd, "in/b.csv"), `${drop(2, 3)}x,0\n`);
+  await expect(append(cwd, { partitionBy: "k", maxBadRecords: "1%" })).rejects.toMatchObject({
+    code: "TOO_MANY_BAD_RECORDS",
+  });
+  expect([await idsIn(cwd), readdirSync(join(cwd, "out"))]).toEqual([[1], ["_SUCCESS", "_plan.json", "k=1"]]);
+});
+
+test("it goes on from a folder that a plain run has finished", async () => {
+  const cwd = folder({ "in/a.csv": drop(1, 2, 3), "other/c.csv": drop(9) });
+  await expect(
+    append(cwd, { append: false, maxSize: 6 }).then(() => append(cwd, {}, "other")),
+  ).rejects.toThrow(/not below the input/);
+  writeFileSync(join(cwd, "in/b.csv"), drop(4));
+  await append(cwd, {}, "in", { ...copy, format: new CombineFileInputFormat(copy.format) });
+  expect(await idsIn(cwd)).toEqual([1, 2, 3, 4]);
+  await expect(append(cwd, { append: false, resume: true })).rejects.toThrow(/This folder is appended to/);
+});
+
+test.each([
+  ["--out-format csv", /its parts are .parquet/],
+  ["--partition-by k", /its --partition-by is not set/],
+  ["--fields id:integer", /its columns are "id,k", and this run's are "id"/],
+  ["--fields id:number,k:string", /its column "id" has another type/],
+  ["--limit 1", /Leave it out with --append/],
+])("%s is refused on a later night", async (change, message) => {
+  const cwd = folder({ "in/a.csv": drop(1) });
+  const args = "read in --out out --append --out-format parquet --fields id:integer,k:string";
+  await cli(args.split(" "), { cwd });
+  writeFileSync(join(cwd, "in/b.csv"), drop(2));
+  const { status, stderr } = await cli(`${args} ${change}`.split(" "), { cwd });
+  expect([status > 0, stderr, partsIn(join(cwd, "out"))]).toEqual([
+    true,
+    expect.stringMatching(message),
+    ["part-00000.parquet"],
+  ]);
+});
+
+test("what cannot be appended is refused", async () => {
+  const cwd = folder({ "in/a.csv": drop(1), "out/mine.txt": "" });
+  await expect(append(cwd)).rejects.toThrow(/holds files, and no _plan.json/);
+  await expect(append(cwd, {}, "in", { ...copy, reduce: (a) => a })).rejects.toThrow(/jobs without reduce/);
+  await expect(runJob(copy, Buffer.from(drop(1)), { out: folder(), append: true })).rejects.toThrow(
+    /cannot take bytes/,
+  );
+  expect(readdirSync(join(cwd, "out"))).toEqual(["mine.txt"]);
+});
+
+test("part 100,000 sorts after part 99,999", async () => {
+  const cwd = folder({ "in/a.csv": drop(1) });
+  await append(cwd);
+  const plan = join(cwd, "out/_plan.json");
+  writeFileSync(plan, readFileSync(plan, "utf8").replace('"nextPart":1', '"nextPart":99999'));
+  for (const id of [2, 3]) {
+    writeFileSync(join(cwd, `in/${id}.csv`), drop(id));
+    await append(cwd);
+  }
+  expect(await idsIn(cwd)).toEqual([1, 2, 3]);
+});
+
+/** Loaded before the command, it kills the process at the given one of its changes to the output. */
+const KILLER = `const fs = require("node:fs");
+let left = Number(process.env.KILL_AT);
+for (const [owner, name] of [[fs, "renameSync"], [fs.promises, "rm"]]) {
+  const real = owner[name];
+  owner[name] = (...args) => (args.join().includes("/out/") && left-- === 0 ? process.kill(process.pid, "SIGKILL") : real(...args));
+}`;
+
+test.each(["first", "second"])(
+  "killed at any step of the %s night, the next run leaves each record there once",
+  async (night) => {
+    const start = folder({ "in/a.csv": drop(1, 2), "killer.cjs": KILLER });
+    const args = [
+      BIN,
+      "read",
+      "in",
+      "--fields",
+      "id:integer,k",
+      "--out",
+      "out",
+      "--append",
+      "--partition-by",
+      "k",
+      "-w",
+      "0",
+    ];
+    if (night === "second") await run(process.execPath, args, { cwd: start });
+    writeFileSync(join(start, "in/b.csv"), drop(3, 4));
+    const seen = new Set();
+    for (let step = 0, status = null; status === null; step++) {
+      const cwd = folder();
+      cpSync(start, cwd, { recursive: true, preserveTimestamps: true });
+      mkdirSync(join(cwd, "out"), { recursive: true });
+      if (night === "second") rmSync(join(cwd, "in/a.csv"));
+      ({ status } = await run(process.execPath, ["-r", "./killer.cjs", ...args], {
+        cwd,
+        env: { ...process.env, KILL_AT: step },
+      }));
+      const count = partsIn(join(cwd, "out")).length;
+      seen.add(count);
+      if (existsSync(join(cwd, "out/_SUCCESS"))) expect(count % 2).toBe(0);
+      // Losing the hidden parts too must cost only the work of making them.
+      if (step % 2) rmSync(join(cwd, "out/_temporary"), { recursive: true, force: true });
+      await append(cwd, { partitionBy: "k" });
+      expect([sorted(await idsIn(cwd)), readdirSync(join(cwd, "out"))], `step ${step}`).toEqual([
+        [1, 2, 3, 4],
+        ["_SUCCESS", "_plan.json", "k=0", "k=1"],
+      ]);
+    }
+    expect([...seen]).toEqual(night === "first" ? [0, 1, 2] : [2, 3, 4]);
+  },
+);
