@@ -1,7 +1,7 @@
 // What is measured. A contender is the arguments to node, or those and a step to take `before`, given the input's path.
 import assert from "node:assert";
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { s3Environment } from "../test/support/ceph.mjs";
@@ -104,23 +104,38 @@ const spelling = (name, input, param) => ({
   target: 0.5,
 });
 
-/** CSV to a file of JSON Lines, which is then summed to check it. */
-function conversion(name, input, target) {
-  const converted = join(tmpdir(), `inputformat-bench-${process.pid}.jsonl`);
+const CONVERTED = join(tmpdir(), `inputformat-bench-${process.pid}`);
+const readInto =
+  (...flags) =>
+  (path) => ({
+    before: () => mkdirSync(CONVERTED, { recursive: true }),
+    args: [BIN, "read", path, ...flags, "--workers", "2"],
+  });
+
+/** DuckDB sums what a conversion has written, to check it. */
+function checkConverted(_, answer) {
+  const [name] = readdirSync(CONVERTED);
+  const files = join(CONVERTED, name === "parts" ? "parts/*/*.jsonl" : name);
+  const printed = execFileSync(process.execPath, [here("peers.mjs"), "duckdb-check", files], {
+    encoding: "utf8",
+  });
+  rmSync(CONVERTED, { recursive: true });
+  checkSums(printed, answer);
+}
+
+/** The quoted CSV to one file. */
+function conversion(name, extension, peer, target) {
+  const converted = join(CONVERTED, `converted.${extension}`);
+  const ours = readInto("--out-file", converted);
+  const theirs = (path) => ({ ...ours(path), args: [here("copy.mjs"), peer, path, converted] });
   return {
     name,
-    input,
-    ours: (path) => [BIN, "read", path, "--out-file", converted, "--workers", "2"],
-    peers: { "duckdb COPY": (path) => [here("copy.mjs"), path, converted] },
-    check(_, answer) {
-      const printed = execFileSync(process.execPath, [here("peers.mjs"), "readline", converted], {
-        encoding: "utf8",
-      });
-      rmSync(converted);
-      checkSums(printed, answer);
-    },
+    input: "quoted.csv",
+    ours,
+    peers: { [peer]: theirs },
+    check: checkConverted,
     target,
-    grows: true,
+    grows: peer === "duckdb",
   };
 }
 
@@ -183,7 +198,26 @@ export const CASES = [
   shaped("whole", "measures", "measures.jsonl", "readline", 3),
   shaped("whole", "features", "features.json", "json-parse", 2.5),
   shaped("whole", "catalogue", "catalogue.xml", "saxes", 2.5),
-  conversion("CSV to JSON Lines", "quoted.csv", 0.8),
+  conversion("CSV to JSON Lines", "jsonl", "duckdb", 0.8),
+  conversion("CSV to Parquet", "parquet", "hyparquet-writer", 2),
+  conversion("CSV to Parquet, against DuckDB", "parquet", "duckdb"),
+  {
+    name: "CSV to JSON Lines in partitions",
+    input: "quoted.csv",
+    ours: readInto("--out", join(CONVERTED, "parts"), "--partition-by", "city"),
+    peers: { "one file": readInto("--out-file", join(CONVERTED, "converted.jsonl")) },
+    check: checkConverted,
+    target: 0.7,
+    grows: true,
+  },
+  {
+    name: "300 calls of 20 ms, 32 at a time",
+    input: "quoted.csv",
+    megabytes: 0.04,
+    ours: job("waiting", "--param", "concurrency=32"),
+    peers: { "one at a time": job("waiting") },
+    limit: 0.5,
+  },
   shaped("whole", "many keys", "customers.csv", "udsv-map", 2.2, { key: "customer" }),
   shaped("typed", "many keys, with fields", "customers.csv", "udsv-map", 2.2, { key: "customer" }),
   feature("read CSV with comments", "comments.csv", "quoted.csv", "--comment", "#"),

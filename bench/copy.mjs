@@ -1,11 +1,44 @@
-// DuckDB's conversion of CSV: to JSON Lines with every column as text, or to Parquet with the types that it finds.
-// usage: copy.mjs FROM TO
-import { createRequire } from "node:module";
+// Converts a CSV file as a user of a peer would, keeping every cell a string. The output's extension gives its format.
+// usage: copy.mjs duckdb|hyparquet-writer INPUT OUTPUT
+import { createReadStream } from "node:fs";
 
-const { DuckDBInstance } = createRequire(import.meta.url)("@duckdb/node-api");
-const [from, to] = process.argv.slice(2).map((path) => `'${path.replaceAll("'", "''")}'`);
-const format = process.argv[3].endsWith(".parquet") ? "parquet" : "json";
-const connection = await (await DuckDBInstance.create()).connect();
-await connection.run(
-  `copy (select * from read_csv(${from}, all_varchar = ${format === "json"})) to ${to} (format ${format})`,
-);
+const [peer, input, output] = process.argv.slice(2);
+const ROW_GROUP = 100_000;
+
+async function withDuckdb() {
+  const [from, to] = [input, output].map((path) => `'${path.replaceAll("'", "''")}'`);
+  const connection = await (await (await import("@duckdb/node-api")).DuckDBInstance.create()).connect();
+  const format = output.endsWith(".parquet") ? "PARQUET" : "JSON";
+  await connection.run(`COPY (FROM read_csv(${from}, all_varchar = true)) TO ${to} (FORMAT ${format})`);
+}
+
+/** uDSV fills the columns of one row group at a time, and the writer has the fast Snappy. */
+async function withHyparquetWriter() {
+  const { inferSchema, initParser } = await import("udsv");
+  const { fileWriter, ParquetWriter, schemaFromColumnData } = await import("hyparquet-writer");
+  const compressors = { SNAPPY: (await import("hysnappy")).snappyCompressor() };
+  let [parser, writer, columnData] = [];
+  function flush() {
+    writer ??= new ParquetWriter({
+      writer: fileWriter(output),
+      schema: schemaFromColumnData({ columnData }),
+      compressors,
+    });
+    writer.write({ columnData, rowGroupSize: ROW_GROUP });
+    for (const column of columnData) column.data = [];
+  }
+  function add(row) {
+    for (let at = 0; at < row.length; at++) columnData[at].data.push(row[at]);
+    if (columnData[0].data.length === ROW_GROUP) flush();
+  }
+  for await (const chunk of createReadStream(input, "utf8")) {
+    parser ??= initParser(inferSchema(chunk));
+    columnData ??= parser.schema.cols.map(({ name }) => ({ name, type: "STRING", data: [] }));
+    parser.chunk(chunk, parser.stringArrs, add);
+  }
+  parser.end();
+  flush();
+  await writer.finish();
+}
+
+await (peer === "duckdb" ? withDuckdb() : withHyparquetWriter());

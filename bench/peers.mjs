@@ -121,6 +121,14 @@ const PEERS = {
     );
     for (const [city, cents] of result.getRows()) add(city, cents);
   },
+  /** Sums what a conversion has written, in which the numbers are text. */
+  async "duckdb-check"(files) {
+    const connection = await (await require("@duckdb/node-api").DuckDBInstance.create()).connect();
+    const result = await connection.runAndReadAll(
+      `select city, sum(cents::double) from '${files.replaceAll("'", "''")}' group by 1`,
+    );
+    for (const [city, cents] of result.getRows()) add(city, cents);
+  },
   /** One row group at a time, which is as little as hyparquet can hold. */
   async hyparquet(path) {
     const { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } = await import("hyparquet");

@@ -1,11 +1,12 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { gzipSync } from "node:zlib";
-import { CsvInputFormat, partitionsOf, readRecords } from "inputformat";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { CsvInputFormat, compact, partitionsOf, readRecords } from "inputformat";
 import { expect, test } from "vitest";
 import { BIN, cli, start } from "./support/cli.ts";
-import { folder } from "./support/files.ts";
+import { duckdb, parquetFile } from "./support/duckdb.ts";
+import { folder, partsIn } from "./support/files.ts";
 import { until } from "./support/programs.ts";
 import { forSeeds } from "./support/random.ts";
 import { collect } from "./support/reading.ts";
@@ -71,7 +72,7 @@ test.each([
     "headers and dialects are not mixed",
     { "1.csv": "a,b\n1,x\n", "2.csv": "a;b\n2;x\n", "3.csv": "a;b\n3;x\n", "4.csv": "a,b\n4,x\n" },
     "",
-    ["a,b\n1,x\n", "a;b\n2;x\n3;x\n", "a,b\n4,x\n"],
+    ["a,b\n1,x\n4,x\n", "a;b\n2;x\n3;x\n"],
   ],
   [
     "BOMs, line ends, gzip and empty files",
@@ -194,7 +195,7 @@ test("a glob keeps the folders below its start", async () => {
 test.each([
   [{ "in/1.csv": 'a,b\n1,"x\n', "in/2.csv": 'a,b\n2,y"\n' }, "in out", "1.csv"],
   [{ "in/1.json": "[1,\n2]" }, "in out", "does not have a record on each line"],
-  [{ "in/1.xml": "<a/>" }, "in out", "Only text, CSV and JSON Lines"],
+  [{ "in/1.xml": "<a/>" }, "in out", "Only text, CSV, JSON Lines and Parquet"],
   [{ "in/1.bin": "a\x01\rb" }, "in out", "looks binary"],
   [{ "in/1": "text\n", "in/2": "text\ntext\n\x02" }, "in out", "2, byte 10: This file looks"],
   [{ "in/1.txt": "a\0b" }, "in out", "If it is text, give --format text"],
@@ -217,4 +218,57 @@ test.each([
   const cwd = folder(files);
   const { status, stderr } = await cli(["compact", ...args.split(" ")], { cwd });
   expect([status > 0, stderr, treeOf(cwd)]).toEqual([true, expect.stringContaining(message), files]);
+});
+
+test("two headers in turn give two files for each folder, which is what compare promises", async () => {
+  const files = Array.from({ length: 600 }, (_, n) => [
+    `in/d=${n % 3}/${n}.csv`,
+    n % 2 ? `a,b\n${n},x\n` : `a,c\n${n},y\n`,
+  ]);
+  const cwd = folder(Object.fromEntries(files));
+  const { stdout } = await cli(["compare", "in"], { cwd });
+  expect(stdout.replaceAll(/\s+/g, " ")).toContain("Join them once into about 6 files");
+  expect(await compact(join(cwd, "in"), join(cwd, "out"))).toMatchObject({
+    inputs: 600,
+    outputs: 6,
+    records: 600,
+  });
+});
+
+test("compressed files have about the size", async () => {
+  const lines = (file) =>
+    Array.from({ length: 20_000 }, (_, n) => `${Math.imul(n + file * 20_000, 0x9e3779b1)}\n`).join("");
+  const [input, out] = [
+    folder(Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`${10 + n}.log`, lines(n)]))),
+    folder(),
+  ];
+  await compact(input, out, { compress: true, size: 1.2e6 });
+  const parts = partsIn(out).map((name) => readFileSync(join(out, name)));
+  expect([partsIn(out)[0], parts.map(({ length }) => length > 1e6 && length < 1.25e6)]).toEqual([
+    "part-00000.log.gz",
+    [true, true, false],
+  ]);
+  expect(String(gunzipSync(Buffer.concat(parts))) === Object.values(treeOf(input)).join("")).toBe(true);
+});
+
+test("Parquet is joined by schema into one row group, and what cannot be is named first", async () => {
+  const [input, out] = [folder(), join(folder(), "out")];
+  for (const n of [1, 2, 3, 4])
+    await parquetFile(
+      `select ${n}::${n % 2 ? "int" : "decimal(4, 1)"} as n`,
+      "",
+      join(input, `${n}.parquet`),
+    );
+  for (const name of ["5.parquet", "6.xml"]) writeFileSync(join(input, name), "<a/>");
+  await expect(compact(input, out)).rejects.toThrow(
+    /^2 files cannot be joined.*\n.*5.parquet: .*\n.*6.xml: /,
+  );
+  expect(existsSync(out)).toBe(false);
+  await compact(join(input, "[1-4]*"), out);
+  const tables = partsIn(out).map((name) =>
+    duckdb(
+      `select n::varchar, (select count(*)::int from parquet_metadata('${out}/${name}')) from '${out}/${name}'`,
+    ),
+  );
+  expect((await Promise.all(tables)).join(" ")).toBe("1,1,3,1 2.0,1,4.0,1");
 });

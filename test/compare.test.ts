@@ -235,7 +235,8 @@ test("a size that just fills the last wave is not advised, and is shown to be br
 test.each([
   ["text", (n) => `/d/${n}.csv`, /local folder named files\.\n {2}inputformat compact files files-compacted/],
   ["objects", (n) => `s3://b/my d/${n}.csv`, /inputformat compact 's3:\/\/b\/my d' 'my d-compacted'/],
-  ["Parquet", (n) => `/d/${n}.parquet`, /Rewrite them as about 1 file/],
+  ["Parquet", (n) => `/d/${n}.parquet`, /about 1 file.*one more for each other header.*inputformat compact/s],
+  ["Avro", (n) => `/d/${n}.avro`, /Rewrite them as about 1 file/],
   ["a folder for each", (n) => `/d/${n}/a.csv`, /fewer partition folders/],
 ])("the cure for small files fits %s", async (_, pathOf, cure) => {
   const { advice } = await compare(Array.from({ length: 100 }, (_, n) => ({ path: pathOf(n), length: 99 })));

@@ -62,7 +62,7 @@ describe("failures leave nothing that looks complete", () => {
       { cwd },
     );
     expect([status, stderr]).toEqual([1, expect.stringContaining("Cannot write the output")]);
-    expect(readdirSync(join(cwd, "out"))).toEqual(["_plan.json", "_progress"]);
+    expect(readdirSync(join(cwd, "out"))).toEqual(["_plan.json"]);
   });
 
   test.each(["read INPUT --text", "run JOB INPUT", "run LOGS INPUT", "plan INPUT --max-size 50 --json"])(

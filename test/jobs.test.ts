@@ -22,6 +22,8 @@ describe("results", () => {
         [false, 250_000],
       ]),
       records: 1000,
+      counters: {},
+      badRecords: {},
       bytes: 3890,
       splits: 20,
     });
@@ -229,7 +231,7 @@ describe("out", () => {
     expect(readdirSync(out)).toEqual(["_SUCCESS", "_plan.json", "part-00000.jsonl", "part-00001.jsonl"]);
     expect(linesOf(out)).toEqual(range(1000));
     expect(JSON.parse(readFileSync(join(out, "_plan.json"), "utf8"))).toMatchObject({
-      formatVersion: 2,
+      formatVersion: 3,
       splits: [{ start: 0 }, { start: 2000 }],
     });
   });

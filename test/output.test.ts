@@ -214,7 +214,7 @@ describe("read converts", () => {
   );
 
   test.each([
-    ["--out-file x.parquet", 2, "No output format has the extension .parquet. Give --out-format one of"],
+    ["--out-file x.orc", 2, "No output format has the extension .orc. Give --out-format one of"],
     ["--out-format csv --out-file x.csv.zst", 2, "End --out-file in .gz"],
     ["--out-format xlsx", 2, 'There is no output format "xlsx"'],
     ["--out-columns a", 2, "--out-columns must be left out"],

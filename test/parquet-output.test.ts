@@ -2,9 +2,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import avsc from "avsc";
 import { ParquetInputFormat, ParquetOutputFormat, readRecords, runJob, Timestamp } from "inputformat";
 import { expect, test } from "vitest";
-import { avroFile, recordOf } from "./support/avro.ts";
+import { avroBlocks, recordOf } from "./support/avro.ts";
 import { cli, jsonLines, shell } from "./support/cli.ts";
 import { duckdb, parquetFile, typesOf } from "./support/duckdb.ts";
 import { file, folder, jobFile, partsIn, ROOT } from "./support/files.ts";
@@ -190,11 +191,15 @@ test("Avro's types are kept", async () => {
     tags: { type: "map", values: { type: "array", items: "long" } },
     either: ["int", "string"],
   });
-  const cwd = folder({
-    "a.avro": await avroFile(schema, [
-      { n: null, price: Buffer.from([0xff, 0x6a]), day: 1, point: { x: 0.5 }, tags: { a: [1] }, either: "s" },
-    ]),
-  });
+  const row = {
+    n: null,
+    price: Buffer.from([0xff, 0x6a]),
+    day: 1,
+    point: { x: 0.5 },
+    tags: { a: [1] },
+    either: "s",
+  };
+  const cwd = folder({ "a.avro": avroBlocks(schema, [[1, avsc.Type.forSchema(schema).toBuffer(row)]]) });
   expect(await cli(["read", "a.avro", "--out-file", "a.parquet"], { cwd })).toMatchObject({ stderr: "" });
   const query = `from '${cwd}/a.parquet'`;
   expect(Object.values(await typesOf(query))).toEqual([

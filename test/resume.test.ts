@@ -144,7 +144,7 @@ describe("a job that was stopped", () => {
     ["the input", (root) => appendFileSync(join(root, "input"), "4\n")],
     ["split sizes", () => ({ maxSize: 4 })],
     ["the params", (root) => ({ params: { root, more: 1 } })],
-    ["version 3", (root) => writeFileSync(join(root, "out/_plan.json"), '{"formatVersion":3}')],
+    ["version 4", (root) => writeFileSync(join(root, "out/_plan.json"), '{"formatVersion":4}')],
   ])("refuses a change: %s", async (what, change) => {
     const { root, resume } = await stopped();
     await expect(resume(change(root))).rejects.toThrow(what);
@@ -312,9 +312,11 @@ test.runIf(strace)("each file is flushed before it is renamed, and the folder be
     ...readFileSync(join(cwd, "trace"), "utf8").matchAll(/(fsync)\(\d+<(.*?)>|(rename)\w*\(.*?"(.*?)"/g),
   ].map(([, flush, flushed, , renamed]) => (flush ? `flush ${flushed}` : `rename ${renamed}`));
   const renames = calls.flatMap((call, at) => (call.startsWith("rename") ? [[call, at]] : []));
-  expect(renames).toHaveLength(6);
+  expect(renames).toHaveLength(7);
   for (const [call, at] of renames) expect(calls.slice(0, at)).toContain(call.replace("rename", "flush"));
-  expect(calls.slice(-3)).toEqual(["out", "out/_SUCCESS", "out"].map((name) => `flush ${join(cwd, name)}`));
+  const [[, plan], [, success]] = renames.slice(-2);
+  for (const between of [calls.slice(plan, success), calls.slice(success)])
+    expect(between).toContain(`flush ${join(cwd, "out")}`);
 });
 
 describe("an output folder of format version 1", () => {

@@ -198,7 +198,9 @@ describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
     expect(readFileSync(join(cwd, "out/_plan.json")) + readFileSync(join(cwd, "splits"))).not.toMatch(
       /dummy|127\.0/,
     );
-    expect(await cli(["run", job, "s3://lake/flat", "--out", "s3://lake/out"], { env, cwd })).toMatchObject({
+    expect(
+      await cli(["run", job, "s3://lake/flat", "--bad-records", "s3://lake/bad"], { env, cwd }),
+    ).toMatchObject({
       status: 2,
       stderr: expect.stringMatching(/local path/),
     });

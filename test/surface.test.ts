@@ -15,8 +15,8 @@ const ENTRIES = {
     values: words(`
       AvroInputFormat CombineFileInputFormat CombineTextInputFormat CsvInputFormat CsvOutputFormat FileInputFormat FixedLengthInputFormat FixedWidthInputFormat
       HttpFileSystem InputError JobError JsonInputFormat KeyValueTextInputFormat ListedFileSystem MiniHdfs MultipleInputFormat
-      NLineInputFormat OptionError OverlayFileSystem ParquetInputFormat RecordReader S3FileSystem SequenceFileInputFormat TextInputFormat
-      Timestamp WholeFileInputFormat XlsxInputFormat XmlInputFormat bindColumns comparePlans createPool defineBlockFormat defineFormat defineJob describe detach formatFor
+      NLineInputFormat OptionError OverlayFileSystem ParquetInputFormat ParquetOutputFormat RecordReader S3FileSystem SequenceFileInputFormat TextInputFormat
+      Timestamp WholeFileInputFormat XlsxInputFormat XmlInputFormat bindColumns compact comparePlans createPool defineBlockFormat defineFormat defineJob describe detach formatFor
       localFileSystem openArchive openSplit parseListing partitionsOf
       readRecords registerCodec registerFileSystem registerFormat runJob startWorker streamJob toObject`),
     types: words(`

@@ -55,9 +55,16 @@ export class S3Writer implements FileWriter {
     );
     const body = Buffer.from(`<CompleteMultipartUpload>${parts.join("")}</CompleteMultipartUpload>`);
     const request: Partial<S3Request> = { method: "POST", query: { uploadId: id }, body };
-    return Boolean(
-      await this.#send(path, request, documentOf("CompleteMultipartUploadResult")).catch(unlessMissing),
-    );
+    try {
+      return Boolean(
+        await this.#send(path, request, documentOf("CompleteMultipartUploadResult")).catch(unlessMissing),
+      );
+    } catch (error) {
+      // For an upload that has been aborted, Ceph answers with status 500.
+      const open = await this.listUploads(path).catch(() => Promise.reject(error));
+      if (open.some((upload) => upload.id === id)) throw error;
+      return false;
+    }
   }
 
   async abortUpload({ path, id }: Upload): Promise<void> {

@@ -6,7 +6,7 @@ import type { ColumnType } from "../../shared/column-type.ts";
 import { refusal, Unwritable } from "../../shared/stringify.ts";
 
 export const GIVE_FIELDS =
-  "Give the types in the fields option of ParquetOutputFormat, or for read in --fields";
+  "Give the types in the fields option of ParquetOutputFormat, or for read in --fields.";
 
 const TYPES: Record<string, ColumnType | undefined> = {
   string: "string?",

@@ -11,12 +11,13 @@ import { writeMetadata } from "hyparquet-writer/src/metadata.js";
 import { snappyCompress } from "hyparquet-writer/src/snappy.js";
 import { snappyCompressor } from "hysnappy";
 import type { ColumnType } from "../../shared/column-type.ts";
-import type { ParquetOutputFormat } from "../output.ts";
 import { batchesIn, leafDataOf } from "./batch.ts";
 import { columnsOf } from "./columns.ts";
 import { type Codec, writeChunk } from "./pages.ts";
 import { RowWriter } from "./rows.ts";
 import { accepts, tableOf } from "./schema.ts";
+
+export type Compression = "snappy" | "gzip" | "zstd" | "none";
 
 const MAGIC = Buffer.from("PAR1");
 /** A row group ends at whichever of these it reaches first. The bytes are those before encoding. */
@@ -25,7 +26,7 @@ const GROUP_BYTES = 2 ** 25;
 /** Longer texts are cut short in the statistics. */
 const LONGEST_BOUND = 64;
 
-const CODECS: Record<ParquetOutputFormat["compression"], () => [CompressionCodec, Codec["compress"]]> = {
+const CODECS: Record<Compression, () => [CompressionCodec, Codec["compress"]]> = {
   // With --jitless, Node has no WebAssembly.
   snappy: () => ["SNAPPY", typeof WebAssembly === "undefined" ? snappyCompress : snappyCompressor()],
   gzip: () => ["GZIP", (bytes) => zlib.gzipSync(bytes)],
@@ -33,7 +34,7 @@ const CODECS: Record<ParquetOutputFormat["compression"], () => [CompressionCodec
   none: () => ["UNCOMPRESSED", (bytes) => bytes],
 };
 
-export function parquetEncoding(compression: ParquetOutputFormat["compression"]): BlockEncoding {
+export function parquetEncoding(compression: Compression): BlockEncoding {
   const [name, compress] = CODECS[compression]();
   return {
     header: MAGIC,

@@ -100,7 +100,7 @@ function timeOf(date: Date, { logical_type }: SchemaElement): number | bigint | 
   if (!Number.isInteger(rest))
     throw new Unwritable(
       `${date.toISOString()} in a column of microseconds`,
-      "Round it, or write it as a string",
+      "Round it, or write it as a string.",
     );
   const count = ms * perMs + rest;
   return Math.abs(count) < 2 ** 52 ? count : in64Bits(BigInt(ms) * BigInt(perMs) + BigInt(rest));

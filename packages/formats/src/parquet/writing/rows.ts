@@ -84,7 +84,7 @@ export class RowWriter implements RecordWriter {
     } else if (node.isOptional) {
       this.#addNothing(node, repetition);
     } else {
-      throw new Unwritable("null where the type does not allow it", `${GIVE_FIELDS}, with ? after this one`);
+      throw new Unwritable("null where the type does not allow it", "Add ? to its type in the fields.");
     }
   }
 
