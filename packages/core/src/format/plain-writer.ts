@@ -3,6 +3,7 @@ import { inspect } from "node:util";
 import { OptionError } from "../base/errors.ts";
 import type { Encoded, OutputFormat, RecordWriter } from "./output-format.ts";
 
+const EMPTY = Buffer.alloc(0);
 const utf8 = new TextEncoder();
 
 /** The bytes of several slices, in a buffer of their own. */
@@ -23,7 +24,7 @@ export class PlainWriter implements RecordWriter {
   readonly #format: OutputFormat;
   readonly #columns: readonly string[];
   /** What is waiting: these bytes, and then this text. */
-  #slices: Uint8Array[] = [];
+  #buffer: Buffer = EMPTY;
   #bytes = 0;
   #text = "";
 
@@ -46,30 +47,41 @@ export class PlainWriter implements RecordWriter {
           `encode() must give a string or bytes, and gave ${inspect(encoded, { depth: 0 })}`,
         );
       this.#text += this.separator;
-      // The format may reuse its buffer.
-      this.append(new Uint8Array(encoded));
+      this.append(encoded);
     }
     this.separator = this.#format.separator ?? "";
   }
 
   take(): Uint8Array {
     this.#encodeText();
-    const slices = this.#slices;
-    this.#slices = [];
+    const taken = this.#bytes > 0 ? this.#buffer.subarray(0, this.#bytes) : new Uint8Array(0);
+    this.#buffer = EMPTY;
     this.#bytes = 0;
-    return slices.length === 1 ? slices[0] : joinBytes(slices);
+    return taken;
   }
 
-  /** Adds bytes that are in a buffer of their own. */
+  /** Adds a copy of some bytes. */
   protected append(bytes: Uint8Array): void {
     this.#encodeText();
-    this.#slices.push(bytes);
+    this.#reserve(bytes.length).set(bytes, this.#bytes);
     this.#bytes += bytes.length;
   }
 
   #encodeText(): void {
     const text = this.#text;
     this.#text = "";
-    if (text) this.append(utf8.encode(text));
+    if (text) this.#bytes += this.#reserve(Buffer.byteLength(text)).write(text, this.#bytes);
+  }
+
+  /** Each new buffer takes time, so a small one grows fast. */
+  #reserve(more: number): Buffer {
+    const needed = this.#bytes + more;
+    if (needed <= this.#buffer.length) return this.#buffer;
+    const buffer = Buffer.allocUnsafeSlow(
+      this.#bytes === 0 ? needed : Math.max(2 * needed, Math.min(8 * needed, 2 ** 16)),
+    );
+    this.#buffer.copy(buffer, 0, 0, this.#bytes);
+    this.#buffer = buffer;
+    return buffer;
   }
 }

@@ -11,6 +11,8 @@ import { WASM } from "./kernel.generated.ts";
 
 /** A value that is larger or deeper than this is left to `stringify`. */
 const LARGEST = 2 ** 20;
+/** Text is printed while its strings are still in the cache and young, also where many writers take turns. */
+const PRINT_BYTES = 2 ** 13;
 const DEEPEST = 100;
 const LONGEST_KEY = 200;
 /** The most bytes that a step prints besides its key and its text, and that a unit of text takes. */
@@ -52,7 +54,7 @@ export class JsonPrinter {
     return key;
   }
 
-  /** `room` is the most that the steps print besides the text. */
+  /** `room` is the most that the steps print besides the text. The bytes are valid until the next call. */
   print(steps: Int32Array, text: string, room: number): Uint8Array {
     const { memory, printJson } = this.#kernel;
     const textAt = INPUT + steps.byteLength;
@@ -60,10 +62,7 @@ export class JsonPrinter {
     growTo(memory, out + room + UNIT_BYTES * text.length + PADDING);
     new Int32Array(memory.buffer, INPUT, steps.length).set(steps);
     Buffer.from(memory.buffer).write(text, textAt, "utf16le");
-    const printed = new Uint8Array(memory.buffer, out, printJson(INPUT, textAt, textAt, out) - out);
-    const copy = Buffer.allocUnsafeSlow(printed.length);
-    copy.set(printed);
-    return copy;
+    return new Uint8Array(memory.buffer, out, printJson(INPUT, textAt, textAt, out) - out);
   }
 
   get #kernel(): PrinterExports {
@@ -98,7 +97,7 @@ export class JsonWriter extends PlainWriter {
   }
 
   override write(value: unknown): void {
-    if (this.#text.length + this.#room > LARGEST) this.#print();
+    if (this.#text.length + this.#room > PRINT_BYTES) this.#print();
     const count = this.#count;
     const text = this.#text;
     const room = this.#room;

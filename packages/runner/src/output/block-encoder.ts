@@ -6,7 +6,7 @@ import {
   joinBytes,
   type PackedBlock,
 } from "@inputformat/core";
-import { type Fragment, guarded, type OutputBuffer, writingValue } from "./buffer.ts";
+import { type Fragment, GuardedBuffer, type OutputBuffer, writingValue } from "./buffer.ts";
 import type { OutputChoice } from "./choice.ts";
 import { type Columns, type Encoder, type Joiner, type Known, NOTHING, type Packers } from "./encoder.ts";
 
@@ -42,7 +42,7 @@ export class BlockEncoder implements Encoder {
   /** Only a full buffer gives a fragment, so that blocks end at the same rows whenever output is sent. */
   buffer(columns: Columns): OutputBuffer<Uint8Array> {
     const writer = this.encoding.createRecordWriter(columns as Column[]);
-    return guarded(writer, this.fullBytes, (isLast) =>
+    return new GuardedBuffer(writer, this.fullBytes, (isLast) =>
       isLast || writer.size >= this.fullBytes ? writer.take() : NOTHING,
     );
   }

@@ -14,7 +14,7 @@ export type Fragment = unknown[] | Uint8Array;
 export interface OutputBuffer<Taken extends Fragment = Fragment> {
   /** Gives whether the buffer is now full. */
   add(value: unknown): boolean;
-  /** About how many bytes it holds. */
+  /** About how many bytes it held after the last `add`. */
   readonly size: number;
   /** Hands over what the buffer holds. Without `isLast`, some of it may stay behind. */
   take(isLast: boolean): Taken;
@@ -29,7 +29,7 @@ export function valueBuffer(purpose: "output" | "encoder" = "output"): OutputBuf
     },
     write: (value: unknown) => values.push(copier.copy(value)),
   };
-  return guarded(writer, undefined, () => {
+  return new GuardedBuffer(writer, FULL_BYTES, () => {
     const taken = values;
     values = [];
     copier.bytes = 0;
@@ -38,35 +38,42 @@ export function valueBuffer(purpose: "output" | "encoder" = "output"): OutputBuf
 }
 
 /** A buffer around a writer, which words its errors and keeps it from filling the heap. */
-export function guarded<Taken extends Fragment>(
-  writer: Omit<RecordWriter, "take">,
-  fullBytes: number | undefined,
-  take: (isLast: boolean) => Taken,
-): OutputBuffer<Taken> {
-  const heap = new HeapGuard();
-  let checkAt = CHECK_BYTES;
-  return {
-    get size() {
-      return writer.size;
-    },
-    add(value) {
-      try {
-        writer.write(value);
-      } catch (error) {
-        throw unwritable(error);
-      }
-      const { size } = writer;
-      if (size < checkAt) return size >= (fullBytes ?? FULL_BYTES);
-      checkAt = size + CHECK_BYTES;
-      if (heap.isFull(size))
-        throw outOfMemory("The output of one record does not fit in memory", "Emit less for each record");
-      return true;
-    },
-    take(isLast) {
-      checkAt = CHECK_BYTES;
-      return take(isLast);
-    },
-  };
+export class GuardedBuffer<Taken extends Fragment> implements OutputBuffer<Taken> {
+  size = 0;
+  /** Hands over what the writer holds. */
+  readonly #take: (isLast: boolean) => Taken;
+  readonly #writer: Omit<RecordWriter, "take">;
+  readonly #fullBytes: number;
+  #heap: HeapGuard | undefined;
+  #checkAt: number;
+
+  constructor(writer: Omit<RecordWriter, "take">, fullBytes: number, take: (isLast: boolean) => Taken) {
+    this.#writer = writer;
+    this.#fullBytes = fullBytes;
+    this.#take = take;
+    this.#checkAt = fullBytes + CHECK_BYTES;
+  }
+
+  add(value: unknown): boolean {
+    try {
+      this.#writer.write(value);
+    } catch (error) {
+      throw unwritable(error);
+    }
+    const { size } = this.#writer;
+    this.size = size;
+    if (size < this.#checkAt) return size >= this.#fullBytes;
+    this.#checkAt = size + CHECK_BYTES;
+    this.#heap ??= new HeapGuard();
+    if (this.#heap.isFull(size))
+      throw outOfMemory("The output of one record does not fit in memory", "Emit less for each record");
+    return true;
+  }
+
+  take(isLast: boolean): Taken {
+    this.#checkAt = this.#fullBytes + CHECK_BYTES;
+    return this.#take(isLast);
+  }
 }
 
 /** Makes what an output format throws an `OUTPUT` error. */

@@ -7,7 +7,7 @@ import {
   PlainWriter,
   type RecordWriter,
 } from "@inputformat/core";
-import { FULL_BYTES, guarded, type OutputBuffer, writingValue } from "./buffer.ts";
+import { FULL_BYTES, GuardedBuffer, type OutputBuffer, writingValue } from "./buffer.ts";
 import type { OutputChoice } from "./choice.ts";
 import { type Columns, type Encoder, type Joiner, type Known, NOTHING, RunJoiner } from "./encoder.ts";
 
@@ -46,9 +46,9 @@ export class PlainEncoder implements Encoder {
   buffer(columns: Columns): OutputBuffer<Uint8Array> {
     const [format, names] = [this.#format, columns as string[]];
     const writer: RecordWriter = format.createRecordWriter?.(names) ?? new PlainWriter(format, names);
-    if (!this.choice.isGzipped) return guarded(writer, this.fullBytes, () => writer.take());
+    if (!this.choice.isGzipped) return new GuardedBuffer(writer, this.fullBytes, () => writer.take());
     let waiting = NOTHING;
-    return guarded(writer, this.fullBytes, (isLast) => {
+    return new GuardedBuffer(writer, this.fullBytes, (isLast) => {
       waiting = waiting.length > 0 ? joinBytes([waiting, writer.take()]) : writer.take();
       const members: Uint8Array[] = [];
       while (waiting.length >= MEMBER_BYTES || (isLast && waiting.length > 0)) {

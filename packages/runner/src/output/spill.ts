@@ -4,7 +4,7 @@
  * four bytes, that index as JSON, and the fragments in its order.
  */
 import { joinBytes } from "@inputformat/core";
-import { guarded, type OutputBuffer } from "./buffer.ts";
+import { GuardedBuffer, type OutputBuffer } from "./buffer.ts";
 import type { OutputChoice } from "./choice.ts";
 import { type Columns, type Encoder, type Joiner, type Known, NOTHING, RunJoiner } from "./encoder.ts";
 import { Partitioner } from "./partitions.ts";
@@ -58,7 +58,7 @@ export class SpillEncoder implements Encoder {
       (this.choice.partSize as number) / FRAGMENTS_PER_PART,
     );
     const section = new Section(this.#partitioner, () => this.inner.buffer(columns), fragmentBytes);
-    return guarded(section, SECTION_BYTES, (isLast) =>
+    return new GuardedBuffer(section, SECTION_BYTES, (isLast) =>
       isLast || section.size >= SECTION_BYTES ? section.take() : NOTHING,
     );
   }

@@ -12,6 +12,8 @@ import type { Node } from "./schema.ts";
 
 /** Up to this length, a loop copies a string faster than a call into Node does. */
 const SHORT_TEXT = 24;
+/** A shorter string gets room for the most bytes that it could have. */
+const LONG_TEXT = 2 ** 12;
 
 const NOUNS: Partial<Record<Node["form"], string>> = {
   double: "numbers",
@@ -28,15 +30,21 @@ export function misfit({ form }: Node, value: unknown): Unwritable {
 }
 
 export function addValue(into: Growing, node: Node, value: unknown): void {
+  if (typeof value === "string" && node.form === "string") addText(into, value);
+  else addOther(into, node, value);
+}
+
+/** It is apart so that `addValue` stays small enough for V8 to inline. */
+function addOther(into: Growing, node: Node, value: unknown): void {
   const { form, element } = node;
   const stored = form === "stored" ? value : storedOf(node, value);
   if (stored === undefined) throw misfit(node, value);
-  if (typeof stored === "string") {
-    addText(into, stored, element);
-  } else if (typeof stored === "object") {
-    addBytes(into, stored as Uint8Array, element);
+  const { width } = node.leaves[0];
+  if (typeof stored === "string" && width === 0) {
+    addText(into, stored);
+  } else if (typeof stored === "object" || typeof stored === "string") {
+    addBytes(into, typeof stored === "string" ? Buffer.from(stored) : (stored as Uint8Array), width);
   } else {
-    const { width } = node.leaves[0];
     const at = into.add(width);
     const view = into.view as DataView;
     if (typeof stored === "bigint") view.setBigInt64(at, stored, true);
@@ -125,25 +133,23 @@ function decimalOf(
   );
 }
 
-function addBytes(into: Growing, bytes: Uint8Array, { type }: SchemaElement): void {
-  const lead = type === "BYTE_ARRAY" ? 4 : 0;
+function addBytes(into: Growing, bytes: Uint8Array, width: number): void {
+  const lead = width === 0 ? 4 : 0;
   const at = into.add(lead + bytes.length);
   if (lead > 0) into.bytes.writeUInt32LE(bytes.length, at);
   into.bytes.set(bytes, at + lead);
 }
 
-function addText(into: Growing, text: string, element: SchemaElement): void {
+function addText(into: Growing, text: string): void {
   const { length } = text;
-  if (length > 2 ** 16 || element.type !== "BYTE_ARRAY") {
-    checkWellFormed(text);
-    addBytes(into, Buffer.from(text), element);
-    return;
-  }
-  const start = into.add(4 + 3 * length) + 4;
+  const start = into.add(4 + (length > LONG_TEXT ? Buffer.byteLength(text) : 3 * length)) + 4;
   const { bytes } = into;
   let size = 0;
-  if (length <= SHORT_TEXT)
-    for (; size < length && text.charCodeAt(size) < 0x80; size++) bytes[start + size] = text.charCodeAt(size);
+  for (const end = length <= SHORT_TEXT ? length : 0; size < end; size++) {
+    const unit = text.charCodeAt(size);
+    if (unit >= 0x80) break;
+    bytes[start + size] = unit;
+  }
   if (size < length) size = bytes.write(text, start);
   if (size !== length) checkWellFormed(text);
   (into.view as DataView).setUint32(start - 4, size, true);

@@ -23,7 +23,8 @@ export class RowWriter implements RecordWriter {
 
   write(value: unknown): void {
     const { columns } = this.#table;
-    const [items, buffers] = [this.#items, this.#buffers];
+    const items = this.#items;
+    const buffers = this.#buffers;
     let at = -1;
     try {
       this.#arrange(value);
@@ -88,16 +89,17 @@ export class RowWriter implements RecordWriter {
     }
   }
 
+  #addGroup(node: Node, value: unknown, repetition: number): void {
+    const members = childValuesOf(node, value);
+    for (const [at, child] of node.children.entries()) this.#add(child, members[at], repetition);
+  }
+
   #addNothing({ leaves, definition }: Node, repetition: number): void {
     for (const { index } of leaves) this.#buffers[index].addLevels(definition - 1, repetition);
   }
 
   #addOne(node: Node, value: unknown, repetition: number): void {
-    if (node.children.length > 0) {
-      const members = childValuesOf(node, value);
-      for (const [at, child] of node.children.entries()) this.#add(child, members[at], repetition);
-      return;
-    }
+    if (node.children.length > 0) return this.#addGroup(node, value, repetition);
     const buffer = this.#buffers[node.leaves[0].index];
     buffer.addLevels(node.definition, repetition);
     addValue(buffer.values, node, value);
