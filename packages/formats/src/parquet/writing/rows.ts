@@ -99,7 +99,10 @@ export class RowWriter implements RecordWriter {
   }
 
   #addOne(node: Node, value: unknown, repetition: number): void {
-    if (node.children.length > 0) return this.#addGroup(node, value, repetition);
+    if (node.children.length > 0) {
+      this.#addGroup(node, value, repetition);
+      return;
+    }
     const buffer = this.#buffers[node.leaves[0].index];
     buffer.addLevels(node.definition, repetition);
     addValue(buffer.values, node, value);
