@@ -37,11 +37,14 @@ describe.skipIf(!browserPath)("the page", () => {
   });
   afterAll(() => browser?.close());
 
-  async function open(listing, width = 1280) {
+  async function open(listing, width = 1280, flags = []) {
     const cwd = folder({ "my listing.json": JSON.stringify(listing) });
     const { plans } = JSON.parse(
-      (await cli(["compare", "--listing", "my listing.json", "--html", "page.html", "--json"], { cwd }))
-        .stdout,
+      (
+        await cli(["compare", "--listing", "my listing.json", "--html", "page.html", "--json", ...flags], {
+          cwd,
+        })
+      ).stdout,
     );
     const page = await browser.newPage({ viewport: { width, height: 800 } });
     onTestFinished(() => page.close());
@@ -55,53 +58,65 @@ describe.skipIf(!browserPath)("the page", () => {
     page.$$eval(selector, (all) => all.map((one) => one.getBoundingClientRect().width));
 
   describe.each(Object.keys(LISTINGS))("for %s", (name) => {
-    test.each([1280, 400])("fits %i px, and leads with finish times on one scale", async (width) => {
-      const { page, plans } = await open(LISTINGS[name], width);
-      await page.$$eval("details", (all) => all.map((one) => one.toggleAttribute("open", true)));
-      const cutOff = await page.$$eval("main *:not(path, .list *)", (all) =>
-        all
-          .filter(
-            (one) =>
-              one.getBoundingClientRect().right > innerWidth ||
-              (one.matches("pre, table, .list") && one.scrollWidth > one.clientWidth + 1),
-          )
-          .map((one) => one.outerHTML.slice(0, 99)),
-      );
-      expect(cutOff).toEqual([]);
-
-      const [bars, slowest] = [
-        await widthsOf(page, "#finish .bar"),
-        Math.max(...plans.map(({ simulatedSeconds }) => simulatedSeconds)),
-      ];
-      for (const [index, { simulatedSeconds }] of plans.entries())
-        expect(Math.abs(bars[index] - (Math.max(...bars) * simulatedSeconds) / slowest)).toBeLessThanOrEqual(
-          2,
+    test.each([1280, 920, 400])(
+      "fits %i px, leads with its command, and has finish times on one scale",
+      async (width) => {
+        const { page, plans } = await open(LISTINGS[name], width);
+        const first = await page
+          .locator(plans[0].recommended ? ".finding" : "pre")
+          .first()
+          .boundingBox();
+        expect([first.y < 220, first.y + first.height < 800]).toEqual([true, true]);
+        const deadEnds = await page.$$eval(
+          ".task, a[href], #layout [class*=' s']",
+          (all) => all.filter(({ hash }) => !document.getElementById(hash.slice(1))).length,
         );
-      const stages = await page.$$eval("#finish .bar", (all) =>
-        all.map((bar) =>
-          [...bar.children].reduce((sum, { style }) => sum + Number.parseFloat(style.width), 0),
-        ),
-      );
-      expect(stages.map(Math.round)).toEqual(plans.map(() => 100));
-      expect((await page.locator("#finish .recommended").boundingBox()).y).toBeLessThan(750);
+        expect(deadEnds).toBe(0);
+        await page.$$eval("details", (all) => all.map((one) => one.toggleAttribute("open", true)));
+        const cutOff = await page.$$eval("main *:not(path, .list *)", (all) =>
+          all
+            .filter(
+              (one) =>
+                one.getBoundingClientRect().right > innerWidth ||
+                (one.matches("pre, table, .list") && one.scrollWidth > one.clientWidth + 1),
+            )
+            .map((one) => one.outerHTML.slice(0, 99)),
+        );
+        expect(cutOff).toEqual([]);
 
-      for (const chart of await page.locator(".timeline").all()) {
-        const labels = await chart.locator(".label").allInnerTexts();
-        expect(new Set(labels).size).toBe(labels.length);
-        expect(await chart.locator(".row:not(.apart) :is(.task.last, svg)").count()).toBeGreaterThan(0);
-      }
-      for (const tick of await page.locator(".axis > span").allTextContents())
-        expect(tick).toMatch(/^(0|\d+(\.5)? (m?s|min|h|[KMGT]?i?B))$/);
-      const brokenFlags = await page.$$eval(
-        ".word",
-        (all) => all.filter((word) => word.textContent.startsWith("--") && word.offsetHeight > 30).length,
-      );
-      expect(brokenFlags).toBe(0);
-      const terms = await page.locator("#terms dt").allInnerTexts();
-      expect(terms).toEqual(
-        expect.arrayContaining(await page.$$eval("td", (all) => all.map(({ dataset }) => dataset.label))),
-      );
-    });
+        const [bars, slowest] = [
+          await widthsOf(page, "#finish .bar"),
+          Math.max(...plans.map(({ simulatedSeconds }) => simulatedSeconds)),
+        ];
+        for (const [index, { simulatedSeconds }] of plans.entries())
+          expect(
+            Math.abs(bars[index] - (Math.max(...bars) * simulatedSeconds) / slowest),
+          ).toBeLessThanOrEqual(2);
+        const stages = await page.$$eval("#finish .bar", (all) =>
+          all.map((bar) =>
+            [...bar.children].reduce((sum, { style }) => sum + Number.parseFloat(style.width), 0),
+          ),
+        );
+        expect(stages.map(Math.round)).toEqual(plans.map(() => 100));
+
+        for (const chart of await page.locator(".timeline").all()) {
+          const labels = await chart.locator(".label").allInnerTexts();
+          expect(new Set(labels).size).toBe(labels.length);
+          expect(await chart.locator(".row:not(.apart) :is(.task.last, svg)").count()).toBeGreaterThan(0);
+        }
+        for (const tick of await page.locator(".axis > span").allTextContents())
+          expect(tick).toMatch(/^(0|\d+%|\d+(\.5)? (m?s|min|h|[KMGT]?i?B))$/);
+        const brokenFlags = await page.$$eval(
+          ".word",
+          (all) => all.filter((word) => word.textContent.startsWith("--") && word.offsetHeight > 30).length,
+        );
+        expect(brokenFlags).toBe(0);
+        const terms = await page.locator("#terms dt").allInnerTexts();
+        expect(terms).toEqual(
+          expect.arrayContaining(await page.$$eval("td", (all) => all.map(({ dataset }) => dataset.label))),
+        );
+      },
+    );
   });
 
   test("can be used by keyboard, down to the files of a split", async () => {
@@ -115,6 +130,7 @@ describe.skipIf(!browserPath)("the page", () => {
     }
     const index = plans.findLastIndex(({ recommended, splits }) => !recommended && splits < 100);
     await page.keyboard.press("Tab");
+    expect(await focused()).toMatch(/^hadoop jar/);
     await tabTo(plans[index].name);
     await page.keyboard.press("Enter");
     await expect.poll(() => page.locator(`#plan${index} .timeline`).isVisible()).toBe(true);
@@ -132,6 +148,8 @@ describe.skipIf(!browserPath)("the page", () => {
     expect(await page.locator("dt:target + dd").innerText()).toBe(
       splits[2].parts.map(({ path }) => path.replace("/my lake/", "")).join(", "),
     );
+    const { y } = await best.locator("xpath=../summary").boundingBox();
+    expect(y >= 0 && y < 800).toBe(true);
     expect(await page.locator("#layout [href$=split2]").last().getAttribute("title")).toMatch(
       /split 2, [\d.]+ KiB in \d+ parts, of which/,
     );
@@ -161,11 +179,38 @@ describe.skipIf(!browserPath)("the page", () => {
     writeFileSync(path, html);
     await page.goto(pathToFileURL(path).href);
     const stops = await page.$$eval(".task", (all) =>
-      all.map(({ style }) => ["--c", "--d"].map((name) => style.getPropertyValue(name))),
+      all.map(({ style }) => ["--node-end", "--rack-end"].map((name) => style.getPropertyValue(name))),
     );
     expect(plans.map(({ byteLocality }) => byteLocality.offRack)).toEqual(plans.map(() => 0));
     expect(stops.filter(([, inRack]) => inRack !== "100%")).toEqual([]);
     expect(stops.some(([onNode]) => onNode !== "100%")).toBe(true);
+  });
+
+  test("a task that reads a tiny file from elsewhere has that colour", async () => {
+    const files = range(8, (n) => ({ path: `/${n}`, length: 9, blockHosts: [["a"]] }));
+    const { page } = await open({ racks: { a: "/1", b: "/2" }, files });
+    const ends = await page.$$eval("#plan0 .task", (all) =>
+      all.map(({ style }) => style.getPropertyValue("--rack-end")),
+    );
+    expect(new Set(ends)).toEqual(new Set(["0%", "100%"]));
+  });
+
+  test("for Spark, lists whole splits, says how to get the rest, and has no heartbeats", async () => {
+    const spark = ["--engine", "spark"];
+    const listing = { files: range(9000, (n) => ({ path: `/d/${n}.csv`, length: 700 })) };
+    const { page } = await open(LISTINGS["small files"], 1280, spark);
+    const text = await page.locator("main").textContent();
+    expect(text).not.toMatch(/heartbeat|reports? in|waiting|more parts?/i);
+    expect((await page.locator("#plan0 dd").allTextContents()).join(", ").split(", ")).toHaveLength(2400);
+    const large = await open(listing, 1280, spark);
+    const [, words] = /compare again with (.*)$/.exec(
+      await large.page.locator(".files p").last().textContent(),
+    );
+    const { stdout } = await shell(
+      `inputformat compare --listing 'my listing.json' --engine spark ${words}`,
+      { cwd: large.cwd },
+    );
+    expect(jsonLines(stdout).flatMap(({ parts }) => parts)).toHaveLength(9000);
   });
 
   test("for 100,000 files is small, names stay text, and it has a dark scheme", async () => {

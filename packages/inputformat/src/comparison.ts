@@ -7,6 +7,7 @@ import {
   FileInputFormat,
   type Input,
   InputError,
+  type InputSplit,
   isUrl,
   type ListOptions,
   listFiles,
@@ -43,6 +44,8 @@ export interface CompareOptions
   measure?: boolean | JobSource;
   /** Also makes the report page. */
   html?: boolean;
+  /** Also gives the splits of the plan with this name. */
+  splitsOf?: string;
   /** Flags that name the cluster and the input, to add to each plan's own. */
   flags?: string[];
   /** Flags that say how to read the files, to add to every command. */
@@ -61,6 +64,7 @@ export interface Comparison {
   /** The verdict, and then any other findings. Each command in one stands indented on a line of its own. */
   advice: string[];
   html?: string;
+  splits?: InputSplit[];
 }
 
 const MOST_INPUTS = 8;
@@ -85,6 +89,7 @@ const OPTION_NAMES = [
   "params",
   "format",
   "html",
+  "splitsOf",
   "flags",
   "formatFlags",
 ];
@@ -162,6 +167,13 @@ export async function compare(
         : flags,
   });
   const plans = result.trials.map(({ plan }) => plan);
+  const listed = result.trials.find(({ plan }) => plan.name === options.splitsOf);
+  checkOption(
+    "splitsOf",
+    options.splitsOf,
+    listed !== undefined,
+    `one of these plans: ${plans.map(({ name }) => name).join(", ")}`,
+  );
 
   if (measure) {
     const job = measure === true ? { format, map() {} } : measure;
@@ -193,6 +205,7 @@ export async function compare(
     plans,
     advice: result.advice.map(({ text, commands = [] }) => [text, ...commands].join("\n  ")),
     ...(options.html && { html: renderPage(result) }),
+    ...(listed && { splits: listed.splits }),
   };
 }
 

@@ -53,13 +53,8 @@ export async function advise(
   ].flatMap((finding) => (typeof finding === "string" ? { text: finding } : (finding ?? [])));
 }
 
-/** The engine's own word for a split. */
-function splitNoun({ engine }: Setting): string {
-  return engine.isMapReduce ? "split" : "partition";
-}
-
 function splitsOf(count: number, setting: Setting): string {
-  return countOf(count, splitNoun(setting));
+  return countOf(count, setting.engine.words.split);
 }
 
 /** The fastest of the round plans, if it beats this one. */
@@ -112,21 +107,15 @@ function changePlan(
 
 function causeOf(base: Trial, { plan, candidate }: Trial, setting: Setting): string {
   const { survey, engine } = setting;
-  const noun = splitNoun(setting);
+  const noun = setting.engine.words.split;
   if (plan.splits > base.plan.splits)
     return `Use smaller ${noun}s. ${idleness(base.plan, setting) ?? holdUp(base, noun)}.`;
   const waste = `${countOf(base.plan.splits, "task")}, which lose ${formatShare(base.plan.overhead)} of their time to overhead`;
   const small = smallFiles(survey).length;
   if (candidate.kind === "combined" && small > 1) {
-    const action = engine.isMapReduce ? "Combine the small files" : "Pack more files into each partition";
-    return `${action}. ${small === survey.files.length ? "All" : `${small} of the`} ${countOf(survey.files.length, "file")} are under half a block, and the default plan has ${waste}.`;
+    return `${engine.words.join}. ${small === survey.files.length ? "All" : `${small} of the`} ${countOf(survey.files.length, "file")} are under half a block, and the default plan has ${waste}.`;
   }
-  const action =
-    candidate.kind === "combined"
-      ? "Combine the blocks"
-      : engine.isMapReduce
-        ? "Raise minSize"
-        : "Use larger partitions";
+  const action = candidate.kind === "combined" ? "Combine the blocks" : engine.words.enlarge;
   return `${action}. The default plan cuts ${formatSize(survey.bytes)} into ${waste}${shortTasks(base) * 2 > base.plan.splits ? `, and ${shortTasks(base)} of them run under a minute` : ""}.`;
 }
 
@@ -213,7 +202,8 @@ function aboutGiant({ plan, tasks, splits }: Trial, { survey, slots, engine }: S
   if (giants.length === 0) return undefined;
   const others = giants.length > 1 ? ` So are ${countOf(giants.length - 1, "more large file")}.` : "";
   const effect = `one task reads its ${formatSize(giants[0].length)} in any plan, and the slots are idle for ${formatShare(1 - busy)} of the time`;
-  const remedy = giants[0].path.endsWith(".lzo") && engine.isMapReduce ? "Index it, or store it" : "Store it";
+  const cure = engine.quickCure?.(giants[0].path);
+  const remedy = cure ? `${cure}, or store it` : "Store it";
   return `${publicPath(giants[0].path)} is unsplittable: ${effect}.${others} ${remedy} as several files, or in a form that ${engine.title} cuts, such as plain text, bzip2 or Parquet.`;
 }
 

@@ -98,7 +98,7 @@ async function outlooksOf(
       row.push(
         followsSize
           ? today[index] * factor
-          : finishOf(simulate(await candidate.plan(then), then, model, engine.isMapReduce)),
+          : finishOf(simulate(await candidate.plan(then), then, model, engine.isLongestFirst)),
       );
     }
     times.push(row);

@@ -1,5 +1,6 @@
 /** The columns of a comparison's table, for the terminal and the report. */
 import { countOf, formatSeconds, formatShare, formatSize } from "@inputformat/core";
+import type { Engine } from "./engines/engine.ts";
 import type { ComparedPlan, Setting } from "./figures.ts";
 import { LOCALITIES, type Locality } from "./simulate.ts";
 
@@ -69,7 +70,8 @@ const COLUMNS: Column[] = [
   {
     group: "simulated",
     title: "overhead",
-    meaning: "The share of the slots' busy time that goes to start-up, opening files and waiting.",
+    meaning:
+      "The share of the slots' busy time that is not work on the bytes, such as start-up and opening files.",
     cell: (plan) => formatShare(plan.overhead),
   },
   {
@@ -95,8 +97,8 @@ const COLUMNS: Column[] = [
 export const LOCALITY_NOTE =
   "tasks % and bytes % are node-local/rack-local/off-rack. Skew is the busiest host's bytes over the mean.";
 
-export function columnsFor([first]: ComparedPlan[], isMapReduce: boolean): Column[] {
-  return COLUMNS.filter(({ title, cell }) => cell(first) !== undefined && (isMapReduce || title !== REUSE));
+export function columnsFor([first]: ComparedPlan[], { startsJvms }: Engine): Column[] {
+  return COLUMNS.filter(({ title, cell }) => cell(first) !== undefined && (startsJvms || title !== REUSE));
 }
 
 /** The input and the cluster, in a sentence. */

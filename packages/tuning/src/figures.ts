@@ -53,11 +53,11 @@ export interface Trial {
 }
 
 export function trialOf(candidate: Candidate, splits: Split[], { engine, survey, model }: Setting): Trial {
-  const tasks = simulate(splits, survey, model, engine.isMapReduce);
+  const tasks = simulate(splits, survey, model, engine.isLongestFirst);
   const withReuse =
-    model.jvmReuse || !engine.isMapReduce
+    model.jvmReuse || !engine.startsJvms
       ? tasks
-      : simulate(splits, survey, { ...model, jvmReuse: true }, true);
+      : simulate(splits, survey, { ...model, jvmReuse: true }, engine.isLongestFirst);
   const lengths = Float64Array.from(splits, ({ length }) => length).sort();
   const middle = (lengths.length - 1) / 2;
   const plan: ComparedPlan = {

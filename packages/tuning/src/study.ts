@@ -57,7 +57,7 @@ export async function study(
     { listed: { input, files: found.files } },
   );
   // Hadoop would run a format that plans for itself as it is.
-  const isOwn = engine.isMapReduce && plansForItself(format, found.files);
+  const isOwn = engine.usesInputFormat && plansForItself(format, found.files);
 
   const trials: Trial[] = [];
   for (const candidate of engine.candidates(
@@ -73,7 +73,7 @@ export async function study(
       trials.push(trialOf(candidate, splits, setting));
   }
 
-  const ours = engine.isMapReduce && !isOwn ? await asWeSee(found, format, trials, planOptions) : survey;
+  const ours = engine.usesInputFormat && !isOwn ? await asWeSee(found, format, trials, planOptions) : survey;
   const isAlike =
     ours.files.length === survey.files.length &&
     ours.files.every(({ path }) => ours.whole.has(path) === survey.whole.has(path));

@@ -1,6 +1,6 @@
 /** `inputformat compare`, which simulates several plans of one input. */
 import { writeFile } from "node:fs/promises";
-import { formatSize } from "@inputformat/core";
+import { formatSize, publicJson } from "@inputformat/core";
 import { VALUE_OPTIONS } from "@inputformat/formats/list";
 import {
   type Comparison,
@@ -15,7 +15,7 @@ import { CLUSTER_FLAGS } from "../cluster-flags.ts";
 import { addFormatFlags, chooseFormats, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, protectInput, resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
-import { print } from "../stdout.ts";
+import { print, printLines } from "../stdout.ts";
 import { printable, table } from "../table.ts";
 import { kebabCase, parseCount, parseSeconds, parseSize } from "../values.ts";
 import { RECORDS_JOB } from "./records.ts";
@@ -23,6 +23,7 @@ import { RECORDS_JOB } from "./records.ts";
 interface CompareFlags extends InputFlags, Partial<Model> {
   engine?: EngineName;
   html?: string;
+  splitsOf?: string;
   workers?: number;
 }
 
@@ -57,6 +58,7 @@ export function addCompare(program: Command): void {
     .option("-w, --workers <count>", "threads for --measure (default: one for each core)", parseCount)
     .option("--html <file>", "write a report page")
     .option("--json", "print the comparison as JSON")
+    .option("--splits-of <plan>", "print only the splits of the plan with this name, one on each line")
     .addHelpText("after", "\nExample:\n  inputformat compare logs/ --measure --html report.html")
     .action(compare)
     .optionsGroup("Simulation:");
@@ -80,7 +82,7 @@ async function compare(paths: string[], flags: CompareFlags, command: Command): 
   await protectInput(resolved, "html", flags.html);
   const format = await chooseFormats(flags, resolved);
   const params: RecordsParams = { print: "nothing" };
-  const { html, ...comparison } = await comparePlans(
+  const { html, splits, ...comparison } = await comparePlans(
     (await createFormat(format)) as FileInputFormat,
     input as string[],
     {
@@ -94,6 +96,7 @@ async function compare(paths: string[], flags: CompareFlags, command: Command): 
       format,
       workers: flags.workers,
       html: flags.html !== undefined,
+      splitsOf: flags.splitsOf,
       flags: wordsOf(command, CLUSTER_FLAGS),
       formatFlags: wordsOf(
         command,
@@ -112,6 +115,7 @@ async function compare(paths: string[], flags: CompareFlags, command: Command): 
       );
     });
   }
+  if (splits) return printLines(splits.map(publicJson));
   await print(flags.json ? `${JSON.stringify(comparison)}\n` : await asText(comparison));
 }
 
@@ -129,7 +133,7 @@ function wordsOf({ options }: Command, names: readonly string[]): string[] {
 }
 
 async function asText({ summary, engine, modelled, plans, advice }: Comparison): Promise<string> {
-  const columns = columnsFor(plans, ENGINES[engine].isMapReduce);
+  const columns = columnsFor(plans, ENGINES[engine]);
   const head = ["\nplan", ...columns.map(({ group, title }) => `${group}\n${title}`)];
   const rows = plans.map((plan) => [
     `${plan.recommended ? "*" : " "} ${plan.name}`,

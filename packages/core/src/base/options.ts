@@ -41,19 +41,15 @@ export const INPUT_OPTIONS: readonly string[] = [
   "from",
 ];
 
-/** Throws for a misspelt option, which would otherwise be ignored in silence. */
-export function checkNames(options: object, names: readonly string[]): void {
-  const unknown = Object.keys(options).find((name) => !names.includes(name));
+/** Throws for a misspelt option, which would otherwise be ignored in silence. Where a user's code `mayHaveOthers`, only a near miss counts. */
+export function checkNames(options: object, names: readonly string[], mayHaveOthers = false): void {
+  const unknown = Object.keys(options).find(
+    (name) => !names.includes(name) && (!mayHaveOthers || nearMiss(name, names)),
+  );
   if (unknown === undefined) return;
   const meant = nearMiss(unknown, names);
   const remedy = meant ? `Did you mean ${meant}?` : `The options are: ${names.join(", ")}.`;
   throw new OptionError(`There is no option ${quoted(unknown)}. ${remedy}`);
-}
-
-/** Like `checkNames`, but for a subclass, which may have options of its own: it throws only for a near miss. */
-export function checkSpelling(options: object, names: readonly string[]): void {
-  const suspects = Object.entries(options).filter(([name]) => !names.includes(name) && nearMiss(name, names));
-  checkNames(Object.fromEntries(suspects), names);
 }
 
 /** The name that `given` is likely a slip for: it differs in letter case and separators, and by one edit at most. */

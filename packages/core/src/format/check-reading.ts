@@ -1,6 +1,6 @@
 /** Checks the arguments of `createRecordReader`. */
 import { InputError } from "../base/errors.ts";
-import { checkInteger, checkSpelling, INPUT_OPTIONS } from "../base/options.ts";
+import { checkInteger, checkNames, INPUT_OPTIONS } from "../base/options.ts";
 import type { ReadOptions } from "../read/options.ts";
 import { checkPosition, indexOfPosition } from "../read/position.ts";
 import type { FileSplit } from "../read/split.ts";
@@ -10,7 +10,7 @@ const checked = new WeakSet<ReadOptions>();
 export function checkReading(split: FileSplit, options: ReadOptions): void {
   checkSplit(split);
   // The readers of many small files share one object of options.
-  if (!checked.has(options)) checkSpelling(options, INPUT_OPTIONS);
+  if (!checked.has(options)) checkNames(options, INPUT_OPTIONS, true);
   checked.add(options);
   checkInteger("chunkSize", options.chunkSize, 1);
   if (options.from === undefined) return;

@@ -1,7 +1,7 @@
 /** The format that joins many small files into few splits. */
 import { OptionError } from "../base/errors.ts";
 import { append } from "../base/lists.ts";
-import { checkInteger, checkNames, checkOption, checkSpelling, INPUT_OPTIONS } from "../base/options.ts";
+import { checkInteger, checkNames, checkOption, INPUT_OPTIONS } from "../base/options.ts";
 import { type BlockLocation, DEFAULT_BLOCK_SIZE, type FileStatus } from "../fs/file-system.ts";
 import { fileSystemFor } from "../fs/registry.ts";
 import { planAhead } from "../plan/checkpoints.ts";
@@ -62,9 +62,7 @@ export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFo
   }
 
   async getSplits(input: Input, options: PlanOptions = {}): Promise<CombineFileSplit[]> {
-    // A subclass with a plan of its own may take options of its own.
-    if (this.getSplits === CombineFileInputFormat.prototype.getSplits) checkNames(options, INPUT_OPTIONS);
-    else checkSpelling(options, INPUT_OPTIONS);
+    checkNames(options, INPUT_OPTIONS, this.getSplits !== CombineFileInputFormat.prototype.getSplits);
     const files = await this.inner.listFiles(input, options);
     const sizes = this.#sizes(files, options);
     const { maxSize } = sizes;

@@ -1,6 +1,6 @@
 /** The base class of every format that reads files. */
 import { OptionError } from "../base/errors.ts";
-import { checkInteger, checkNames, checkOption, checkSpelling, INPUT_OPTIONS } from "../base/options.ts";
+import { checkInteger, checkNames, checkOption, INPUT_OPTIONS } from "../base/options.ts";
 import { isCompressed } from "../content/compression.ts";
 import { isEncoding } from "../content/encodings.ts";
 import { checkFields, type Fields, type FieldsValue, type SpellingOptions } from "../fields/options.ts";
@@ -67,7 +67,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   constructor(options: TextFormatOptions & { syntax?: Syntax<K, V> } = {}) {
     const { syntax, ...rest } = options;
     const { encoding, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
-    checkSpelling(options, ["syntax", "encoding", "maxRecordBytes", "partitions", "minSize", "maxSize"]);
+    checkNames(options, ["syntax", "encoding", "maxRecordBytes", "partitions", "minSize", "maxSize"], true);
     checkOption("partitions", options.partitions, typeof options.partitions === "boolean", "true or false");
     checkOption(
       "encoding",
@@ -124,7 +124,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
 
   /** The files of an input, in reading order. To a format with a syntax, a zip archive is a folder. */
   listFiles(input: Input, options: ListOptions = {}): Promise<FileStatus[]> {
-    checkSpelling(options, INPUT_OPTIONS);
+    checkNames(options, INPUT_OPTIONS, true);
     return listFiles(input, options).then((files) => this.#withMembers(files, options));
   }
 
@@ -148,9 +148,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   }
 
   async getSplits(input: Input, options: PlanOptions = {}): Promise<FileSplit[]> {
-    // A subclass with a plan of its own may take options of its own.
-    if (hasOwnPlan(this)) checkSpelling(options, INPUT_OPTIONS);
-    else checkNames(options, INPUT_OPTIONS);
+    checkNames(options, INPUT_OPTIONS, hasOwnPlan(this));
     const splits: FileSplit[] = [];
     const files = await this.listFiles(input, options);
     for await (const some of FileInputFormat.batchesOf(this, files, options))

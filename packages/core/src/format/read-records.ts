@@ -1,6 +1,6 @@
 /** Reads a whole input in order, without a plan. */
 import { warnOnce } from "../base/notices.ts";
-import { checkFormatOption, checkNames, checkSpelling, INPUT_OPTIONS } from "../base/options.ts";
+import { checkFormatOption, checkNames, INPUT_OPTIONS } from "../base/options.ts";
 import { asFile, type ByteInput } from "../fs/given.ts";
 import type { Input, ListOptions } from "../plan/options.ts";
 import { splitOf } from "../plan/sizes.ts";
@@ -27,9 +27,7 @@ export function readRecords<K, V, S extends InputSplit>(
   { name, ...given }: ReadRecordsOptions = {},
 ): RecordReader<K, V> {
   checkFormatOption(format);
-  // A format with a plan of its own may take options of its own.
-  const checkOptions = hasOwnPlan(format) ? checkSpelling : checkNames;
-  checkOptions(given, [...INPUT_OPTIONS, "name"]);
+  checkNames(given, [...INPUT_OPTIONS, "name"], hasOwnPlan(format));
   const file = asFile(input, name, given.fs);
   // A read that goes on from a position does not see the records before that.
   const census = given.from ? undefined : new Census();

@@ -1,5 +1,5 @@
 /** How a format describes itself to the command line. */
-import { type BlockOutputFormat, checkNames, checkSpelling, type FileInputFormat } from "@inputformat/core";
+import { type BlockOutputFormat, checkNames, type FileInputFormat } from "@inputformat/core";
 import type { Describer, Leaf } from "./describer.ts";
 
 /** How the command line offers a format. */
@@ -116,6 +116,5 @@ export const VALUE_OPTIONS: string[] = [
 /** Refuses options that a format does not have. A subclass may add its own, so only near misses count there. */
 export function checkEntryOptions(entry: FormatEntry, options: object, isSubclass: boolean): void {
   const flags = Object.entries({ ...entry.flags, ...COMMON_FLAGS }).filter(([, flag]) => !flag.isForPrinting);
-  const check = isSubclass ? checkSpelling : checkNames;
-  check(options, [...flags.map(([name]) => name), "minSize", "maxSize"]);
+  checkNames(options, [...flags.map(([name]) => name), "minSize", "maxSize"], isSubclass);
 }

@@ -23,8 +23,16 @@ export interface Engine {
   modelled: string;
   /** The default costs of its simulation. */
   model: Model;
-  /** Whether each task may start a JVM, and the longest splits are submitted first. */
-  isMapReduce: boolean;
+  /** Whether the longest splits are submitted first, and not in their order. */
+  isLongestFirst: boolean;
+  /** Whether each task starts a JVM, unless those are reused. */
+  startsJvms: boolean;
+  /** Whether it plans through an InputFormat, so that ours, and one of the user's own, can stand for it. */
+  usesInputFormat: boolean;
+  /** Its own words for a split, and for how to get fewer of them from small files and from large ones. */
+  words: { split: string; join: string; enlarge: string };
+  /** What lets it cut this file without rewriting it, if anything does. */
+  quickCure?(path: string): string | undefined;
   /** The files that it reads, and the paths of those that it does not cut. */
   select(files: FileStatus[]): { files: FileStatus[]; whole: string[] };
   /** The default comes first. `yours` holds any settings that the user has given. */

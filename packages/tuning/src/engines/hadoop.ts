@@ -40,7 +40,11 @@ export const hadoop: Engine = {
     offRackRate: 30 * MiB,
     processRate: 2 * MiB,
   },
-  isMapReduce: true,
+  isLongestFirst: true,
+  startsJvms: true,
+  usesInputFormat: true,
+  words: { split: "split", join: "Combine the small files", enlarge: "Raise minSize" },
+  quickCure: (path) => (path.endsWith(".lzo") ? "Index it" : undefined),
   // The format for LZO cuts a file that has an index beside it, and does not read the index as data.
   select(all) {
     const indexes = new Set(all.map(({ path }) => path).filter((path) => path.endsWith(".lzo.index")));

@@ -40,7 +40,14 @@ export const spark: Engine = {
     offRackRate: 30 * MiB,
     processRate: 16 * MiB,
   },
-  isMapReduce: false,
+  isLongestFirst: false,
+  startsJvms: false,
+  usesInputFormat: false,
+  words: {
+    split: "partition",
+    join: "Pack more files into each partition",
+    enlarge: "Use larger partitions",
+  },
   select(all) {
     // A file has this suffix while hdfs dfs -put is writing it.
     const files = all.filter(({ path }) => !path.endsWith("._COPYING_"));

@@ -48,6 +48,10 @@ export function byteAxis(bytes: number): Markup {
   return axis(bytes, step, (index) => formatSize(index * step));
 }
 
+export function shareAxis(): Markup {
+  return axis(100, 25, (index) => `${25 * index}%`);
+}
+
 function axis(end: number, step: number, labelAt: (index: number) => string): Markup {
   const ticks = Array.from({ length: Math.floor(end / step) + 1 }, (_, index) => {
     const share = (index * step) / end;

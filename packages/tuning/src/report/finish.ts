@@ -25,7 +25,10 @@ export function finishChart(trials: Trial[]): Markup {
         html`<i class="${stage[0]}" title="${label(stage)}" style="width:${percent(stage[1] / seconds)}"></i>`,
     )}</div></li>`;
   });
-  return html`${key(STAGES)}<ol class="bars">${bars}</ol>${timeAxis(slowest)}`;
+  const shown = Object.entries(STAGES).filter(([stage]) =>
+    trials.some((trial) => stagesOf(trial)[stage as "work"] > 0),
+  );
+  return html`${key(Object.fromEntries(shown))}<ol class="bars">${bars}</ol>${timeAxis(slowest)}`;
 }
 
 /** How the slot that finishes last spends its time, which adds up to the finish time. */

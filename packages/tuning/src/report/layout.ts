@@ -1,8 +1,8 @@
 /** Files, blocks, replicas and splits, to scale along the bytes of the input. */
-import { countOf, formatSize, nameOf, partsOf } from "@inputformat/core";
+import { countOf, formatShare, formatSize, nameOf, partsOf } from "@inputformat/core";
 import { busiestHost, type Trial } from "../figures.ts";
-import type { Survey } from "../survey.ts";
-import { areas, byteAxis, COLUMNS, cover, hostLabels, row, sampleOf, span } from "./chart.ts";
+import { type Survey, sum } from "../survey.ts";
+import { byteAxis, hostLabels, row, sampleOf, shareAxis, span } from "./chart.ts";
 import { html, type Markup, shorten } from "./markup.ts";
 import type { SplitList } from "./splits.ts";
 
@@ -101,24 +101,14 @@ export function layoutCharts(survey: Survey, trials: Trial[], lists: SplitList[]
       "thin",
     ),
   );
-  // Plans that cut this stretch alike share a row.
-  const alike = new Map<string, number[]>();
-  for (const [number, trial] of trials.entries()) {
-    const cuts = partsBefore(trial, end)
-      .map(({ start, index }) => `${start} ${index}`)
-      .join();
-    alike.set(cuts, [...(alike.get(cuts) ?? []), number]);
-  }
-  const plans = [...alike.values()].map((numbers) => {
-    const [number] = numbers;
-    const trial = trials[number];
+  const plans = trials.map((trial, number) => {
     const parts = partsBefore(trial, end);
     const list = lists[number];
     const title = ({ index, length }: (typeof parts)[number]): string =>
-      `${numbers.length > 1 ? `${trial.plan.name}: ` : ""}${list.describe(index)}` +
+      list.describe(index) +
       (length < trial.splits[index].length ? `, of which ${formatSize(length)} is here` : "");
     return row(
-      numbers.map((other) => trials[other].plan.name).join(", "),
+      trial.plan.name,
       parts.length > MAX_BOXES
         ? html`<span class="quiet crowd">${countOf(parts.length, "part")}, too small to draw</span>`
         : parts.map((part) =>
@@ -138,15 +128,16 @@ export function layoutCharts(survey: Survey, trials: Trial[], lists: SplitList[]
       ? `${nodes.length} of the ${all.length} nodes, with the one that holds most`
       : "each node";
   const held = nodes.map((node) => {
-    const columns = new Float64Array(COLUMNS);
-    for (const { start, length, hosts } of blocks)
-      if (hosts.includes(node)) cover(columns, start / survey.bytes, (start + length) / survey.bytes);
-    return row(label(node), areas([["replica", columns]]));
+    const share = sum(blocks, ({ length, hosts }) => (hosts.includes(node) ? length : 0)) / survey.bytes;
+    return row(
+      label(node),
+      html`<i class="box replica" style="${span(0, share)}"></i><span class="figure">${formatShare(share)}</span>`,
+    );
   });
   return html`<p class="quiet">The files stand one after another, to scale along their bytes.${isCloseUp && ` This is the first ${formatSize(end)} of ${formatSize(survey.bytes)}.`}</p>
 <div class="chart" role="group" aria-label="Files, blocks and splits">${stored}${nodes.length > 0 && html`<h3>The replicas on ${some}</h3>${replicas}`}
-<h3>The splits of each plan, whose parts share a number and a colour. Plans that are alike here share a row</h3>${plans}${byteAxis(end)}</div>
-${isCloseUp && nodes.length > 0 && html`<div class="chart" role="group" aria-label="Replicas over the whole input"><h3>Over the whole input, the share of the bytes that each node holds</h3>${held}${byteAxis(survey.bytes)}</div>`}`;
+<h3>The splits of each plan, whose parts share a number and a colour</h3>${plans}${byteAxis(end)}</div>
+${isCloseUp && nodes.length > 0 && html`<div class="chart" role="group" aria-label="Replicas over the whole input"><h3>Over the whole input, the share of the bytes that each node holds</h3>${held}${shareAxis()}</div>`}`;
 }
 
 function joinAdjacent<T extends Range>(ranges: T[]): T[] {

@@ -37,7 +37,7 @@ export function unbroken(text: string): Markup {
 
 /** Commands that one click selects whole. */
 export function commandBlocks(commands: string[] = []): Markup[] {
-  return commands.map((command) => html`<pre><code>${unbroken(command)}</code></pre>`);
+  return commands.map((command) => html`<pre tabindex="0"><code>${unbroken(command)}</code></pre>`);
 }
 
 /** Keeps the end, which is where paths differ. */

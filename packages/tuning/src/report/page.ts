@@ -1,5 +1,6 @@
 /** The HTML report of a comparison. */
 import { countOf, formatSeconds, formatSize } from "@inputformat/core";
+import type { Finding } from "../advice.ts";
 import { type Column, columnsFor, describeStudy, LOCALITY_NOTE } from "../columns.ts";
 import { planCommands } from "../commands.ts";
 import type { ComparedPlan, Trial } from "../figures.ts";
@@ -7,7 +8,7 @@ import type { Study } from "../study.ts";
 import { commonFolder } from "../survey.ts";
 import { finishChart } from "./finish.ts";
 import { layoutCharts } from "./layout.ts";
-import { commandBlocks, html, type Markup, shorten, unbroken } from "./markup.ts";
+import { commandBlocks, html, type Markup, unbroken } from "./markup.ts";
 import { SplitList } from "./splits.ts";
 import { STYLE } from "./style.ts";
 import { timeline } from "./timeline.ts";
@@ -17,9 +18,9 @@ const TERMS = {
   slot: "Room for one task at a time on a node, such as a core.",
   "start-up": "Launching a task, before it reads anything.",
   "opening files": "A fixed cost for each file, or part of one, that a task reads.",
-  waiting: "A free slot gets its next task only when its node next reports in.",
   work: "Reading the bytes and processing them.",
 };
+const HEARTBEAT_TERMS = { waiting: "A free slot gets its next task only when its node next reports in." };
 const PLAN_TERMS = {
   combine: "A plan that packs several files or blocks into each split, until it has reached that size.",
   "open cost":
@@ -35,33 +36,42 @@ const HOST_TERMS = {
 export function renderPage(study: Study): string {
   const { survey, engine, trials, advice } = study;
   const plans = trials.map(({ plan }) => plan);
-  const columns = columnsFor(plans, engine.isMapReduce);
+  const columns = columnsFor(plans, engine);
   const folder = commonFolder(survey);
   const lengths = new Map(survey.files.map(({ path, length }) => [path, length]));
   const lists = trials.map((trial, index) => new SplitList(trial, index, folder, lengths));
+  // A list has every split that a chart links to, so the charts come first.
+  const layout = layoutCharts(survey, trials, lists);
   const terms = Object.entries({
     ...Object.fromEntries(columns.map(({ title, meaning }) => [title, meaning])),
     ...Object.fromEntries(
       Object.entries(PLAN_TERMS).filter(([term]) => plans.some(({ name }) => name.startsWith(term))),
     ),
     ...TERMS,
+    ...(study.model.heartbeat > 0 && HEARTBEAT_TERMS),
     ...(survey.hasHosts && HOST_TERMS),
   });
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <title>Split plans compared</title><style>${STYLE}</style></head><body><main>
 <h1>Split plans compared in ${engine.title}</h1>
-<p class="quiet">${describeStudy(study)} The files are in ${shorten(folder || "several places", 200)}</p>
+<p class="quiet">${describeStudy(study)}</p>
+<section id="advice" aria-label="Advice">${advice.map(finding)}</section>
 <section id="finish"><h2>When the job finishes</h2>
 <p class="quiet">Simulated, on one scale. Each bar shows how the slot that finishes last spends its time.</p>${finishChart(trials)}</section>
-<section id="advice"><h2>Advice</h2>${advice.map(({ text, commands }) => html`<div class="finding"><p>${unbroken(text)}</p>${commandBlocks(commands)}</div>`)}</section>
 <section id="plans"><h2>Each plan</h2>${trials.map((trial, index) => planSection(trial, index, lists[index], study))}</section>
 <section id="figures"><h2>The figures</h2>${planTable(plans, columns)}</section>
-<section id="layout"><h2>How each plan cuts the files</h2>${layoutCharts(survey, trials, lists)}</section>
+<section id="layout"><h2>How each plan cuts the files</h2>${layout}</section>
 <section id="terms"><h2>Terms</h2><dl class="terms">${terms.map(([term, meaning]) => html`<div><dt>${term}</dt><dd>${meaning}</dd></div>`)}</dl></section>
 <section id="model"><h2>The model</h2><p>${engine.modelled}</p><p>${describeModel(study)}</p></section>
 </main></body></html>
 `.source;
+}
+
+/** The commands stand right after the first sentence, since they are what a reader has come for. */
+function finding({ text, commands }: Finding): Markup {
+  const [, verdict = text, reasons] = (commands && /^(.*?[.:]) (.*)$/s.exec(text)) ?? [];
+  return html`<div class="finding"><p>${unbroken(verdict.replace(/:$/, "."))}</p>${commandBlocks(commands)}${reasons && html`<p>${unbroken(reasons[0].toUpperCase() + reasons.slice(1))}</p>`}</div>`;
 }
 
 /** The link from the bar chart leads inside, so that a browser opens the plan. */
@@ -91,7 +101,7 @@ function describeModel({ model, engine, survey }: Study): string {
   const reading = survey.hasHosts
     ? `${rate(model.diskRate)} from its own disk, ${rate(model.rackRate)} in its rack and ${rate(model.offRackRate)} from another`
     : rate(model.rackRate);
-  const reuse = engine.isMapReduce
+  const reuse = engine.startsJvms
     ? `, or ${model.reusedStartup} s with JVM reuse, which is ${model.jvmReuse ? "on" : "off"},`
     : "";
   const heartbeats = model.heartbeat > 0 ? `Nodes report in every ${model.heartbeat} s. ` : "";

@@ -1,23 +1,21 @@
 /** The files that each split of a plan holds. */
-import { countOf, formatSize, partsOf, publicPath } from "@inputformat/core";
+import { countOf, formatSize, partsOf, publicPath, shellWord } from "@inputformat/core";
 import type { Trial } from "../figures.ts";
-import { lastOf } from "../simulate.ts";
 import { type Split, sum } from "../survey.ts";
-import { html, type Markup, shorten } from "./markup.ts";
+import { html, type Markup, shorten, unbroken } from "./markup.ts";
 
 /** How many splits and parts are listed for the default and the recommended plan, and for any other. A page's size must not grow with the input. */
-const MAIN = { splits: 1000, parts: 2500 };
-const OTHER = { splits: 100, parts: 300 };
-const FEWEST_PARTS = 3;
+const MAIN = { splits: 1000, parts: 5000 };
+const OTHER = { splits: 100, parts: 2500 };
 
-/** The list of one plan's splits, to which its charts link. */
+/** The list of one plan's splits. It has those that the charts link to, and as many others as there is room for. */
 export class SplitList {
   readonly #trial: Trial;
   readonly #id: string;
   readonly #lengths: ReadonlyMap<string, number>;
   readonly #folder: string;
   readonly #limits: typeof MAIN;
-  readonly #last: number | undefined;
+  readonly #linked = new Set<number>();
 
   /** `folder` holds all the files, and `lengths` gives the length of each by its path. */
   constructor(trial: Trial, index: number, folder: string, lengths: ReadonlyMap<string, number>) {
@@ -26,12 +24,12 @@ export class SplitList {
     this.#lengths = lengths;
     this.#folder = folder;
     this.#limits = index === 0 || trial.plan.recommended ? MAIN : OTHER;
-    this.#last = lastOf(trial.tasks)?.split;
   }
 
-  /** The link to a split's entry, if it has one. */
-  linkTo(index: number): Markup | undefined {
-    return this.#isListed(index) ? html` href="#${this.#id}-split${index}"` : undefined;
+  /** The link to a split's entry. It must be asked for before `render`. */
+  linkTo(index: number): Markup {
+    this.#linked.add(index);
+    return html` href="#${this.#id}-split${index}"`;
   }
 
   /** A split's number, its whole size, and its file or how many parts it has. */
@@ -47,33 +45,36 @@ export class SplitList {
 
   render(): Markup {
     const { splits, plan } = this.#trial;
-    const listed = [...splits.entries()].filter(([index]) => this.#isListed(index));
-    const isShort = sum(listed, ([, split]) => partsOf(split).length) <= this.#limits.parts;
-    const most = isShort ? Infinity : Math.max(Math.floor(this.#limits.parts / listed.length), FEWEST_PARTS);
-    const entry = ([index, split]: [number, Split]): Markup => {
-      const parts = partsOf(split);
-      const names = parts
-        .slice(0, most)
-        .map(
-          ({ path, start, length }) =>
-            this.nameOf(path) +
-            (length === this.#lengths.get(path) ? "" : ` (${formatSize(length)} from byte ${start})`),
-        );
-      const hosts =
-        split.hosts.length > 0 &&
-        `, on ${split.hosts
-          .slice(0, 3)
-          .map((host) => shorten(host, 60))
-          .join(", ")}${split.hosts.length > 3 ? ", …" : ""}`;
-      return html`<dt id="${this.#id}-split${index}">split ${index} <span>${formatSize(split.length)}${hosts}</span></dt><dd>${names.join(", ")}${parts.length > most && `, and ${countOf(parts.length - most, "more part")}`}</dd>`;
-    };
-    const isPartial = listed.length < splits.length || !isShort;
+    const countAt = (index: number): number => partsOf(splits[index]).length;
+    const listed = new Set(this.#linked);
+    let room = this.#limits.parts - sum(listed, countAt);
+    const most = room < 0 ? Math.floor(this.#limits.parts / listed.size) : Infinity;
+    for (let index = 0; index < splits.length && listed.size < this.#limits.splits; index++) {
+      if (!listed.has(index)) room -= countAt(index);
+      if (room < 0) break;
+      listed.add(index);
+    }
+    const entries = [...listed].sort((a, b) => a - b).map((index) => this.#entry(index, splits[index], most));
+    const some = listed.size < splits.length && ` These are ${listed.size} of the ${splits.length} splits.`;
+    const rest =
+      (some || most < Infinity) &&
+      ` To list every file of every split, run compare again with --splits-of ${shellWord(plan.name)}`;
     return html`<details class="files"><summary>The files of each split</summary>
-<p class="quiet">Names start from ${shorten(this.#folder, 200)}${listed.length < splits.length && ` These are ${listed.length} of the ${splits.length} splits.`}${isPartial && plan.flags && " For them all, add --json to the command inputformat plan above."}</p>
-<div class="list" tabindex="0" role="region" aria-label="The files of each split of ${plan.name}"><dl>${listed.map(entry)}</dl></div></details>`;
+<p class="quiet">Names start from ${shorten(this.#folder, 200) || "the top"}.${some}${rest && unbroken(rest)}</p>
+<div class="list" tabindex="0" role="region" aria-label="The files of each split of ${plan.name}"><dl>${entries}</dl></div></details>`;
   }
 
-  #isListed(index: number): boolean {
-    return index < this.#limits.splits || index === this.#last;
+  #entry(index: number, split: Split, most: number): Markup {
+    const parts = partsOf(split);
+    const names = parts
+      .slice(0, most)
+      .map(
+        ({ path, start, length }) =>
+          this.nameOf(path) +
+          (length === this.#lengths.get(path) ? "" : ` (${formatSize(length)} from byte ${start})`),
+      );
+    const first = split.hosts.slice(0, 3).map((host) => shorten(host, 60));
+    const hosts = first.length > 0 && `, on ${first.join(", ")}${split.hosts.length > 3 ? ", …" : ""}`;
+    return html`<dt id="${this.#id}-split${index}">split ${index} <span>${formatSize(split.length)}${hosts}</span></dt><dd>${names.join(", ")}${parts.length > most && `, and ${countOf(parts.length - most, "more part")}`}</dd>`;
   }
 }

@@ -21,7 +21,7 @@ export const STYLE: Markup = new Markup(`
 }
 * { box-sizing: border-box }
 body { max-width: 1100px; margin: 1.5rem auto; padding: 0 1rem; background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
-h1 { margin: 0; font-size: 1.6rem } h2 { margin: 2rem 0 .3rem; font-size: 1.25rem } h3 { margin: .8rem 0 .3rem; font-size: .9rem }
+h1 { margin: 0; font-size: 1.4rem } h2 { margin: 2rem 0 .3rem; font-size: 1.25rem } h3 { margin: .8rem 0 .3rem; font-size: .9rem }
 p { margin: .4rem 0 } a[href] { color: var(--link) } em { font-style: normal; font-weight: 600 }
 .quiet, small, dt span { color: var(--quiet); font-weight: 400 }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px }
@@ -44,11 +44,12 @@ pre { margin: .5rem 0; padding: .5rem .7rem; border: 1px solid var(--line); bord
 .row.apart { margin-bottom: 10px } .label { padding-right: .5rem; text-align: right; font-size: 12px; line-height: 1.15 }
 .lane { position: relative; height: 22px; background: var(--lane) } .thin .lane { height: 12px } .tall .lane { height: 40px }
 .lane svg { display: block; width: 100%; height: 100% } .crowd { display: block; text-align: center; font-size: 12px; line-height: 22px }
+.figure { position: absolute; right: .3rem; font-size: 12px; line-height: 22px }
 .box, .task { position: absolute; min-width: 2px; height: 100%; box-shadow: inset -1px -1px var(--page) }
 /* A label that does not fit wraps below the empty item before it, out of sight. */
 a.box::before { content: ""; width: 1px; height: 100% }
 a.box { display: flex; flex-wrap: wrap; justify-content: center; overflow: hidden; color: var(--ink); font-size: 11px; line-height: 21px; padding-right: 2px; text-decoration: none; white-space: nowrap }
-.task { background: linear-gradient(90deg, var(--startup) var(--a), var(--opening) 0 var(--b), var(--node) 0 var(--c), var(--rack) 0 var(--d), var(--offRack) 0) }
+.task { background: linear-gradient(90deg, var(--node) var(--node-end), var(--rack) 0 var(--rack-end), var(--offRack) 0) }
 .task.last { z-index: 1; outline: 1.5px solid var(--ink); box-shadow: none }
 .file { background: hsl(215 10% var(--tint)) } .block { background: hsl(215 35% var(--tint)) }
 ${SPLIT_HUES.map((hue, index) => `.s${index} { background: hsl(${hue} 55% var(--tint)) }`).join(" ")}
@@ -58,11 +59,13 @@ table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-nu
 th, td { padding: .3rem .5rem; border-bottom: 1px solid var(--line); text-align: right } th:first-child { text-align: left }
 thead th { vertical-align: bottom } tr.recommended { background: var(--mark) } small { display: block }
 summary { padding: .4rem 0; cursor: pointer } .plan { border-bottom: 1px solid var(--line) } .plan > summary strong { margin-right: .3rem }
+/* A plan's name stays in view wherever a link leads inside it. */
+.plan > summary { position: sticky; top: 0; z-index: 2; background: var(--page) } html { scroll-padding-top: 3rem }
 .list { max-height: 22rem; margin-bottom: .8rem; padding: 0 .7rem; overflow-y: auto; border: 1px solid var(--line); border-radius: 6px; font-size: 13px }
 dt { margin-top: .4rem; font-weight: 600 } dd { margin: 0 } dt:target, dt:target + dd { background: var(--mark) }
 .terms { columns: 2 22rem; font-size: 14px } .terms div { break-inside: avoid; padding: 1px 0 }
 
-@media (max-width: 900px) {
+@media (max-width: 1100px) {
   thead { display: none } table, tbody { display: block }
   tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(5.4rem, 1fr)); padding: .3rem 0; border-bottom: 1px solid var(--line) }
   th, td { padding: .1rem .4rem; border: 0; text-align: left } tbody th { grid-column: 1 / -1 }
