@@ -10,6 +10,7 @@ import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
 import { snappyCompress } from "hyparquet-writer/src/snappy.js";
 import { snappyCompressor } from "hysnappy";
+import manifest from "../../../../../package.json" with { type: "json" };
 import type { ColumnType } from "../../shared/column-type.ts";
 import { batchesIn, leafDataOf } from "./batch.ts";
 import { columnsOf } from "./columns.ts";
@@ -75,7 +76,7 @@ function footer(
   const writer = new ByteWriter();
   const metadata = {
     version: 1,
-    created_by: "inputformat version 1 (build hyparquet-writer)",
+    created_by: `${manifest.name} version ${manifest.version}`,
     schema: tableOf(columns).elements,
     num_rows: groups.reduce((sum, group) => sum + group.num_rows, 0n),
     row_groups: groups,
