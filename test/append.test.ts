@@ -8,6 +8,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -63,6 +64,28 @@ test("the input may move, and its files may go", async () => {
   });
   await expect(append(cwd, {}, "misspelt/*.csv")).rejects.toMatchObject({ code: "NOT_FOUND" });
   expect(await idsIn(cwd)).toEqual([1, 2]);
+});
+
+test("an input that moves may also be named from higher up, or through a link", async () => {
+  const cwd = folder({ "in/2031/01/a.csv": drop(1) });
+  await append(cwd, {}, "in/2031/01");
+  renameSync(join(cwd, "in"), join(cwd, "moved"));
+  symlinkSync(join(cwd, "moved"), join(cwd, "link"));
+  for (const input of ["moved", "link/2031", "moved/2031/01/a.csv"]) await append(cwd, {}, input);
+  expect(await idsIn(cwd)).toEqual([1]);
+});
+
+test("a bad file does not give the table its columns", async () => {
+  const cut = (header) =>
+    gzipSync(`${header}\n${range(30_000, (n) => `${n},${n}\n`).join("")}`).subarray(0, -99);
+  const cwd = folder({
+    "in/a.csv.gz": cut("junk,k"),
+    "in/b.csv": drop(1),
+    "in/c.csv.gz": cut("id,k"),
+    "in/d.csv": drop(2),
+  });
+  await cli("read in --out out --append --out-format csv --bad-files bad.jsonl".split(" "), { cwd });
+  expect(readFileSync(join(cwd, "out/part-00000.csv"), "utf8")).toBe(drop(1, 2));
 });
 
 test("two inputs may have files of one name", async () => {
@@ -124,7 +147,7 @@ test.each([
   ["--out-format csv", /its parts are .parquet/],
   ["--partition-by k", /its --partition-by is not set/],
   ["--fields id:integer", /its columns are "id,k", and this run's are "id"/],
-  ["--fields id:number,k:string", /its column "id" has another type/],
+  ["--fields id:number,k", /its column "id" has another type, integer/],
   ["--limit 1", /Leave it out with --append/],
 ])("%s is refused on a later night", async (change, message) => {
   const cwd = folder({ "in/a.csv": drop(1) });

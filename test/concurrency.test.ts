@@ -20,7 +20,8 @@ describe("concurrency", () => {
       () => folder(Object.fromEntries(range(300, (n) => [`${1000 + n}.txt`, `${n}`]))),
     ],
   ])("%s: so many calls are under way, and the output keeps its order", async (_, input) => {
-    let [now, most] = [0, 0];
+    let [now, most, release] = [0, 0, () => {}];
+    const allUnderWay = new Promise((resolve) => (release = resolve));
     const job = defineJob({
       concurrency: 8,
       setup: () => ({ calls: 0 }),
@@ -29,6 +30,8 @@ describe("concurrency", () => {
         most = Math.max(most, ++now);
         emit(reused);
         reused.n = -1;
+        if (now === 8) release();
+        await allUnderWay;
         await sleep((Number(value) * 7) % 5);
         now--;
         state.calls++;

@@ -221,7 +221,7 @@ test.each([
   [{ a: "number" }, { a: "1" }, /'1' in a column of numbers/],
   [{ a: "number" }, { a: 2n ** 53n + 1n }, /in a column of numbers/],
   [{ a: "number" }, { a: Number.NaN }, /cannot hold NaN/],
-  [{ a: "string" }, {}, /null where the type does not allow it, which is at "a".*with \?/],
+  [{ a: "string" }, {}, /null where the type does not allow it, which is at "a". Add \? to its type/],
   [{ a: "string" }, { a: "\ud800" }, /surrogate/],
   [{ a: "string[]" }, { a: "x" }, /'x' in a column of lists/],
   [{ a: "string?" }, { b: 1 }, /the key "b", for which it has no column/],

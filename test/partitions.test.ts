@@ -179,6 +179,20 @@ test("too many partitions are also found where no thread has seen them all", asy
   ]);
 });
 
+test.each(["csv", "parquet"])("%s cannot be partitioned by all its columns", async (outFormat) => {
+  const args = [
+    "read",
+    file("a,b\n1,x\n", "a.csv"),
+    "--out",
+    folder(),
+    "--out-format",
+    outFormat,
+    "--partition-by",
+    "a,b",
+  ];
+  expect(await cli(args)).toMatchObject({ status: 2, stderr: expect.stringContaining("names every column") });
+});
+
 test("resume maps only the unfinished splits, and makes a lost part again", async () => {
   const cwd = folder({ "a.csv": csv });
   const job = jobFile(

@@ -83,6 +83,12 @@ describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
     expect(await idsAt(out)).toEqual(range(100));
     expect((await command(args)).stderr).toMatch(/The output folder is not empty/);
     expect(await command([...args, "--resume"])).toMatchObject({ status: 0 });
+    for (const [flag, place, message] of [
+      ["--out-file", out, "is a folder"],
+      ["--out", `${out}/part-00000.jsonl`, "This is a file"],
+      ["--out", `${out}/../x`, "which readers skip"],
+    ])
+      expect((await command(["read", "a.csv", flag, place])).stderr).toContain(message);
   });
 
   test("a large file goes in parts, and outlasts errors and lost answers", async () => {

@@ -29,6 +29,7 @@ const ENTRIES = {
       Model NLineOptions Notice NoticeCode OpenFile OpenOptions PlanOptions PlanSettings Pool PoolOptions PutOptions ReadOptions Scanner Sink
       Source Syntax TaskContext TextFormatOptions TextOptions ToObjectOptions UnfinishedPart WorkerOptions
       BoundColumns Cell CharacterRange DescribeOptions Description FieldIssue FixedWidthOptions FormatChoice FormatPlugin SpellingOptions XlsxOptions XlsxRow
+      CompactOptions Compacted EmitExtras FileWriter ParquetOutputOptions
       CsvOutputOptions Encoded OutputFormat RecordWriter StepContext Writable XmlElement XmlObject XmlOptions`),
   },
   testkit: {

@@ -34,7 +34,11 @@ export async function* deliver(splits: Splits, delivery: Delivery): AsyncGenerat
     // Only a task that runs alone can know how many records are still wanted, or settle the columns without asking.
     get capacity() {
       const mustAsk = !job.reduce && !sink.columns;
-      return limit !== undefined || (mustAsk && executor.threads === 0) ? 1 : executor.capacity;
+      const isAlone =
+        limit !== undefined ||
+        (mustAsk && executor.threads === 0) ||
+        (badFiles && sink.hasProvisionalColumns);
+      return isAlone ? 1 : executor.capacity;
     },
     run: (work: Work, link: Parameters<Work["run"]>[0]) => started[started.push(work) - 1].run(link),
   };

@@ -149,7 +149,7 @@ async function run(
   const files = lendFiles(options);
   const answers: Questions = {
     ...files,
-    columns: () => sink.whenSettled,
+    columns: () => sink.whenSettled(),
     content: (position) => (cut as CutPiece).read(position),
   };
   const ask = ((name, ...args) => Reflect.apply(answers[name], answers, args)) as Ask;

@@ -39,5 +39,6 @@ export function readDeltas<T extends Int32Array | BigInt64Array>(reader: Reader,
 /** The low and the high half of a signed integer. */
 function readHalves(reader: Reader): number[] {
   const value: bigint = readZigZagBigInt(reader);
-  return [Number(BigInt.asUintN(32, value)), Number(BigInt.asUintN(32, value >> 32n))];
+  // Masks stand in for `BigInt.asUintN(32, …)`, on which the optimizing compiler of Node 20 can abort the process.
+  return [Number(value & 0xffffffffn), Number((value >> 32n) & 0xffffffffn)];
 }

@@ -21,7 +21,7 @@ export function zstdBlock(bytes: Buffer, limit: number): Buffer {
     const content = Buffer.concat(outputs);
     if (!(bytes[4] & HAS_CHECKSUM)) return content;
     const hash: bigint = load("hyparquet/src/xxhash.js").xxhash64(content);
-    if (Number(BigInt.asUintN(32, hash)) !== bytes.readUInt32LE(bytes.length - 4))
+    if (Number(hash & 0xffffffffn) !== bytes.readUInt32LE(bytes.length - 4))
       throw new Error("its checksum is wrong");
     return content;
   } catch (error) {

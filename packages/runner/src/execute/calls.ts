@@ -3,7 +3,7 @@ import type { InputRecord } from "@inputformat/core";
 import { Copier } from "../job/copy.ts";
 import type { AnyEmit, Job } from "../job/define.ts";
 import { atMost } from "../job/event-loop.ts";
-import type { Collector } from "./collector.ts";
+import { type Collector, checkCount } from "./collector.ts";
 import { Condition } from "./condition.ts";
 import { CLOSE_GRACE_MS } from "./executor.ts";
 import type { Site } from "./sites.ts";
@@ -56,7 +56,10 @@ export class Calls {
         note(() => collector.add(first, second, values.length));
       },
       {
-        count: (name: string, amount?: number) => note(() => collector.count(name, amount)),
+        count(name: string, amount?: number) {
+          checkCount(name, amount);
+          note(() => collector.count(name, amount));
+        },
         reject: (reason: unknown) => note(() => collector.reject(reason)),
       },
     );

@@ -37,10 +37,7 @@ export abstract class Collector {
 
   count(name: string, amount = 1): void {
     if (this.state === "finished") this.onLateEmit();
-    if (typeof name !== "string" || !Number.isFinite(amount))
-      throw new OptionError(
-        `emit.count() takes a name and, if wanted, a number, and not ${inspect([name, amount]).slice(2, -2)}`,
-      );
+    checkCount(name, amount);
     const counter = this.#counters.get(name);
     if (counter) counter.sum += amount;
     else this.#counters.set(detach(name), { sum: amount });
@@ -153,4 +150,11 @@ export class OutputCollector extends Collector {
     const fragment = this.#buffer?.take(isLast) ?? [];
     if (fragment.length > 0) await this.#output.send(fragment);
   }
+}
+
+export function checkCount(name: unknown, amount: unknown = 1): void {
+  if (typeof name !== "string" || !Number.isFinite(amount))
+    throw new OptionError(
+      `emit.count() takes a name and, if wanted, a number, and not ${inspect([name, amount]).slice(2, -2)}`,
+    );
 }

@@ -3,7 +3,7 @@
  * `sink/gathering.ts` later makes the parts of all spills. A spill is a series of sections. Each has the length of its index in
  * four bytes, that index as JSON, and the fragments in its order.
  */
-import { joinBytes } from "@inputformat/core";
+import { joinBytes, OptionError } from "@inputformat/core";
 import { GuardedBuffer, type OutputBuffer } from "./buffer.ts";
 import type { OutputChoice } from "./choice.ts";
 import { type Columns, type Encoder, type Joiner, type Known, NOTHING, RunJoiner } from "./encoder.ts";
@@ -72,7 +72,12 @@ export class SpillEncoder implements Encoder {
   }
 
   #withoutKeys(known: Known): Known {
-    return known?.filter(({ name }) => !this.choice.partitionBy?.includes(name));
+    const left = known?.filter(({ name }) => !this.choice.partitionBy?.includes(name));
+    if (this.hasColumns && known?.length && left?.length === 0)
+      throw new OptionError(
+        "`partitionBy` names every column, and so leaves none for the files. Name fewer.",
+      );
+    return left;
   }
 }
 

@@ -13,8 +13,9 @@ import {
   publicPath,
   quoted,
 } from "@inputformat/core";
-import type { Report } from "../job/outcome.ts";
-import { type Columns, nameOfColumn } from "../output/encoder.ts";
+import type { Report, TaskResult } from "../job/outcome.ts";
+import type { Tally } from "../job/tally.ts";
+import { type Columns, type Known, nameOfColumn } from "../output/encoder.ts";
 import { readManifest } from "./earlier.ts";
 import { type Made, PROGRESS, SUCCESS, TEMPORARY } from "./folder.ts";
 import type { FolderOptions } from "./folder-sink.ts";
@@ -34,6 +35,7 @@ interface Publishing {
 
 export class AppendSink extends GatheringSink {
   override readonly dropsBadFiles = true;
+  readonly #known: Known;
   readonly #input: Input;
   readonly #fs: FileSystem | undefined;
   #tops: string[] = [];
@@ -56,6 +58,7 @@ export class AppendSink extends GatheringSink {
       );
     if (isSplitList(input))
       throw new OptionError("`append` takes whole files. Give it their paths, and not a list of splits.");
+    this.#known = form.encoder?.hasColumns ? form.known : undefined;
     this.#input = input;
     this.#fs = fs;
   }
@@ -87,6 +90,7 @@ export class AppendSink extends GatheringSink {
     for await (const split of run.splits) splits.push(split);
     await this.folder.begin();
     await this.folder.remove([PROGRESS]);
+    this.hasProvisionalColumns = !this.columns;
     this.manifest = {
       formatVersion: FORMAT_VERSION,
       job: "",
@@ -100,6 +104,14 @@ export class AppendSink extends GatheringSink {
   override addReport(index: number, report: Report): Promise<void> {
     if ("badFile" in report) for (const { path } of this.#filesOf(index)) this.#new?.delete(publicPath(path));
     return super.addReport(index, report);
+  }
+
+  override async endSplit(index: number, tally: Tally, part: TaskResult["part"]): Promise<void> {
+    await super.endSplit(index, tally, part);
+    if (!this.hasProvisionalColumns) return;
+    const [now, next] = [index, index + 1].map((at) => this.#filesOf(at)[0]?.path);
+    if (!this.keeps(index)) this.columns = undefined;
+    else if (this.columns && now !== next) this.hasProvisionalColumns = false;
   }
 
   override async commit(signal: AbortSignal): Promise<void> {
@@ -146,7 +158,7 @@ export class AppendSink extends GatheringSink {
   }
 
   #filesOf(index: number): { path: string }[] {
-    return partsOf((this.manifest as Manifest).splits[index]);
+    return partsOf((this.manifest as Manifest).splits[index] ?? { length: 0, hosts: [] });
   }
 
   async #isBlank(): Promise<boolean> {
@@ -210,7 +222,7 @@ export class AppendSink extends GatheringSink {
     const { choice } = this.encoder;
     const refuse = (what: string): never => {
       throw folder.refusal(
-        `Cannot append, since ${what}. Give \`out\` a new folder, or leave the output as it was.`,
+        `Cannot append, since ${what}. That cannot change from run to run. Keep it as it was, or give \`out\` a new folder.`,
       );
     };
     if (!isDeepStrictEqual(partitionBy ?? [], choice.partitionBy ?? []))
@@ -222,9 +234,10 @@ export class AppendSink extends GatheringSink {
       extension !== this.encoder.extension
     )
       refuse(`its parts are ${earlier.extension ?? name ?? "of the job's own format"}`);
-    const difference = earlier.columns && this.columns && differenceOf(earlier.columns, this.columns);
+    const known = this.#known?.filter((column) => !choice.partitionBy?.includes(column.name));
+    const difference = earlier.columns && known && differenceOf(earlier.columns, known);
     if (difference) refuse(difference);
-    this.propose(earlier.columns);
+    this.columns = earlier.columns ?? this.columns;
     this.#taken = earlier.taken ?? (await this.#takenBy(earlier));
     this.nextPart = earlier.nextPart ?? earlier.files?.length ?? earlier.splits.length;
   }
@@ -247,10 +260,15 @@ export class AppendSink extends GatheringSink {
   }
 }
 
-function differenceOf(earlier: Columns, now: Columns): string | undefined {
+/** A column that allows null takes the values of one that does not. */
+function differenceOf(earlier: Columns, now: NonNullable<Known>): string | undefined {
   const [before, after] = [earlier, now].map((columns) => columns.map(nameOfColumn));
   if (!isDeepStrictEqual(before, after))
     return `its columns are ${quoted(before.join(","), 200)}, and this run's are ${quoted(after.join(","), 200)}`;
-  const at = earlier.findIndex((column, index) => JSON.stringify(column) !== JSON.stringify(now[index]));
-  return at < 0 ? undefined : `its column ${quoted(before[at], 200)} has another type`;
+  for (const [at, { name, type }] of now.entries()) {
+    const held = Object(earlier[at]).type;
+    if (type !== undefined && held !== undefined && held !== type && held !== `${type}?`)
+      return `its column ${quoted(name, 200)} has another type${typeof held === "string" ? `, ${held}` : ""}`;
+  }
+  return undefined;
 }

@@ -15,6 +15,10 @@ export async function folderAt(
     throw new OptionError(
       `Output cannot go to ${publicPath(path)}. Give a local path, or a URL such as s3://bucket/folder.`,
     );
+  if (/(\/|^)\.{0,2}\/./.test(`${path.replace(/^.*?\/\/|\/+$/g, "")}/${only ?? "part"}`))
+    throw new OptionError(
+      `${publicPath(path)} has an empty name, . or .. in it, which readers skip. Write the URL without that.`,
+    );
   const { ObjectFolder } = await import("./object-folder.ts");
   return new ObjectFolder(path, fs, await fs.writer(), only);
 }

@@ -89,7 +89,8 @@ export function splitsToResume(now: Manifest, earlier: Manifest, spec: JobSpec):
   if (earlier.job !== (isVersion1 ? version1Identity(spec) : now.job)) return "the job has";
   if (earlier.params !== now.params) return "the params have";
   if (!isVersion1 && earlier.queries !== now.queries) return "the query of an input URL has";
-  if (JSON.stringify(now.output) !== JSON.stringify(outputOf(earlier))) return "the output format has";
+  if (JSON.stringify(now.output) !== JSON.stringify(outputOf(earlier)))
+    return "the output format or its options have";
   if (areSame(now.splits, earlier.splits)) return now.splits;
 
   const [parts, savedParts] = [now, earlier].map(({ splits }) => splits.flatMap(partsOf));

@@ -38,7 +38,12 @@ export class ObjectFolder extends OutputFolder {
   }
 
   async names(): Promise<string[]> {
-    const entries = await this.#trying(() => this.fs.list(this.path));
+    const [found, entries] = await this.#trying(() =>
+      Promise.all([this.fs.stat(this.path), this.fs.list(this.path)]),
+    );
+    // A reader takes the object, and would not see the folder.
+    if (found?.type === "file" && found.length > 0)
+      throw this.refusal("This is a file. Give `out` the name of a folder.");
     return entries.map(({ path }) => nameOf(path)).filter((name) => name !== LOCK);
   }
 

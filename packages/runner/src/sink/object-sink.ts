@@ -1,7 +1,7 @@
 /** The sink of an `outFile` in an object store: one upload, which is completed when it is whole. */
 import { OptionError, storedPathOf } from "@inputformat/core";
 import type { Fragment } from "../output/buffer.ts";
-import type { NewFile } from "./durable-file.ts";
+import { type NewFile, writing } from "./durable-file.ts";
 import type { OutputFolder } from "./folder.ts";
 import { type OutputForm, OutputSink, type RunOutline, type Splits } from "./sink.ts";
 
@@ -18,6 +18,9 @@ export class ObjectSink extends OutputSink {
   }
 
   override async open(): Promise<void> {
+    const path = this.#folder.at(this.#name);
+    if ((await writing(path, () => this.#folder.fs.stat(path)))?.type === "folder")
+      throw new OptionError(`${path} is a folder. Give \`outFile\` the name of a file.`);
     await this.#folder.lock();
     await this.#folder.begin();
   }

@@ -61,10 +61,9 @@ export class OutputSink {
   /** It is set from the first task until the job is closed. */
   workers: SinkWorkers | undefined;
   columns: Columns | undefined;
-  #settle: (columns: Columns) => void = () => {};
-  readonly whenSettled: Promise<Columns> = new Promise((resolve) => {
-    this.#settle = resolve;
-  });
+  /** Whether the columns may yet be taken back, because the file that gave them turns out bad. Tasks then run one at a time. */
+  hasProvisionalColumns = false;
+  readonly #waiting: ((columns: Columns) => void)[] = [];
   readonly #form: OutputForm;
   #ownJoiner: Joiner | undefined;
 
@@ -77,7 +76,11 @@ export class OutputSink {
   /** The first columns that are proposed hold. */
   propose(columns: Columns | undefined): void {
     this.columns ??= columns;
-    if (this.columns) this.#settle(this.columns);
+    if (this.columns) for (const resolve of this.#waiting.splice(0)) resolve(this.columns);
+  }
+
+  async whenSettled(): Promise<Columns> {
+    return this.columns ?? new Promise((resolve) => this.#waiting.push(resolve));
   }
 
   /** Refuses a place that cannot be used, before time goes into planning. */

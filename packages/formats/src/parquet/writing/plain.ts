@@ -97,7 +97,7 @@ function doubleOf(value: unknown): number | undefined {
 }
 
 function in64Bits(value: bigint): bigint | undefined {
-  return BigInt.asIntN(64, value) === value ? value : undefined;
+  return value >= -(2n ** 63n) && value < 2n ** 63n ? value : undefined;
 }
 
 function timeOf(date: Date, { logical_type }: SchemaElement): number | bigint | undefined {
