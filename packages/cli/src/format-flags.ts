@@ -37,7 +37,7 @@ import {
   parseSize,
 } from "./values.ts";
 
-export { entryByName, formatNames, TEXT };
+export { TEXT };
 
 /** This much of a file is enough to see what it looks like. */
 const LOOK_BYTES = 2 ** 14;

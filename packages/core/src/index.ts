@@ -41,7 +41,6 @@ export { TEXT_READERS } from "./fields/types.ts";
 export { abilitiesOf } from "./format/abilities.ts";
 export { setFileAside } from "./format/bad-files.ts";
 export { readInTurn } from "./format/chain-feed.ts";
-export { checkReading } from "./format/check-reading.ts";
 export * from "./format/combine-file-input-format.ts";
 export { withCommonOptions } from "./format/common-options.ts";
 export * from "./format/file-input-format.ts";
@@ -59,7 +58,7 @@ export type * from "./fs/file-writer.ts";
 export { asFile, type ByteInput, withOwnFiles, withStream } from "./fs/given.ts";
 export { followLinks, localFileSystem } from "./fs/local.ts";
 export { refuseOverwrite } from "./fs/overwrite.ts";
-export { NULL_PARTITION, type Partitions, partitionFolder, partitionsOf } from "./fs/partitions.ts";
+export { partitionFolder, partitionsOf } from "./fs/partitions.ts";
 export {
   extensionOf,
   GLOB_CHARACTERS,
@@ -78,10 +77,9 @@ export * from "./plan/options.ts";
 export { type CutPiece, cutPieces } from "./plan/pieces.ts";
 export { checkSizes, checkSplitCount, isOneSplit, type Range, splitOf } from "./plan/sizes.ts";
 export { checkpointOf, type Stretch, type Walked, walkStretch } from "./plan/stretches.ts";
-export type { Walkers } from "./plan/walkers.ts";
 export { Census, type CensusData } from "./read/census.ts";
 export { CONSUMED, Consumer } from "./read/consumer.ts";
-export { type ReadContext, type Seam, withContext } from "./read/context.ts";
+export { type Seam, withContext } from "./read/context.ts";
 export { LineFinder } from "./read/line-finder.ts";
 export { openSplit, type SplitFile } from "./read/open-split.ts";
 export type { ReadOptions, TypeOfColumn } from "./read/options.ts";

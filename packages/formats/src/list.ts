@@ -20,7 +20,7 @@ import { xlsxEntry } from "./xlsx/entry.ts";
 import { xmlEntry } from "./xml/index.ts";
 
 export { fieldNames, inTextOrder } from "./fields/flag.ts";
-export type { FileSample, Inspection, Leaf } from "./shared/describer.ts";
+export type { FileSample, Inspection } from "./shared/describer.ts";
 export {
   COMMON_FLAGS,
   type Flag,

@@ -22,8 +22,9 @@ import {
   OptionError,
   OverlayFileSystem,
 } from "@inputformat/inputformat";
+import { entryByName } from "@inputformat/inputformat/choice";
 import type { Command } from "commander";
-import { addFormatFlags, builtInOf, chooseFormats, createFormat, entryByName } from "../format-flags.ts";
+import { addFormatFlags, builtInOf, chooseFormats, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, resolveInput } from "../input-flags.ts";
 import { notify } from "../report.ts";
 import { print, printLines } from "../stdout.ts";

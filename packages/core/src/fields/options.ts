@@ -113,7 +113,7 @@ export const TYPE_NAMES: string[] =
   "string number integer bigint boolean date amount percent unix-seconds unix-ms excel-date any".split(" ");
 export const FIELD_TYPE: RegExp = new RegExp(`^(${TYPE_NAMES.join("|")})(\\?)?(\\[\\](\\?)?)?$`);
 
-export function checkSpellingOptions({
+function checkSpellingOptions({
   decimal,
   thousands,
   dateOrder,

@@ -6,7 +6,7 @@ import { publicPath } from "../base/errors.ts";
 import type { FileStatus } from "./file-system.ts";
 
 /** What Hive and Spark write for a null. */
-export const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
+const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
 
 /** The characters that Hive escapes in a path, with those that it adds on Windows. */
 const HIVE_ESCAPES = new RegExp(String.raw`[\0-\x1f"#%'*/:=?\\\x7f{[\]^${sep === "/" ? "" : " <>|"}]`, "g");

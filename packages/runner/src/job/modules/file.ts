@@ -15,7 +15,7 @@ export interface File {
 }
 
 /** Changes whenever the file does, and is far quicker to get than its checksum. It is empty if the file is gone. */
-export function stampOf(path: string): string {
+function stampOf(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";
 }
