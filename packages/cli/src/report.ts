@@ -1,7 +1,7 @@
 /** Words errors and notices for the command line, and chooses the exit status. */
 import { constants } from "node:os";
 import { inspect } from "node:util";
-import { shellWord } from "@inputformat/core";
+import { append, shellWord } from "@inputformat/core";
 import { InputError, OptionError } from "@inputformat/inputformat";
 import { isReported } from "@inputformat/runner";
 import { type Command, CommanderError, type Option } from "commander";
@@ -27,8 +27,7 @@ let flagsByName = new Map<string, Option[]>();
 
 export function speakFor({ options }: Command): void {
   flagsByName = new Map();
-  for (const flag of options)
-    flagsByName.set(flag.attributeName(), [...(flagsByName.get(flag.attributeName()) ?? []), flag]);
+  for (const flag of options) append(flagsByName, flag.attributeName(), flag);
   flagsByName.set("maxBadRecords", flagsByName.get("maxBad") ?? []);
 }
 

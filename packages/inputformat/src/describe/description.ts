@@ -1,5 +1,6 @@
 /** Works out how to read an input. It prints nothing, and names options as the library does. */
 import {
+  append,
   countOf,
   describePlace,
   type FileStatus,
@@ -287,9 +288,6 @@ function problemOf({ reason, path, line, offset, count }: Finding, isAmongOthers
 
 function groupsOf(headers: Survey["headers"] = new Map()): Findings["headers"] {
   const groups = new Map<string[], string[]>();
-  for (const [path, names] of headers) {
-    if (!groups.has(names)) groups.set(names, []);
-    groups.get(names)?.push(path);
-  }
+  for (const [path, names] of headers) append(groups, names, path);
   return [...groups].map(([names, paths]) => ({ names, paths }));
 }

@@ -1,6 +1,7 @@
 /** Narrows an input whose files are of several formats, such as a download with a README, to those of one. */
 import { relative, sep } from "node:path";
 import {
+  append,
   type FileSystem,
   InputError,
   listFiles,
@@ -87,10 +88,6 @@ function fromHere(path: string): string {
 
 function groupedBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(item);
-  }
+  for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }

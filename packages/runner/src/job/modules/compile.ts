@@ -5,6 +5,7 @@
  */
 import { createRequire } from "node:module";
 import { dirname, extname, resolve } from "node:path";
+import { append } from "@inputformat/core";
 import type { BuildFailure, BuildOptions, Loader } from "esbuild";
 import type { File } from "./file.ts";
 import { onOriginalLines } from "./lines.ts";
@@ -45,7 +46,7 @@ export function compile(files: File[]): Map<string, Compiled> {
     // esbuild would drop an import of no names from TypeScript, and its side effects with it.
     const text = withMetadata(file).replace(/(?<=(?:^|;) *)(im|ex)port *\{ *\} *from\b/gm, "import");
     const key = JSON.stringify(optionsFor(file));
-    if (text === file.text) batches.set(key, [...(batches.get(key) ?? []), file]);
+    if (text === file.text) append(batches, key, file);
     else compiled.set(file.path, compileAlone({ ...file, text }));
   }
   for (const batch of batches.values()) {
