@@ -1,6 +1,6 @@
 /** Reads days and times as people write them, from text without spaces around it. Each reader gives `undefined` for text that does not fit. */
 import { dateOf } from "../base/timestamp.ts";
-import { type Zone, zoneOf } from "./zones.ts";
+import { DAY_MS, MAX_TIME, type Zone, zoneOf } from "./zones.ts";
 
 /** What a date's own text may leave open. */
 export interface Clock {
@@ -8,8 +8,6 @@ export interface Clock {
   zone?: Zone;
 }
 
-const DAY_MS = 86_400_000;
-const MAX_TIME = 8.64e15;
 /** Excel's number for 1970-01-01. It counts a 29 February 1900, which is its day 60. */
 const EXCEL_EPOCH = 25_569;
 const EXCEL_LEAP_DAY = 60;

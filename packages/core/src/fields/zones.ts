@@ -1,8 +1,8 @@
 /** Turns the local times of a zone into instants, by the rules that `Intl` has. */
 import { checkOption } from "../base/options.ts";
 
-const DAY_MS = 86_400_000;
-const MAX_TIME = 8.64e15;
+export const DAY_MS = 86_400_000;
+export const MAX_TIME = 8.64e15;
 const MAX_KNOWN_DAYS = 2 ** 16;
 
 /** Takes a local time as if it were in UTC. As in Temporal, one that happens twice is the earlier, and one in a gap is moved past it. */

@@ -3,7 +3,7 @@ import { type InputError, OptionError } from "../base/errors.ts";
 import type { Position } from "../read/position.ts";
 import type { Feed, InputRecord, LineOf, Origin, RecordSource } from "../read/record-reader.ts";
 
-type AnyRecord = InputRecord<unknown, unknown>;
+export type AnyRecord = InputRecord<unknown, unknown>;
 
 export class Expansion implements Origin<unknown, unknown> {
   /** A result that was no list, which is a fault of the program and not of the record. */

@@ -6,16 +6,10 @@ import { describeThrown } from "../base/thrown.ts";
 import { Misfit } from "../fields/convert.ts";
 import { contextOf, withContext } from "../read/context.ts";
 import type { ReadOptions } from "../read/options.ts";
-import {
-  type Feed,
-  FeedReader,
-  type InputRecord,
-  type Origin,
-  type RecordReader,
-} from "../read/record-reader.ts";
+import { type Feed, FeedReader, type Origin, type RecordReader } from "../read/record-reader.ts";
 import type { InputSplit } from "../read/split.ts";
 import { vouchFor } from "./abilities.ts";
-import { Expansion } from "./expansion.ts";
+import { type AnyRecord, Expansion } from "./expansion.ts";
 import { type InputFormat, readerOf } from "./input-format.ts";
 
 /** What the function of `map`, `filter` or `flatMap` is told about a value. */
@@ -36,8 +30,6 @@ export interface SplitStep {
   settings: unknown;
   forSplit(split: never, options: ReadOptions): Step["apply"] | undefined;
 }
-
-type AnyRecord = InputRecord<unknown, unknown>;
 
 /**
  * Makes a new format read `inner` through a step, and borrow the `planning` methods from it. So

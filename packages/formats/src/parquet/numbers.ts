@@ -1,8 +1,8 @@
 /** Reads stored numbers in bulk. An integer of 64 bits is taken as two words, since a BigInt for each would be far slower. */
 import { dateOf } from "@inputformat/core";
+import { MAX_TIME } from "../shared/exact.ts";
 
 const WORD = 2 ** 32;
-const MAX_TIME = 8.64e15;
 
 export type StoredNumbers = Int32Array | BigInt64Array | Float32Array | Float64Array;
 

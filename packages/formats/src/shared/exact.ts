@@ -4,7 +4,7 @@ import { dateOf, WithText } from "@inputformat/core";
 const SAFE = BigInt(Number.MAX_SAFE_INTEGER);
 /** A number keeps any decimal of up to 15 digits. */
 const SAFE_DECIMAL = 10n ** 15n;
-const MAX_TIME = 8.64e15;
+export const MAX_TIME = 8.64e15;
 /** More digits after the point than this are taken for damage. */
 export const MAX_SCALE = 1000;
 export const UNITS_PER_MS: Readonly<Record<string, number>> = { millis: 1, micros: 1e3, nanos: 1e6 };
