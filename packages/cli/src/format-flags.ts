@@ -251,11 +251,11 @@ export function optionsFor(
   );
   if (!stray)
     return { ...(flags.param as object), ...Object.fromEntries(given.map((name) => [name, flags[name]])) };
-  const owners = FORMATS.filter((other) => stray in other.flags).map(({ name }) => `--format ${name}`);
+  const owners = FORMATS.filter((other) => stray in other.flags).map(({ name }) => name);
   const remedy = entry?.isPlugin
     ? "Give its own options with --param"
     : entry
-      ? `It needs ${owners.join(" or ")}`
+      ? `It needs --format ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(owners)}`
       : "Set it in the module";
   throw new OptionError(
     `--${kebabCase(stray)} does not apply to ${entry?.name ?? flags.format} input. ${remedy}.`,

@@ -73,6 +73,7 @@ export { bytesOf, openStream, readFully, streamStatus } from "./fs/stream.ts";
 export { fileChanged, isSameVersion } from "./fs/versions.ts";
 export { DEFAULT_RACK, overlaps, rankHosts, withoutPort } from "./plan/hosts.ts";
 export { listFiles, topOf, withMembers } from "./plan/listing.ts";
+export { joinNeighbours, OPEN_COST } from "./plan/neighbours.ts";
 export * from "./plan/options.ts";
 export { type CutPiece, cutPieces } from "./plan/pieces.ts";
 export { checkSizes, checkSplitCount, isOneSplit, type Range, splitOf } from "./plan/sizes.ts";
@@ -86,6 +87,8 @@ export type { ReadOptions, TypeOfColumn } from "./read/options.ts";
 export type * from "./read/piece.ts";
 export type { Position } from "./read/position.ts";
 export {
+  type AnyIterable,
+  type AnyRecord,
   type Feed,
   FeedReader,
   type InputRecord,

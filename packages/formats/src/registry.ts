@@ -1,5 +1,6 @@
 /** `registerFormat` and `formatFor`. Built-in and outside formats are kept in one list, and found alike. */
 import {
+  checkGiven,
   checkNames,
   checkOption,
   contentExtensionOf,
@@ -43,14 +44,14 @@ export function registerFormat(plugin: FormatPlugin): void {
   const isFree = !FORMATS.some((other) => other.name === name && !other.isPlugin);
   const areExtensions = Array.isArray(extensions) && extensions.every((one) => /^\.[^./]+$/.test(one));
   checkNames(plugin ?? {}, ["name", "extensions", "create", "sniff"]);
-  checkOption(
+  checkGiven(
     "name",
-    name ?? null,
+    name,
     /^[a-z][a-z\d-]*$/.test(name ?? "") && isFree,
     'a word such as "marc" that no built-in format has',
   );
   checkOption("extensions", extensions, areExtensions, 'a list such as [".mrc"]');
-  checkOption("create", create ?? null, typeof create === "function", "a function");
+  checkGiven("create", create, typeof create === "function", "a function");
   checkOption("sniff", sniff, typeof sniff === "function", "a function");
   addFormat(entryOfPlugin(plugin));
 }

@@ -1,6 +1,7 @@
 /** Compares plans of one input on a simulated cluster. */
 import {
   CombineFileInputFormat,
+  checkGiven,
   checkNames,
   checkOption,
   checkSizes,
@@ -100,9 +101,9 @@ export async function compare(
   options: CompareOptions,
 ): Promise<Comparison> {
   const format = given instanceof CombineFileInputFormat ? given.inner : given;
-  checkOption(
+  checkGiven(
     "format",
-    format ?? null,
+    format,
     format instanceof FileInputFormat,
     "a file format, such as new TextInputFormat()",
   );

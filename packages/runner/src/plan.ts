@@ -1,10 +1,11 @@
 /** Plans the splits of a job. */
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import type { AnyIterable } from "@inputformat/core";
 import {
   abilitiesOf,
   CombineFileInputFormat,
-  type CombineFileSplit,
   FileInputFormat,
   type FileSplit,
   type FileStatus,
@@ -17,6 +18,8 @@ import {
   isSlowToDecode,
   isSplitList,
   isUrl,
+  joinNeighbours,
+  OPEN_COST,
   OptionError,
   PLAN_OPTIONS,
   type PlanHints,
@@ -34,8 +37,6 @@ import type { LoadedJob } from "./job/load.ts";
 import type { JobInput, JobOptions, RunOptions } from "./options.ts";
 import type { OutputSink } from "./sink/sink.ts";
 
-/** Opening a file costs about as much as reading this many bytes. */
-const OPEN_COST = 2 ** 12;
 const SPLIT_MEMBERS = ["path", "start", "length", "hosts", "version", "checkpoint", "isStream", "partitions"];
 const SMALLEST = 2 ** 18;
 /** A job with `concurrency` spends its time waiting, so even a small input is worth sharing. */
@@ -44,8 +45,6 @@ const LARGEST = 2 ** 25;
 /** Output waits in memory for its turn, so the splits of a job that streams it are smaller. */
 const LARGEST_WHEN_STREAMING = 2 ** 21;
 const DEFAULT_PIECE_SIZE = 2 ** 21;
-
-type AnyIterable<T> = Iterable<T> | AsyncIterable<T>;
 
 export interface JobPlan {
   /** The sum of the splits' lengths, as far as their files have been listed. */
@@ -246,33 +245,4 @@ function costOf(files: FileStatus[]): number {
 function balancedSize(cost: number, smallest: number, isStreaming: boolean): number {
   const balanced = Math.ceil(Math.min(cost / 32, 512 * Math.sqrt(cost)));
   return Math.min(Math.max(balanced, smallest), isStreaming ? LARGEST_WHEN_STREAMING : LARGEST);
-}
-
-/** Joins the splits of small files. The size is known once the format has started to plan, and without one none are joined. */
-async function* joinNeighbours(
-  batches: AnyIterable<FileSplit[]>,
-  sizeOf: () => number | undefined,
-): AsyncGenerator<FileSplit | CombineFileSplit> {
-  const joined: (FileSplit | CombineFileSplit)[] = [];
-  let parts: FileSplit[] = [];
-  let cost = 0;
-  const end = (): void => {
-    if (parts.length > 0)
-      joined.push(parts.length === 1 ? parts[0] : { length: totalLength(parts), hosts: [], parts });
-    parts = [];
-    cost = 0;
-  };
-  const add = (split: FileSplit): void => {
-    const size = sizeOf() ?? 0;
-    if (split.start > 0 || split.isStream || cost + split.length > size) end();
-    parts.push(split);
-    cost += split.length + OPEN_COST;
-    if (cost >= size || split.isStream) end();
-  };
-  for await (const splits of batches) {
-    splits.forEach(add);
-    yield* joined.splice(0);
-  }
-  end();
-  yield* joined;
 }

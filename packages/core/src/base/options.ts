@@ -10,6 +10,12 @@ export function checkOption(name: string, value: unknown, isValid: boolean, want
   );
 }
 
+/** As `checkOption`, for one that may not be left out. */
+export function checkGiven(name: string, value: unknown, isValid: boolean, wanted: string): void {
+  if (value === undefined) throw new OptionError(`\`${name}\` must be ${wanted}, and is missing.`);
+  checkOption(name, value, isValid, wanted);
+}
+
 /** Throws unless the option is left out or a whole number of at least `least`. */
 export function checkInteger(name: string, value: number | undefined, least: number): void {
   const isValid = (Number.isInteger(value) || value === Infinity) && (value as number) >= least;
@@ -72,7 +78,7 @@ function isOneEditApart(a: string, b: string): boolean {
 export function checkFormatOption(format: unknown, name = "format"): void {
   const { getSplits, createRecordReader } = Object(format);
   const isFormat = typeof getSplits === "function" && typeof createRecordReader === "function";
-  checkOption(name, format ?? null, isFormat, "a format, such as new CsvInputFormat()");
+  checkGiven(name, format, isFormat, "a format, such as new CsvInputFormat()");
 }
 
 /** A copy without the options that are left out, so that it can be spread over defaults. */

@@ -1,6 +1,6 @@
 /** Chooses the codec of a file, by its name or by its first bytes, and refuses the archives that cannot be read. */
 import { InputError } from "../base/errors.ts";
-import { checkOption } from "../base/options.ts";
+import { checkGiven } from "../base/options.ts";
 import { extensionOf, nameOf } from "../fs/paths.ts";
 import { bzip2 } from "./codecs/bzip2.ts";
 import { type BlockRequest, type Codec, type DecodedBlock, damaged } from "./codecs/codec.ts";
@@ -26,8 +26,8 @@ export function registerCodec(definition: CodecDefinition): void {
   const { extensions, decompress } = definition ?? {};
   const areExtensions =
     Array.isArray(extensions) && extensions.length > 0 && extensions.every((name) => /^\.[^./]+$/.test(name));
-  checkOption("extensions", extensions ?? null, areExtensions, 'a list such as [".br"]');
-  checkOption("decompress", decompress ?? null, typeof decompress === "function", "a function");
+  checkGiven("extensions", extensions, areExtensions, 'a list such as [".br"]');
+  checkGiven("decompress", decompress, typeof decompress === "function", "a function");
   // A stream that is made of the chunks reads ahead, so they must outlive the window that they come from.
   async function* copies(slices: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const slice of slices) yield Buffer.from(slice);

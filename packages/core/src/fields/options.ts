@@ -1,6 +1,6 @@
 /** The option `fields`: how it is written, the type of the values that it gives, and its checks. */
 import { OptionError, quoted } from "../base/errors.ts";
-import { checkNames, checkOption } from "../base/options.ts";
+import { checkGiven, checkNames, checkOption } from "../base/options.ts";
 import { type Clock, clockOf } from "./dates.ts";
 import type { Notation } from "./numbers.ts";
 
@@ -144,7 +144,7 @@ export function fieldsOf(options: SpellingOptions & { fields?: Fields }): Field[
 
 export function checkFields(fields: Fields, spelling: SpellingOptions = {}): Field[] {
   const isObject = typeof fields === "object" && fields !== null && !(Symbol.iterator in fields);
-  checkOption("fields", fields ?? null, isObject, 'an object such as { city: "string", cents: "number" }');
+  checkGiven("fields", fields, isObject, 'an object such as { city: "string", cents: "number" }');
   const shared = checkSpellingOptions(spelling);
   return Object.entries(fields).map(([name, given]) => {
     const options = optionsOfField(given);

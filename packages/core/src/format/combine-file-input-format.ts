@@ -1,7 +1,7 @@
 /** The format that joins many small files into few splits. */
 import { OptionError } from "../base/errors.ts";
 import { append } from "../base/lists.ts";
-import { checkInteger, checkNames, checkOption, INPUT_OPTIONS } from "../base/options.ts";
+import { checkGiven, checkInteger, checkNames, checkOption, INPUT_OPTIONS } from "../base/options.ts";
 import { type BlockLocation, DEFAULT_BLOCK_SIZE, type FileStatus } from "../fs/file-system.ts";
 import { fileSystemFor } from "../fs/registry.ts";
 import { planAhead } from "../plan/checkpoints.ts";
@@ -40,9 +40,9 @@ export class CombineFileInputFormat<K = unknown, V = unknown> implements InputFo
   readonly combineOptions: Readonly<CombineOptions>;
 
   constructor(inner: FileInputFormat<K, V>, options: CombineOptions = {}) {
-    checkOption(
+    checkGiven(
       "inner",
-      inner ?? null,
+      inner,
       inner instanceof FileInputFormat,
       "a file format, such as new CsvInputFormat()",
     );

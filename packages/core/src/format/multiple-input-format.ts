@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { sep } from "node:path";
 import { InputError, publicPath, quoted } from "../base/errors.ts";
-import { checkOption } from "../base/options.ts";
+import { checkGiven } from "../base/options.ts";
 import type { FileStatus } from "../fs/file-system.ts";
 import { hintsOf, type Input, type ListOptions, type PlanOptions, withHints } from "../plan/options.ts";
 import type { Range } from "../plan/sizes.ts";
@@ -31,9 +31,9 @@ export class MultipleInputFormat<F extends Formats = Formats> extends FileInputF
     const entries = Object.entries(formats ?? {});
     const isValid =
       entries.length > 0 && entries.every(([glob, format]) => glob && format instanceof FileInputFormat);
-    checkOption(
+    checkGiven(
       "formats",
-      formats ?? null,
+      formats,
       isValid,
       'globs with file formats, such as { "*.csv": new CsvInputFormat() }',
     );

@@ -1,7 +1,7 @@
 /** `format.map` and its kin: formats that plan as another does, and pass its records through functions. */
 import { types } from "node:util";
 import { InputError, type InputErrorDetails, OptionError } from "../base/errors.ts";
-import { checkOption } from "../base/options.ts";
+import { checkGiven } from "../base/options.ts";
 import { describeThrown } from "../base/thrown.ts";
 import { Misfit } from "../fields/convert.ts";
 import { contextOf, withContext } from "../read/context.ts";
@@ -43,7 +43,7 @@ export function withStep<F extends object>(
 ): F {
   if ("apply" in step) {
     const isPlain = typeof step.apply === "function" && !types.isAsyncFunction(step.apply);
-    checkOption(step.name, step.apply ?? null, isPlain, "given a function that is not async");
+    checkGiven(step.name, step.apply, isPlain, "given a function that is not async");
   }
   const define = (method: string, value: object): void => {
     vouchFor(value);

@@ -1,6 +1,6 @@
 /** `openSplit`: random access to the file of a split, for formats that read it in a way of their own. */
 import { InputError, publicPath } from "../base/errors.ts";
-import { checkOption } from "../base/options.ts";
+import { checkGiven } from "../base/options.ts";
 import type { FileVersion } from "../fs/file-system.ts";
 import { fileSystemFor } from "../fs/registry.ts";
 import { readFully } from "../fs/stream.ts";
@@ -24,9 +24,9 @@ export async function openSplit(
   { path, version: planned }: Pick<FileSplit, "path" | "version">,
   { fs, signal }: Pick<ReadOptions, "fs" | "signal"> = {},
 ): Promise<SplitFile> {
-  checkOption(
+  checkGiven(
     "path",
-    path ?? null,
+    path,
     typeof path === "string",
     'a member of the split, as in openSplit({ path: "a.bin" })',
   );
@@ -61,12 +61,7 @@ export async function openSplit(
       version,
       async read(offset, length) {
         for (const [name, count] of Object.entries({ offset, length }))
-          checkOption(
-            name,
-            count ?? null,
-            count >= 0 && Math.floor(count) === count,
-            "a whole number from 0 up",
-          );
+          checkGiven(name, count, count >= 0 && Math.floor(count) === count, "a whole number from 0 up");
         if (closing) throw new InputError("UNREADABLE", "The file has been closed.", { path });
         const bytes = turn.then(() => read(offset, length));
         turn = bytes.catch(() => {});

@@ -1,6 +1,6 @@
 /** `RecordReader`: what a caller iterates over, on top of a simple feed of batches. */
 import type { InputError } from "../base/errors.ts";
-import { checkInteger, checkOption } from "../base/options.ts";
+import { checkGiven, checkInteger } from "../base/options.ts";
 import type { Consumer } from "./consumer.ts";
 import type { Position } from "./position.ts";
 
@@ -12,6 +12,8 @@ export interface InputRecord<K, V> {
   /** The file that it came from. */
   path: string;
 }
+
+export type AnyRecord = InputRecord<unknown, unknown>;
 
 /** The records of one split, in order. Leaving a loop over it early closes it. */
 export interface RecordReader<K, V> extends AsyncIterableIterator<InputRecord<K, V>>, AsyncDisposable {
@@ -246,7 +248,7 @@ export class FeedReader<K, V> implements RecordReader<K, V> {
 /** What an iterable gives `RecordReader.from`. `path` defaults to "". */
 type LooseRecord<K, V> = { key: K; value: V; path?: string };
 
-type AnyIterable<T> = AsyncIterable<T> | Iterable<T>;
+export type AnyIterable<T> = AsyncIterable<T> | Iterable<T>;
 
 /** Makes readers for formats that have no `Syntax`. Closing one returns its iterator. */
 export const RecordReader: {
@@ -260,7 +262,7 @@ export const RecordReader: {
 } = {
   from(records) {
     return readerOver(records, (record) => {
-      checkOption("record", record ?? null, "value" in Object(record), "{ key, value }");
+      checkGiven("record", record, "value" in Object(record), "{ key, value }");
       return [{ key: record.key, value: record.value, path: record.path ?? "" }];
     });
   },
@@ -268,7 +270,7 @@ export const RecordReader: {
     return readerOver(
       batches,
       (batch) => {
-        checkOption("batch", batch ?? null, Array.isArray(batch), "an array of records");
+        checkGiven("batch", batch, Array.isArray(batch), "an array of records");
         return batch;
       },
       options,

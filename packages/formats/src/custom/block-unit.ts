@@ -1,4 +1,5 @@
 /** The reader behind `defineBlockFormat`, which checks all that the user's functions give. */
+import type { AnyIterable } from "@inputformat/core";
 import {
   describeThrown,
   type FileFormatOptions,
@@ -26,8 +27,6 @@ export interface Block {
   start: number;
   length: number;
 }
-
-type AnyIterable<T> = AsyncIterable<T> | Iterable<T>;
 
 /** How to read a file that lists its blocks. */
 export interface BlockFormatDefinition<V, H, B extends Block>

@@ -1,5 +1,6 @@
 /** `defineBlockFormat`: a format for files that list their blocks, often in a footer. */
 import {
+  checkGiven,
   checkNames,
   checkOption,
   FeedReader,
@@ -49,8 +50,8 @@ export function defineBlockFormat<V, H = undefined, B extends Block = Block>(
 ): FileInputFormat<number, V> {
   checkNames(definition, ["index", "read", "readBatches", "name", "partitions", "minSize", "maxSize"]);
   const { index, read, readBatches } = definition;
-  checkOption("index", index ?? null, typeof index === "function", "a function");
-  checkOption("read", read ?? readBatches ?? null, typeof (read ?? readBatches) === "function", "a function");
+  checkGiven("index", index, typeof index === "function", "a function");
+  checkGiven("read", read ?? readBatches, typeof (read ?? readBatches) === "function", "a function");
   checkOption("readBatches", readBatches, !read, "left out when there is a read()");
   return new BlockInputFormat(definition);
 }

@@ -1,7 +1,7 @@
 /** The format of binary records that all have one length. */
 import {
+  checkGiven,
   checkInteger,
-  checkOption,
   type FileFormatOptions,
   FileInputFormat,
   InputError,
@@ -19,7 +19,7 @@ export interface FixedLengthOptions extends FileFormatOptions {
 export class FixedLengthInputFormat extends FileInputFormat<number, Buffer> {
   constructor(options: FixedLengthOptions) {
     const recordLength = options?.recordLength;
-    checkOption("recordLength", recordLength ?? null, Number.isSafeInteger(recordLength), "given, in bytes");
+    checkGiven("recordLength", recordLength, Number.isSafeInteger(recordLength), "a number of bytes");
     checkInteger("recordLength", recordLength, 1);
     checkEntryOptions(fixedLengthEntry, options, new.target !== FixedLengthInputFormat);
     super({ ...options, syntax: fixedLengthSyntax(recordLength) });

@@ -38,10 +38,9 @@ export async function* elementsIn(
   }
 }
 
-export async function allElementsIn(parts: Package, part: string, tag?: string): Promise<XmlElement[]> {
+export async function allElementsIn(parts: Package, part: string): Promise<XmlElement[]> {
   const all: XmlElement[] = [];
-  for await (const elements of elementsIn(parts, part, tag))
-    for (const element of elements) all.push(element);
+  for await (const elements of elementsIn(parts, part)) for (const element of elements) all.push(element);
   return all;
 }
 

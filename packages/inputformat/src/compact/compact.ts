@@ -3,6 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import {
+  checkGiven,
   checkInteger,
   checkNames,
   checkOption,
@@ -72,8 +73,9 @@ export async function compactFiles(
     onNotice = warnOnce(),
     ...running
   } = all;
-  for (const [name, text] of Object.entries({ input: input ?? null, out: given ?? null, format }))
-    checkText(name, text);
+  for (const [name, path] of Object.entries({ input, out: given }))
+    checkGiven(name, path, typeof path === "string" && path !== "", "a path");
+  checkText("format", format);
   checkInteger("size", size, 1);
   checkOption("compress", compress, typeof compress === "boolean", "true or false");
   const { signal } = running;

@@ -1,4 +1,5 @@
 /** Reads records as the bytes that they are stored as: those of an input, and those of a joined file, to check it. */
+import type { AnyRecord } from "@inputformat/core";
 import {
   type Content,
   countOf,
@@ -8,7 +9,6 @@ import {
   type FileSplit,
   type FileStatus,
   InputError,
-  type InputRecord,
   localFileSystem,
   type ReadOptions,
   type RecordSource,
@@ -17,8 +17,6 @@ import {
 } from "@inputformat/core";
 import type { FormatEntry, JoinedLayout } from "@inputformat/formats/list";
 import type { Contents, JoinedFile } from "./output.ts";
-
-type AnyRecord = InputRecord<unknown, unknown>;
 
 export interface Formats {
   /** Gives the records to copy. */

@@ -1,4 +1,5 @@
 /** Feeds the records of one task to the job's `map`. */
+import type { AnyRecord } from "@inputformat/core";
 import {
   Census,
   CONSUMED,
@@ -9,7 +10,6 @@ import {
   FileInputFormat,
   type InputError,
   type InputFormat,
-  type InputRecord,
   type InputSplit,
   Pacer,
   type ReadOptions,
@@ -31,8 +31,6 @@ const PROGRESS_EVERY_MS = 100;
 
 /** Keeps the last reader alive. Otherwise a garbage collection between tasks would drop its hidden classes, and deoptimise the code. */
 const latest: { reader?: unknown } = {};
-
-type AnyRecord = InputRecord<unknown, unknown>;
 
 /** The record that a task is at, and how many came before its batch. */
 interface Progress {

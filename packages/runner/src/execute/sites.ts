@@ -1,8 +1,7 @@
 /** Where a record stands, for an error about it. A site stays true after its reader has moved on. */
-import { describeThrown, InputError, type InputRecord, type Origin } from "@inputformat/core";
+import type { AnyRecord } from "@inputformat/core";
+import { describeThrown, InputError, type Origin } from "@inputformat/core";
 import { type JobError, jobThrew } from "../job/errors.ts";
-
-type AnyRecord = InputRecord<unknown, unknown>;
 
 export interface Site {
   /** The error for what `map` threw there. */

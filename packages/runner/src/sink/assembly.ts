@@ -1,4 +1,5 @@
 /** Makes files of fragments. An assembly makes parts of the fragments in spills, and any worker can do it. */
+import type { AnyIterable } from "@inputformat/core";
 import { type FileVersion, readFully } from "@inputformat/core";
 import type { Pending } from "../job/outcome.ts";
 import type { Fragment } from "../output/buffer.ts";
@@ -30,8 +31,6 @@ export interface Assembly {
 export const WINDOW_BYTES: number = 2 ** 24;
 /** A file takes a while to finish, on a disk too, so this many may be doing that. */
 const FINISHING = 8;
-
-type AnyIterable<T> = Iterable<T> | AsyncIterable<T>;
 
 export async function writeAll(file: Pick<NewFile, "write">, fragments: Fragment[]): Promise<void> {
   for (const bytes of fragments) await file.write(bytes as Uint8Array);

@@ -1,5 +1,5 @@
 /** A long-lived worker process: it listens for the runs of one job, and joins each. */
-import { checkInteger, checkNames, checkOption, type Notice } from "@inputformat/core";
+import { checkGiven, checkInteger, checkNames, type Notice } from "@inputformat/core";
 import { JobError } from "../../job/errors.ts";
 import type { Host } from "../../job/host.ts";
 import { codeIdentity } from "../../job/identity.ts";
@@ -55,7 +55,7 @@ export async function serveRuns(host: Host, job: string | URL, options: WorkerOp
   const { redis: url, workers: threads = usableCores(), format, onStatus } = options;
   checkRedisUrl(url);
   checkInteger("workers", threads, 1);
-  checkOption("job", job ?? null, isModule(job), "the path or URL of a job module");
+  checkGiven("job", job, isModule(job), "the path or URL of a job module");
   const spec = moduleSpec({ job, params: {}, format }) as JobSpec<string>;
   peer("bullmq");
   // This also refuses a job that does not load, which would fail every run that it joined.
