@@ -4,8 +4,18 @@ import { availableParallelism } from "node:os";
 const env = { AWS_EC2_METADATA_DISABLED: "true" };
 // Node loads the built package, as it does an installed one.
 const server = { deps: { external: [/\/dist\//] } };
+const tags = [{ name: "spark", description: "Starts Spark or Hadoop in a JVM.", timeout: 240_000 }];
 const project = (name, include) => ({
-  test: { name, env, server, include: [include], testTimeout: 60_000, hookTimeout: 180_000 },
+  test: {
+    name,
+    env,
+    server,
+    tags,
+    setupFiles: ["test/support/quiet.ts"],
+    include: [include],
+    testTimeout: 60_000,
+    hookTimeout: 180_000,
+  },
 });
 
 export default {

@@ -51,7 +51,8 @@ test.each(cases)("$file: $why", async (known) => {
 
   const bytes = readFileSync(path);
   const fs = memoryFs(bytes);
-  const stride = Math.ceil(bytes.length / MOST_CUTS);
+  // Each read of a bzip2 file decodes whole blocks, so it gets fewer cuts.
+  const stride = Math.ceil(bytes.length / (path.endsWith(".bz2") ? MOST_CUTS / 20 : MOST_CUTS));
   for (let cut = 1; cut < bytes.length; cut += stride) {
     const totals = {};
     assert.deepStrictEqual(

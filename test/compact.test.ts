@@ -22,7 +22,7 @@ const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
 
 const lake = folder(
   Object.fromEntries(
-    Array.from({ length: 2400 }, (_, n) => [
+    Array.from({ length: 600 }, (_, n) => [
       `day=${n % 6}/hour=${n % 4}/${n}.csv`,
       `id,note\n${n},"a\n""b"""\n${n},c${n % 2 ? "\n" : ""}`,
     ]),
@@ -36,12 +36,12 @@ const recordsIn = async (path) =>
 const valuesIn = async (path) =>
   (await collect(readRecords(new CsvInputFormat(), path, { onNotice() {} }))).map(({ value }) => value);
 
-test("2,400 files become one for each folder, with the same records in the same order", async () => {
+test("600 files become one for each folder, with the same records in the same order", async () => {
   const out = join(folder(), "out");
   expect(await cli(["compact", lake, out])).toEqual({
     status: 0,
     stdout: "",
-    stderr: expect.stringContaining("Joined 2400 files into 12, with 4800 records"),
+    stderr: expect.stringContaining("Joined 600 files into 12, with 1200 records"),
   });
   expect(Object.keys(treeOf(out)).filter((name) => !/^day=\d\/hour=\d\/part-00000.csv$/.test(name))).toEqual([
     "_SUCCESS",

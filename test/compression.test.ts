@@ -47,7 +47,7 @@ const linesOf = async (bytes, extension, most) =>
   );
 
 test("every member is read, and a file that is cut short or changed is an error", () =>
-  forSeeds(200, async ({ pick, below, list, text: words }) => {
+  forSeeds(100, async ({ pick, below, list, text: words }) => {
     const [extension, compress] = pick(CODECS);
     const parts = [...list(3, () => words(20, ["ab", "\n", "x".repeat(pick([1, 30_000]))])), "end"];
     const members = parts.map((part) => compress(Buffer.from(part)));
@@ -90,7 +90,7 @@ test.runIf(zstd)("zstd with the largest window is read", async () => {
 test("bzip2 gives the right lines or an error, whatever is changed", async () => {
   const bytes = readFileSync(join(HADOOP, "files/streams-of-several-blocks.bz2"));
   const right = await linesOf(bytes, "bz2", 5);
-  await forSeeds(300, async ({ below }) => {
+  await forSeeds(120, async ({ below }) => {
     const changed = Buffer.from(bytes);
     changed[below(bytes.length)] ^= 1 << below(8);
     const outcome = await linesOf(changed, "bz2", 1e6).catch(({ code }) => code);

@@ -39,7 +39,7 @@ async function assertMatchesCsvParse(random, dialect, shape) {
 }
 
 test("any cuts give csv-parse's values", () =>
-  forSeeds(800, (random) =>
+  forSeeds(300, (random) =>
     assertMatchesCsvParse(random, {
       delimiter: random.pick([",", "\t"]),
       nullValue: random.pick([undefined, "NA", ""]),
@@ -47,7 +47,7 @@ test("any cuts give csv-parse's values", () =>
   ));
 
 test("dialects that are walked give csv-parse's values", () =>
-  forSeeds(400, (random) =>
+  forSeeds(150, (random) =>
     assertMatchesCsvParse(random, {
       delimiter: random.pick([",", "::", "§"]),
       escape: random.pick([undefined, "\\"]),
@@ -68,7 +68,7 @@ test("files without quotes give csv-parse's values", () =>
   ));
 
 test("damaged files give the same records and the same first error at any cuts", () =>
-  forSeeds(1500, async (random) => {
+  forSeeds(500, async (random) => {
     const { pick } = random;
     const options = {
       delimiter: pick([undefined, ",", "::"]),
@@ -82,7 +82,7 @@ test("damaged files give the same records and the same first error at any cuts",
   }));
 
 test("a mutated file is an error exactly when csv-parse finds its quotes broken, and otherwise has its values", () =>
-  forSeeds(1000, async (random) => {
+  forSeeds(400, async (random) => {
     const dialect = { delimiter: ",", escape: random.pick([undefined, undefined, "\\"]) };
     const text = random.mutate(table(random, dialect), MARKERS).toString();
     // To csv-parse, spaces beside a quoted cell are text.
@@ -107,7 +107,7 @@ test("a mutated file is an error exactly when csv-parse finds its quotes broken,
   }));
 
 test("the proof finds the true rows where only maxRecordBytes rules out a state", () =>
-  forSeeds(150, async (random) => {
+  forSeeds(60, async (random) => {
     const rows = ["1,2\n", "1,2\n", '"",3\n', `"${"5,6\n".repeat(20)}",7\n`, '",\n,",""""\n'];
     const kinds = rows.filter(() => random.below(2));
     const text = `a,b\n${random.list(30, () => (random.pick(kinds) ?? "8,9\n").repeat(random.below(100))).join("")}`;

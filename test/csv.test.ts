@@ -1,7 +1,7 @@
 import assert from "node:assert";
-import { CsvInputFormat, OptionError } from "inputformat";
+import { CsvInputFormat, OptionError, readRecords } from "inputformat";
 import { describe, expect, test } from "vitest";
-import { valuesOf } from "./support/reading.ts";
+import { collect, valuesOf } from "./support/reading.ts";
 
 const read = (text, options = {}, path = undefined) => valuesOf(new CsvInputFormat(options), text, path);
 
@@ -113,7 +113,9 @@ test.each([
 ])("%j is not misread in silence", (text, code) => expect(read(text)).rejects.toMatchObject({ code }));
 
 test("a few commas at the end leave a file one column", async () => {
-  expect((await read("  \nname\nAl\nBo\nCy\nDi\nAsh, J\nElm, J\n")).at(-1)).toEqual({ name: "Elm, J" });
+  const bytes = Buffer.from("  \nname\nAl\nBo\nCy\nDi\nAsh, J\nElm, J\n");
+  const records = await collect(readRecords(new CsvInputFormat(), bytes, { onNotice() {} }));
+  expect(records.at(-1).value).toEqual({ name: "Elm, J" });
 });
 
 test("skipRows: 0 takes the first row as it is", async () => {

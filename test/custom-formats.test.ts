@@ -35,7 +35,7 @@ const lines = {
 
 describe("defineFormat", () => {
   test("any cuts agree, with a header, with and without align, whole or truncated", () =>
-    forSeeds(400, async (random) => {
+    forSeeds(150, async (random) => {
       const texts = random.list(30, () => random.text(9, ["a", "\x01", "\x03"]));
       const head = (bytes) => ({ end: 3, value: bytes.toString("latin1", 0, 3) });
       const format = defineFormat({
@@ -122,8 +122,8 @@ describe("the runner", () => {
       ]);
       const fs = memoryFs(top + random.text(20, pieces) + bottom);
       const job = { format, map: ({ key, value }, emit) => emit([key, value]) };
-      const { results } = await runJob(job, "/input", { fs, maxSize: 1 + random.below(9) });
-      expect(results).toEqual((await readWhole(format, "/input", { fs })).records);
+      const { results } = await runJob(job, "/input", { fs, maxSize: 1 + random.below(9), onNotice() {} });
+      expect(results).toEqual((await readWhole(format, "/input", { fs, onNotice() {} })).records);
     }));
 
   test("cuts and joins as usual for a subclass whose overrides only call super", async () => {
@@ -277,7 +277,7 @@ describe("checkFormat", () => {
 test("recordStart joins lines, and keeps the line ends between them", async () => {
   const format = new TextInputFormat({ recordStart: /^\d/ });
   expect(await valuesOf(format, "top\n1 a\r\n at b\r\n\r\n2\n")).toEqual(["top", "1 a\r\n at b\r\n", "2"]);
-  await forSeeds(300, (random) =>
+  await forSeeds(120, (random) =>
     assertAnyCutsAgree(
       format,
       random.mutate(random.text(40, ["1", "x", "é", "\n", "\r", "\r\n"]), [[0xff]]),

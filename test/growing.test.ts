@@ -27,12 +27,16 @@ test.each([
   async (format, text, values) => {
     for (const maxSize of [1, 3, 99]) {
       const path = file(text);
-      expect((await collect(readRecords(format, path, { growing: true }))).map(({ value }) => value)).toEqual(
-        values,
-      );
+      expect(
+        (await collect(readRecords(format, path, { growing: true, onNotice() {} }))).map(
+          ({ value }) => value,
+        ),
+      ).toEqual(values);
       const splits = await format.getSplits(path, { growing: true, maxSize });
       appendFileSync(path, "more\n");
-      expect((await runJob(copy(format), JSON.parse(JSON.stringify(splits)))).results).toEqual(values);
+      expect(
+        (await runJob(copy(format), JSON.parse(JSON.stringify(splits)), { onNotice() {} })).results,
+      ).toEqual(values);
     }
   },
 );

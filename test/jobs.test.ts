@@ -57,9 +57,12 @@ describe("results", () => {
       'import { threadId } from "node:worker_threads"; import { setTimeout as sleep } from "node:timers/promises";',
     );
     expect((await runJob(job, numbers, { ...small, workers: 2 })).results.size).toBe(2);
-    const seen = [];
-    await runJob(defineJob({ map: ({ value }) => seen.push(Number(value)) }), numbers, small);
-    expect(seen).toEqual(range(1000));
+    const [seen, notices] = [[], []];
+    await runJob(defineJob({ map: ({ value }) => seen.push(Number(value)) }), numbers, {
+      ...small,
+      onNotice: ({ code }) => notices.push(code),
+    });
+    expect([seen, notices]).toEqual([range(1000), ["ONE_THREAD"]]);
   });
 
   test("setup, cleanup and finish run in order, with the params", async () => {

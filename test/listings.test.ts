@@ -180,9 +180,9 @@ test.each([LS, S3, JSON.stringify({ files: [{ path: "s3://b/a.csv", length: 1e9 
       });
       expect(stdout).toContain("40 nodes");
       const { html, ...rest } = comparison;
-      expect(stdout + JSON.stringify(rest) + html.replace(/<style>.*<\/style>/s, "")).not.toMatch(
-        /local|rack|skew|replica/i,
-      );
+      expect(
+        stdout + JSON.stringify(rest) + html.replace(/<style>.*<\/style>|style="[^"]*"/gs, ""),
+      ).not.toMatch(/local|rack|skew|replica/i);
     }
   },
 );

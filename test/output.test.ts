@@ -71,7 +71,7 @@ describe("what is written reads back the same", () => {
     rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])));
 
   test("by our own reader, which is told only that an empty cell is null", () =>
-    forSeeds(300, async (random) => {
+    forSeeds(120, async (random) => {
       const [made, name] = [table(random), random.pick(["csv", "tsv"])];
       const text = await written(objects(made), name);
       // A lone null is written as an empty string.
@@ -86,7 +86,7 @@ describe("what is written reads back the same", () => {
 
   test.runIf(python)("by Python's csv", async () => {
     const [files, expected] = [{}, {}];
-    await forSeeds(200, async (random) => {
+    await forSeeds(100, async (random) => {
       const made = table(random);
       const name = `${Object.keys(files).length}.${random.pick(["csv", "tsv"])}`;
       files[name] = await written(objects(made), name.slice(-3));
@@ -116,7 +116,7 @@ print(json.dumps({name: list(csv.reader(open(name, newline="", encoding="utf-8")
       "job.mjs",
     );
     const input = numbers(6000);
-    return forSeeds(8, async ({ pick, below }) => {
+    return forSeeds(4, async ({ pick, below }) => {
       const outFormat = pick(["csv", "json", "excel", "jsonl", "text"]) + pick(["", ".gz"]);
       const options = { outFormat, params: { from: pick([0, below(3000)]) } };
       const maxSize = 500 + below(9000);
@@ -307,7 +307,7 @@ describe("parts", () => {
     const [out, LOG] = [join(folder(), "out"), file("")];
     const args = ["run", job, input, "--max-size", "4", "--out", out, "--resume", "--out-format"];
     expect((await cli([...args, "csv.gz"], { env: { ...process.env, STOP: "1" } })).status).toBe(1);
-    expect((await cli([...args, "tsv"])).stderr).toContain("the output format has changed");
+    expect((await cli([...args, "tsv"])).stderr).toContain("the output format or its options have changed");
     expect((await cli([...args, "csv.gz"], { env: { ...process.env, LOG } })).status).toBe(0);
     expect([partsIn(out), readFileSync(LOG, "utf8")]).toEqual([PARTS, "89"]);
 

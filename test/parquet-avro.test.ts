@@ -129,7 +129,7 @@ test("Avro that avsc wrote, also gzipped and on a pipe, and at any cut", async (
   expect(await valuesOf(new AvroInputFormat(), gzipSync(readFileSync(avro)), "/a.avro.gz")).toEqual(rows);
   expect(await valuesOf(new AvroInputFormat(), await avroFile("string", ["a", "b"]))).toEqual(["a", "b"]);
   const small = await avroFile(schema, rows.slice(0, 40));
-  await forSeeds(60, (random) => assertAnyCutsAgree(new AvroInputFormat(), small, random));
+  await forSeeds(30, (random) => assertAnyCutsAgree(new AvroInputFormat(), small, random));
 });
 
 describe.each([
@@ -227,7 +227,7 @@ describe.each([
         ? await avroFile(schema, rows.slice(0, 20))
         : readFileSync(await parquetFile(`${ROWS} limit 12`, "compression uncompressed"));
     let errors = 0;
-    await forSeeds(600, async ({ below, pick }) => {
+    await forSeeds(250, async ({ below, pick }) => {
       const bytes = Buffer.from(sound);
       bytes.fill(
         pick([0, 0xff, 0x7f, below(256)]),

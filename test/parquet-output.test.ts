@@ -331,7 +331,7 @@ test("Parquet is not gzipped", async () => {
   expect(existsSync(outFile)).toBe(false);
 });
 
-test.runIf(sparkSubmit)("Spark reads the same types and values", { timeout: 180_000 }, async () => {
+test.runIf(sparkSubmit)("Spark reads the same types and values", { tags: ["spark"] }, async () => {
   const plain = await written(ROWS, { fields: FIELDS });
   const out = await written(
     ["a/b", null, "NULL"].map((k, n) => ({ k, n })),

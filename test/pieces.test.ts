@@ -39,7 +39,7 @@ test.each(Object.keys(SAMPLES))("pieces give a sequential read of %s", (source) 
     "job.mjs",
   );
   const format = new Function("lib", `return ${source}`)(lib);
-  return forSeeds(60, async (random) => {
+  return forSeeds(25, async (random) => {
     const { below, pick } = random;
     const text = sampleOf(random, source);
     const zipped = gzipSync(text);

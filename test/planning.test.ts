@@ -72,7 +72,7 @@ describe("listing", () => {
     (
       await text.getSplits(
         inputs.map((input) => join(root, input)),
-        options,
+        { onNotice() {}, ...options },
       )
     ).map(({ path }) => relative(root, path));
 

@@ -185,9 +185,8 @@ describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
     expect(await printed("describe", "s3://files/rows.csv.gz")).toMatch(/id:number/);
     expect(await printed("check", "s3://files/a.parquet", "--fields", "id")).toMatch(/^ok/);
     expect(await printed("compact", "s3://lake/flat", "joined")).toMatch(/1100 files into 1,/);
-    expect(await printed("compare", "s3://lake/flat", "--measure")).toContain(
-      "inputformat compact s3://lake/flat ",
-    );
+    expect(await printed("compare", "s3://lake/flat")).toContain("inputformat compact s3://lake/flat ");
+    expect(await printed("compare", "s3://lake/flat/1?.txt", "--measure")).toMatch(/measured/);
     await printed("run", job, "s3://lake/flat", "--out", "out");
     writeFileSync(
       join(cwd, "splits"),

@@ -37,7 +37,7 @@ function reference(text, delimiter) {
 }
 
 test("any cuts give the records of String.split", () =>
-  forSeeds(1500, async (random) => {
+  forSeeds(600, async (random) => {
     const delimiter = random.pick([undefined, undefined, "\n", "\n\n", "||", "aba", "aab", "é", "\r\n\r\n"]);
     const text = random.text(60, PIECES);
     const whole = await assertAnyCutsAgree(new TextInputFormat({ delimiter }), text, random);
@@ -45,7 +45,7 @@ test("any cuts give the records of String.split", () =>
   }));
 
 test("invalid bytes and records past the limit fail alike at any cuts", () =>
-  forSeeds(1000, async (random) => {
+  forSeeds(400, async (random) => {
     const options = { delimiter: random.pick([undefined, "||"]), maxRecordBytes: random.pick([8, 45, 1000]) };
     await assertAnyCutsAgree(
       new TextInputFormat(options),

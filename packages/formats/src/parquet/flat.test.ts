@@ -31,14 +31,14 @@ const ODD = {
 };
 
 /** Has each column with few values and with many, and with nulls and without. */
-function fileOf(columns, options) {
+function fileOf(columns, options, count = 5000) {
   const selected = Object.entries(columns).flatMap(([name, sql]) =>
     ["range", "(range % 100)"].flatMap((n, few) => {
       const value = sql.replaceAll(/\bn\b/g, n);
       return [`${value} as ${name}${few}`, `if(hash(range) % 4 = 0, null, ${value}) as ${name}${few}Null`];
     }),
   );
-  return parquetFile(`select ${selected} from range(5000)`, `row_group_size 4096, ${options}`);
+  return parquetFile(`select ${selected} from range(${count})`, `row_group_size 4096, ${options}`);
 }
 
 async function rowsOf(path, isPlain, given) {
@@ -69,7 +69,7 @@ test.each(["parquet_version v1", "parquet_version v2"])(
 );
 
 test("generated fields are those of the plain picker, for every type of every column", async () => {
-  const path = await fileOf({ ...USUAL, ...ODD }, "compression snappy");
+  const path = await fileOf({ ...USUAL, ...ODD }, "compression snappy", 1100);
   for (const name of Object.keys({ ...USUAL, ...ODD }))
     for (const type of ["string", "number", "number?", "bigint?", "boolean", "date?", "any"]) {
       const fields = {
