@@ -122,8 +122,12 @@ export function isData(first: TextRow, rest: TextRow[]): boolean {
 export function quotesNumberAlone(row: TextRow, rest: TextRow[]): boolean {
   const isMarked = ({ cells, quotesAt }: TextRow, column: number): boolean =>
     isNumber(cells[column] ?? "") && quotesAt(column) === "needless";
+  const hasBareCell = ({ cells, quotesAt }: TextRow): boolean =>
+    cells.some((cell, column) => cell !== "" && quotesAt(column) === "none");
+  // A row that quotes every cell, below one that does not, says nothing about its numbers.
+  const others = hasBareCell(row) ? rest.filter(hasBareCell) : rest;
   return row.cells.some(
-    (_, column) => isMarked(row, column) && !rest.some((other) => isMarked(other, column)),
+    (_, column) => isMarked(row, column) && !others.some((other) => isMarked(other, column)),
   );
 }
 
