@@ -9,6 +9,7 @@ import {
   renameSync,
   rmSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -73,6 +74,41 @@ test("an input that moves may also be named from higher up, or through a link", 
   symlinkSync(join(cwd, "moved"), join(cwd, "link"));
   for (const input of ["moved", "link/2031", "moved/2031/01/a.csv"]) await append(cwd, {}, input);
   expect(await idsIn(cwd)).toEqual([1]);
+});
+
+function alike(files) {
+  const cwd = folder(files);
+  for (const name of Object.keys(files)) utimesSync(join(cwd, name), 1e9, 1e9);
+  return cwd;
+}
+
+test("a file that was taken stands for only one of those with its name, size and time", async () => {
+  const cwd = alike({ "q/d1/x.csv": drop(1), "q/d2/x.csv": drop(2) });
+  for (const input of ["q/d1", "q/d2", "q", "q"]) await append(cwd, {}, input);
+  expect(await idsIn(cwd)).toEqual([1, 2]);
+});
+
+test("where two files could be the one that has moved, the run is refused until the new one is renamed", async () => {
+  const cwd = alike({ "old/x.csv": drop(1), "in/d1/x.csv": drop(1), "in/d2/x.csv": drop(2) });
+  await append(cwd, {}, "old");
+  await expect(append(cwd)).rejects.toThrow(/d1.x.csv.*d2.x.csv both have the name, size and time/);
+  renameSync(join(cwd, "in/d2/x.csv"), join(cwd, "in/d2/y.csv"));
+  await append(cwd);
+  appendFileSync(join(cwd, "in/d1/x.csv"), "3,0\n");
+  await expect(append(cwd)).rejects.toThrow(/has changed since/);
+  expect(await idsIn(cwd)).toEqual([1, 2]);
+});
+
+test("a run on an inner folder does not shorten the names by which files are known", async () => {
+  const cwd = folder({ "in/a/x.csv": drop(1), "other/x.csv": drop(22) });
+  for (const input of ["in", "in/a", "other"]) await append(cwd, {}, input);
+  expect(await idsIn(cwd)).toEqual([1, 22]);
+});
+
+test("a file that is cut into several parts of combined splits is taken once", async () => {
+  const cwd = folder({ "in/a.csv": drop(1, 2, 3, 4, 5, 6) });
+  for (const _ of range(2, String)) await append(cwd, { combine: { maxSize: 8 } });
+  expect(await idsIn(cwd)).toEqual([1, 2, 3, 4, 5, 6]);
 });
 
 test("a bad file does not give the table its columns", async () => {

@@ -88,12 +88,12 @@ describe("simulations worked out by hand", () => {
 describe("advice", () => {
   test.each([
     ["large files", [{ length: 10 * GiB }, { length: 3 * GiB }], {}, /^Keep the default/, "default"],
-    ["2 TB", [{ length: 2048 * GiB }], {}, /^Raise minSize.*--min-size/, "min "],
+    ["2 TB", [{ length: 2048 * GiB }], {}, /^Raise the minimum split size.*--min-size/, "min "],
     [
       "many short tasks",
       [{ length: 10 * GiB, blockSize: MiB }],
       {},
-      /^Raise minSize.*10240 of them run under a minute/,
+      /^Raise the minimum split size.*10240 of them run under a minute/,
       "min ",
     ],
     ["one block", [{ length: 60 * MiB }], {}, /^Use smaller splits.*9 of 10 slots sit idle/, "max "],

@@ -97,3 +97,10 @@ test.each(["\n", "\r\n", "\r"])("skipRows counts many lines that end in %j", asy
     expect(await valuesOf(new CsvInputFormat({ skipRows }), text)).toEqual([{ a: "b" }]);
   }
 });
+
+test("numbers that could be names are not made the header in silence below a blank row", async () => {
+  const codes = [];
+  const onNotice = ({ code }) => codes.push(code);
+  await collect(readRecords(new CsvInputFormat(), Buffer.from(",,\n10,20,30\n40,50,60\n"), { onNotice }));
+  expect(codes).toEqual(["UNSURE_HEADER"]);
+});

@@ -63,3 +63,6 @@ test("a job and a subclass may have members and options of their own", async () 
   expect((await lib.runJob(job, input)).records).toBe(2);
   expect(await new Own({ region: "eu" }).getSplits(input, { region: "eu" })).toHaveLength(1);
 });
+
+test("an input that is left out is the caller's mistake", () =>
+  expect(text.getSplits()).rejects.toMatchObject({ name: "OptionError" }));

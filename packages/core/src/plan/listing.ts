@@ -31,7 +31,9 @@ const laterRuns = new WeakSet<FileStatus[]>();
 /** The files of an input, in reading order and each once. Every input must match something. */
 export async function listFiles(input: Input, options: ListOptions = {}): Promise<FileStatus[]> {
   const { listed } = hintsOf(options);
-  return listed?.input === input ? listed.files : finishListing(await findAll(input, options), options);
+  return listed && listed.input === input
+    ? listed.files
+    : finishListing(await findAll(input, options), options);
 }
 
 /** The files to read of those that were found. It tells of any that were skipped and look like data. */

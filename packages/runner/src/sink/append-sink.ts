@@ -80,9 +80,11 @@ export class AppendSink extends GatheringSink {
 
   override async select<File extends InputFile>(files: File[]): Promise<File[]> {
     const entries = files.map((file) => entryOf(file, this.#tops));
-    const fresh = new Set(newAmong(entries, this.#taken));
-    this.#new = new Map([...fresh].map((entry) => [entry.path, entry]));
-    return files.filter((_, at) => fresh.has(entries[at]));
+    // A format that plans for itself gives a file once for each of its splits.
+    const distinct = [...new Map(entries.map((entry) => [entry.path, entry])).values()];
+    const fresh = new Map(newAmong(distinct, this.#taken).map((entry) => [entry.path, entry]));
+    this.#new = fresh;
+    return files.filter((_, at) => fresh.has(entries[at].path));
   }
 
   override async begin(run: RunOutline): Promise<Splits> {

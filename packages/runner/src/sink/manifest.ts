@@ -55,6 +55,8 @@ export interface Manifest {
 
 /** An input file whose records an output has. */
 export interface TakenFile {
+  /** Where a later run has found it, if that was not at `path`. */
+  foundAt?: string;
   /** Its path below the input. */
   name: string;
   path: string;

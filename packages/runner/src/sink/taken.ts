@@ -42,32 +42,44 @@ export function entryOf({ path: given, version }: InputFile, tops: string[]): Ta
 }
 
 /**
- * Gives the files that are not among the `taken`. A file is known by its name below the input, so the input may move. Two inputs may
- * have the same name below them, so an entry counts for another path only if its own is no longer there. An entry that is found
- * again gets today's path and name.
+ * Gives the files that are not among the `taken`. Each entry stands for one file at most, and the surest signs go first: its path, the
+ * path at which it was last found, and then its name below the input, so that the input may move.
  */
 export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
-  const present = new Set(files.map(({ path }) => path));
-  const known = new Map<string, TakenFile[]>();
-  const likenessOf = ({ name, size, tag }: TakenFile): string => `like ${size} ${tag} ${nameOf(name)}`;
-  for (const entry of taken) {
-    const keys = present.has(entry.path) ? [`path ${entry.path}`] : [`name ${entry.name}`, likenessOf(entry)];
-    for (const key of keys) append(known, key, entry);
+  const [fresh, unfound] = [new Set(files), new Set(taken)];
+  function pairUp(keyOf: KeyOf, entryKeyOf = keyOf, fits = (_a: TakenFile, _b: TakenFile) => true): void {
+    const byKey = new Map<string | undefined, TakenFile[]>();
+    for (const file of fresh) append(byKey, keyOf(file), file);
+    for (const entry of unfound) {
+      const candidates = (byKey.get(entryKeyOf(entry)) ?? []).filter(
+        (one) => fresh.has(one) && fits(entry, one),
+      );
+      const [file, other] = candidates;
+      if (!file) continue;
+      if (versionOf(file) !== versionOf(entry)) throw changed(file, entry);
+      const isRival = (one: TakenFile): boolean => entryKeyOf(one) === entryKeyOf(entry) && fits(one, file);
+      if (other && candidates.length > [...unfound].filter(isRival).length) throw twins(file, other, entry);
+      if (file.path !== entry.path) entry.foundAt = file.path;
+      fresh.delete(file);
+      unfound.delete(entry);
+    }
   }
-  const found = new Map<TakenFile, TakenFile>();
-  const fresh = files.filter((file) => {
-    const { path, name, size, tag } = file;
-    const earlier = known.get(`path ${path}`) ?? known.get(`name ${name}`);
-    // An input that has moved may also be named from higher up, or from lower down.
-    const same =
-      earlier?.find((entry) => entry.size === size && entry.tag === tag) ??
-      known.get(likenessOf(file))?.find((entry) => endsAlike(entry.name, name));
-    if (same) found.set(same, file);
-    else if (earlier) throw changed(file, earlier[0]);
-    return !same;
-  });
-  for (const [entry, file] of found) Object.assign(entry, file);
-  return fresh;
+  const [byPath, byName]: KeyOf[] = [({ path }) => path, ({ name }) => name];
+  pairUp(byPath);
+  pairUp(byPath, ({ foundAt }) => foundAt);
+  pairUp((file) => `${versionOf(file)} ${file.name}`);
+  // An input that has moved may also be named from higher up, or from lower down.
+  const byLastName: KeyOf = (file) => `${versionOf(file)} ${nameOf(file.name)}`;
+  pairUp(byLastName, byLastName, (entry, file) => endsAlike(entry.name, file.name));
+  // Any pair that is left has one name and two versions, which is an error.
+  pairUp(byName);
+  return [...fresh];
+}
+
+type KeyOf = (file: TakenFile) => string | undefined;
+
+function versionOf({ size, tag }: TakenFile): string {
+  return `${size} ${tag}`;
 }
 
 function endsAlike(...names: string[]): boolean {
@@ -78,9 +90,13 @@ function endsAlike(...names: string[]): boolean {
 }
 
 function changed({ path }: TakenFile, earlier: TakenFile): InputError {
-  const reason =
-    earlier.path === path
-      ? "This file has changed since its records were appended. Move it out of the input, or write the output anew. If it holds only new records, give it a new name."
-      : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give the folder that holds both as the input. Otherwise move this one out of it.`;
+  const reason = [earlier.path, earlier.foundAt].includes(path)
+    ? "This file has changed since its records were appended. Move it out of the input, or write the output anew. If it holds only new records, give it a new name."
+    : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give the folder that holds both as the input. Otherwise move this one out of it.`;
+  return new InputError("FILE_CHANGED", reason, { path });
+}
+
+function twins({ path }: TakenFile, other: TakenFile, earlier: TakenFile): InputError {
+  const reason = `This file and ${other.path} both have the name, size and time of ${earlier.path}, which has been appended. Give each one that is new a new name.`;
   return new InputError("FILE_CHANGED", reason, { path });
 }

@@ -43,7 +43,7 @@ export const hadoop: Engine = {
   isLongestFirst: true,
   startsJvms: true,
   usesInputFormat: true,
-  words: { split: "split", join: "Combine the small files", enlarge: "Raise minSize" },
+  words: { split: "split", join: "Combine the small files", enlarge: "Raise the minimum split size" },
   quickCure: (path) => (path.endsWith(".lzo") ? "Index it" : undefined),
   // The format for LZO cuts a file that has an index beside it, and does not read the index as data.
   select(all) {

@@ -84,7 +84,7 @@ function unsureHeader(doubt: string): ReturnType<Sign> {
 }
 
 const blankAbove: Sign = ({ first, rest, followsBlank }) => {
-  if (!followsBlank || hasNumberColumn(first, rest)) return;
+  if (!followsBlank || (hasNumberColumn(first, rest) && !hasNumberAboveNumbers(first, rest))) return;
   const skip = `\`skipRows: ${first.line}\``;
   const remedy = `If it is, set ${skip}. If the header is blank and this line is data, set \`header: false\` and ${skip}.`;
   return [
