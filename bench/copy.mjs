@@ -1,15 +1,15 @@
-// Converts a CSV file as a user of a peer would, keeping every cell a string. The output's extension gives its format.
-// usage: copy.mjs duckdb|hyparquet-writer INPUT OUTPUT
+// Converts a CSV file as a user of a peer would, keeping every cell a string unless `typed` is given. The output's extension gives its format.
+// usage: copy.mjs duckdb|hyparquet-writer INPUT OUTPUT [typed]
 import { createReadStream } from "node:fs";
 
-const [peer, input, output] = process.argv.slice(2);
+const [peer, input, output, typed] = process.argv.slice(2);
 const ROW_GROUP = 100_000;
 
 async function withDuckdb() {
   const [from, to] = [input, output].map((path) => `'${path.replaceAll("'", "''")}'`);
   const connection = await (await (await import("@duckdb/node-api")).DuckDBInstance.create()).connect();
   const format = output.endsWith(".parquet") ? "PARQUET" : "JSON";
-  await connection.run(`COPY (FROM read_csv(${from}, all_varchar = true)) TO ${to} (FORMAT ${format})`);
+  await connection.run(`COPY (FROM read_csv(${from}, all_varchar = ${!typed})) TO ${to} (FORMAT ${format})`);
 }
 
 /** uDSV fills the columns of one row group at a time, and the writer has the fast Snappy. */

@@ -78,7 +78,13 @@ function recompress(path, program) {
 
 function toParquet(path) {
   renameSync(path, `${path}.csv`);
-  execFileSync(process.execPath, [join(import.meta.dirname, "copy.mjs"), "duckdb", `${path}.csv`, path]);
+  execFileSync(process.execPath, [
+    join(import.meta.dirname, "copy.mjs"),
+    "duckdb",
+    `${path}.csv`,
+    path,
+    "typed",
+  ]);
   rmSync(`${path}.csv`);
 }
 
