@@ -73,11 +73,13 @@ describe("a pool", () => {
       jobFile("map(_, emit) { emit(threadId); globalThis.late = emit; }", TOP),
       { pool },
     );
+    const warned = file("");
     const next = jobFile(
       "map(_, emit) { setImmediate(late); emit(threadId); return new Promise(setImmediate); }",
-      TOP,
+      `${TOP} process.emitWarning = ({ code }) => appendFileSync(${JSON.stringify(warned)}, code);`,
     );
     expect(await threadsOf(next, { pool }, file("a\n"))).toEqual([before]);
+    expect(readFileSync(warned, "utf8")).toBe("NOT_AWAITED");
     expect(await threadsOf(whoRuns(), { pool })).not.toContain(before);
   });
 
