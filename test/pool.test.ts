@@ -127,8 +127,9 @@ describe("a pool", () => {
         const counts = ["task", "fd"].map((kind) => readdirSync("/proc/self/" + kind).length);
         return [...counts, process.memoryUsage().heapUsed, inWorker];
       }
-      const [a, b] = [await after(200), await after(1500)];
-      console.log(b[0] - a[0], b[1] - a[1], b[2] - a[2] < 1e6, b[3] - a[3] < 8e6);`;
+      // The first runs add most of a megabyte of compiled code.
+      const [a, b] = [await after(1500), await after(1000)];
+      console.log(b[0] - a[0], b[1] - a[1], b[2] - a[2] < 6e5, b[3] - a[3] < 8e6);`;
     expect(await script(code, { flags: ["--expose-gc"] })).toEqual({
       status: 0,
       stdout: "0 0 true true\n",
