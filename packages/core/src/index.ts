@@ -60,6 +60,7 @@ export { followLinks, localFileSystem } from "./fs/local.ts";
 export { refuseOverwrite } from "./fs/overwrite.ts";
 export { partitionFolder, partitionsOf } from "./fs/partitions.ts";
 export {
+  checkLocalPath,
   extensionOf,
   GLOB_CHARACTERS,
   isFolderMarker,

@@ -87,9 +87,3 @@ export function withoutUndefined<T extends object>(options: T): Partial<T> {
   for (const name in copy) if (copy[name] === undefined) delete copy[name];
   return copy;
 }
-
-/** Throws for a URL, which would be taken for a folder with a name such as `s3:`. */
-export function checkLocalPath(name: string, path: string | undefined): void {
-  if (path !== undefined && /^[a-z][a-z\d+.-]+:\/\//i.test(path))
-    throw new OptionError(`\`${name}\` must be a local path. Write it here, and upload it.`);
-}

@@ -30,7 +30,7 @@ export interface Content {
 }
 
 /** What a format asks of content. `Syntax` describes each member. */
-export interface ContentRules {
+interface ContentRules {
   readonly isText?: boolean;
   readonly takesAnyBytes?: boolean;
   markers?(): string;
@@ -84,7 +84,7 @@ export function plainContent(
   rules: ContentRules,
   encoding: string | undefined,
 ): Content | undefined {
-  const top = stored.view(0, SIGNATURE_BYTES).toString("latin1");
+  const top = signatureOf(stored);
   return codecByName(stored.path, rules.takesAnyBytes) || codecByContent(top)
     ? undefined
     : withCharset(storedContent(stored, 0, UTF8), top, rules, encoding);
@@ -116,9 +116,14 @@ export function transcoded(content: Content): Content {
 
 async function readFirstBytes(bytes: Window, rules: ContentRules): Promise<string> {
   const until = bytes.size <= SMALL_FILE || !bytes.isSeekable ? SMALL_FILE : SIGNATURE_BYTES;
-  const top = (): string => bytes.view(0, SIGNATURE_BYTES).toString("latin1");
   await bytes.load(0, rules.declaredEncoding ? SIGNATURE_BYTES : 1, until);
   // A slow pipe is not waited on once it has sent a line of plain text, which no signature starts with.
-  while (!bytes.holds(0, 16) && !/^[\t -~]*[\r\n]/.test(top())) await bytes.load(0, top().length + 1, until);
-  return top();
+  while (!bytes.holds(0, 16) && !/^[\t -~]*[\r\n]/.test(signatureOf(bytes)))
+    await bytes.load(0, signatureOf(bytes).length + 1, until);
+  return signatureOf(bytes);
+}
+
+/** The first bytes of a file, as far as they are in memory, as latin1. */
+export function signatureOf(bytes: Window): string {
+  return bytes.view(0, SIGNATURE_BYTES).toString("latin1");
 }

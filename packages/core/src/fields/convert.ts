@@ -43,7 +43,7 @@ export function refuseMisfit(
 }
 
 /** Gives what stands where a field leads, or `undefined`. */
-export type Find = (field: Field, index: number) => unknown;
+type Find = (field: Field, index: number) => unknown;
 
 /** Builds the value of a record. */
 export function recordOf(fields: Field[], find: Find): object {

@@ -11,7 +11,7 @@ import {
 import { type Field, type ScalarType, takesNumbers } from "./options.ts";
 
 /** Gives `undefined` for a text that does not fit. That is any with spaces around it. */
-export type TextReader = (text: string, field: Field) => unknown;
+type TextReader = (text: string, field: Field) => unknown;
 
 const PARSE = "give the field a parse function";
 const MARKS = "Set `decimal` or `thousands` to the marks that this file uses";

@@ -1,9 +1,7 @@
 /** Makes the records of `flatMap`, and knows the place of each by the record that it came from. */
 import { type InputError, OptionError } from "../base/errors.ts";
 import type { Position } from "../read/position.ts";
-import type { Feed, InputRecord, LineOf, Origin, RecordSource } from "../read/record-reader.ts";
-
-export type AnyRecord = InputRecord<unknown, unknown>;
+import type { AnyRecord, Feed, LineOf, Origin, RecordSource } from "../read/record-reader.ts";
 
 export class Expansion implements Origin<unknown, unknown> {
   /** A result that was no list, which is a fault of the program and not of the record. */

@@ -13,15 +13,7 @@ import { hostsOf } from "../plan/hosts.ts";
 import { listFiles, withMembers } from "../plan/listing.ts";
 import { hintsOf, type Input, type ListOptions, type PlanOptions } from "../plan/options.ts";
 import { runsOf } from "../plan/runs.ts";
-import {
-  checkSizes,
-  checkSplitCount,
-  cutBySize,
-  hadoopSplitSize,
-  isOneSplit,
-  type Range,
-  splitOf,
-} from "../plan/sizes.ts";
+import { checkSizes, checkSplitCount, cutBySize, isOneSplit, type Range, splitOf } from "../plan/sizes.ts";
 import { openUnit } from "../read/open-unit.ts";
 import type { ReadOptions } from "../read/options.ts";
 import { FeedReader, type RecordReader } from "../read/record-reader.ts";
@@ -119,7 +111,7 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
 
   /** The size to cut a file by. `maxSize` is already no more than `total / numSplits`, or is the size that a job would choose. */
   computeSplitSize(blockSize: number, minSize: number, maxSize: number): number {
-    return hadoopSplitSize(blockSize, minSize, maxSize);
+    return Math.max(minSize, Math.min(maxSize, blockSize));
   }
 
   /** The files of an input, in reading order. To a format with a syntax, a zip archive is a folder. */

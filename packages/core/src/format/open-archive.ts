@@ -1,6 +1,7 @@
 /** `openArchive`: the members of a file that is a zip archive inside, whatever its name, as a workbook is. */
 import { InputError } from "../base/errors.ts";
 import { codecByContent, refuseBinary, SIGNATURE_BYTES } from "../content/compression.ts";
+import { signatureOf } from "../content/content.ts";
 import { memberPath } from "../fs/archives.ts";
 import type { FileStatus, FileSystem } from "../fs/file-system.ts";
 import { asFile } from "../fs/given.ts";
@@ -23,7 +24,7 @@ export async function openArchive(
   let holder: FileSystem;
   try {
     await stored.load(0, SIGNATURE_BYTES, SIGNATURE_BYTES);
-    const top = stored.view(0, SIGNATURE_BYTES).toString("latin1");
+    const top = signatureOf(stored);
     if (!top.startsWith("PK")) {
       if (codecByContent(top))
         throw new InputError(

@@ -6,10 +6,16 @@ import { describeThrown } from "../base/thrown.ts";
 import { Misfit } from "../fields/convert.ts";
 import { contextOf, withContext } from "../read/context.ts";
 import type { ReadOptions } from "../read/options.ts";
-import { type Feed, FeedReader, type Origin, type RecordReader } from "../read/record-reader.ts";
+import {
+  type AnyRecord,
+  type Feed,
+  FeedReader,
+  type Origin,
+  type RecordReader,
+} from "../read/record-reader.ts";
 import type { InputSplit } from "../read/split.ts";
 import { vouchFor } from "./abilities.ts";
-import { type AnyRecord, Expansion } from "./expansion.ts";
+import { Expansion } from "./expansion.ts";
 import { type InputFormat, readerOf } from "./input-format.ts";
 
 /** What the function of `map`, `filter` or `flatMap` is told about a value. */

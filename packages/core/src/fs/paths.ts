@@ -1,6 +1,6 @@
 /** Takes paths and URLs apart, in the same way on every file system. */
 import { sep } from "node:path";
-import { publicPath } from "../base/errors.ts";
+import { OptionError, publicPath } from "../base/errors.ts";
 import type { FileStatus } from "./file-system.ts";
 
 /** The last name in a path or URL. */
@@ -17,8 +17,18 @@ export function extensionOf(path: string): string {
   return dot > 0 ? name.slice(dot).toLowerCase() : "";
 }
 
+export function schemeOf(path: string): string | undefined {
+  return /^([a-z][a-z\d+.-]+):\/\//i.exec(path)?.[1].toLowerCase();
+}
+
 export function isUrl(path: string): boolean {
-  return /^[a-z][a-z\d+.-]+:\/\//i.test(path);
+  return schemeOf(path) !== undefined;
+}
+
+/** Throws for a URL, which would be taken for a folder with a name such as `s3:`. */
+export function checkLocalPath(name: string, path: string | undefined): void {
+  if (path !== undefined && isUrl(path))
+    throw new OptionError(`\`${name}\` must be a local path. Write it here, and upload it.`);
 }
 
 /** Whether a path is in an object store or on a web server, where no host is nearer to the data than another. */

@@ -3,6 +3,7 @@ import { InputError } from "../base/errors.ts";
 import { lookingInside, splitMemberPath } from "./archives.ts";
 import type { FileSystem } from "./file-system.ts";
 import { localFileSystem } from "./local.ts";
+import { schemeOf } from "./paths.ts";
 
 const openers = new Map<string, (url: string) => FileSystem>([["file", () => localFileSystem]]);
 
@@ -34,8 +35,4 @@ export function concurrencyOf(path: string, given: FileSystem | undefined): numb
   if (given && !given.portable) return (!splitMemberPath(path) && given.concurrency) || 1;
   const scheme = path.startsWith("/") ? undefined : schemeOf(path);
   return (scheme && !splitMemberPath(path) && openers.get(scheme)?.(path).concurrency) || 1;
-}
-
-function schemeOf(path: string): string | undefined {
-  return /^([a-z][a-z\d+.-]+):\/\//i.exec(path)?.[1].toLowerCase();
 }

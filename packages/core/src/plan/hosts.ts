@@ -7,13 +7,13 @@ export const DEFAULT_RACK = "/default-rack";
 const MAX_HOSTS = 10;
 
 /** A rack or node, and how many bytes of a range it holds. */
-export interface Share {
+interface Share {
   name: string;
   bytes: number;
 }
 
 /** A block that a range overlaps, with its index in the file and the bytes that it gives. */
-export interface Overlap extends BlockLocation {
+interface Overlap extends BlockLocation {
   index: number;
   bytes: number;
 }

@@ -10,6 +10,7 @@ import type { Piece, PieceBytes } from "../read/piece.ts";
 import type { Checkpoint, FileSplit } from "../read/split.ts";
 import { openStored, type ReaderConfig, SyntaxFile } from "../read/syntax-file.ts";
 import { SHORT_PROOF } from "./checkpoints.ts";
+import { checkpointOf } from "./stretches.ts";
 
 /** A piece, with its content. That is kept until `release`. */
 export interface CutPiece extends PieceBytes {
@@ -21,7 +22,7 @@ export interface CutPiece extends PieceBytes {
   release(): void;
 }
 
-export interface CutOptions extends ReadOptions {
+interface CutOptions extends ReadOptions {
   size: number;
   /** How many pieces at the start to pass over. */
   skip: number;
@@ -174,7 +175,7 @@ class Cutter<K, V> {
     try {
       const cursor = this.#file.cursor(this.#known, cut, window);
       await cursor.walk(cut);
-      return { offset: cursor.position, state: cursor.scanner.state() };
+      return checkpointOf(cursor);
     } finally {
       await window.close();
     }

@@ -15,10 +15,6 @@ export interface Range {
   length: number;
 }
 
-export function hadoopSplitSize(blockSize: number, minSize: number, maxSize: number): number {
-  return Math.max(minSize, Math.min(maxSize, blockSize));
-}
-
 export function isOneSplit(length: number, size: number): boolean {
   return length / size <= SLOP;
 }

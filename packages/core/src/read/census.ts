@@ -13,7 +13,7 @@ export interface CensusData {
 }
 
 /** The names that the first records of a file have, as a field's `from` would give them. */
-export interface RecordSample {
+interface RecordSample {
   path: string;
   names: string[];
 }

@@ -16,7 +16,7 @@ export interface Seam {
   end?: number;
 }
 
-export interface ReadContext {
+interface ReadContext {
   /** Told where reading starts and stops at each cut. */
   onSeam?(seam: Seam): unknown;
   /** Told of each file's head, before its records. */

@@ -13,7 +13,7 @@ const TAIL = 2 ** 12;
 const EAGER_BYTES = 2 ** 20;
 const EAGER_TRIES = 64;
 
-export interface CursorLimits {
+interface CursorLimits {
   /** Where reading is expected to end. It bounds read-ahead, and nothing else. */
   horizon: number;
   maxRecordBytes: number;

@@ -2,7 +2,7 @@
 import { InputError } from "../base/errors.ts";
 import type { Window } from "../content/window.ts";
 
-export interface ReadPlace {
+interface ReadPlace {
   path: string;
   stored: Window | undefined;
   /** Whether the file has lines. */
