@@ -4,7 +4,7 @@ import { InputError, type InputErrorDetails, OptionError } from "../base/errors.
 import { checkGiven } from "../base/options.ts";
 import { describeThrown } from "../base/thrown.ts";
 import { Misfit } from "../fields/convert.ts";
-import { contextOf, withContext } from "../read/context.ts";
+import { contextOf, hasContext, withContext } from "../read/context.ts";
 import type { ReadOptions } from "../read/options.ts";
 import {
   type AnyRecord,
@@ -65,7 +65,7 @@ export function withStep<F extends object>(
   return Object.assign(blank, { wraps: { inner, step } });
 }
 
-/** The readers of many small files share one object of options. */
+/** The readers of many small files share one object of options. A user may change theirs between readers, so only the library's are kept here. */
 const innerOptions = new WeakMap<ReadOptions, ReadOptions>();
 
 export function steppedReader(
@@ -75,7 +75,7 @@ export function steppedReader(
 ): RecordReader<unknown, unknown> {
   const inner =
     innerOptions.get(options) ?? withContext({ ...options }, { ...contextOf(options), keepsRanges: true });
-  innerOptions.set(options, inner);
+  if (hasContext(options)) innerOptions.set(options, inner);
   return new FeedReader(new StepFeed(FeedReader.feedOf(open(inner)), step, options), options);
 }
 

@@ -45,6 +45,11 @@ export function contextOf(options: object): ReadContext {
   return (options as { [CONTEXT]?: ReadContext })[CONTEXT] ?? NONE;
 }
 
+/** Whether the library made these options. */
+export function hasContext(options: object): boolean {
+  return CONTEXT in options;
+}
+
 /** Gives new options their context. They are not copied, since a new shape would have V8 compile the reader again. */
 export function withContext<Options extends object>(options: Options, context: ReadContext): Options {
   (options as { [CONTEXT]?: ReadContext })[CONTEXT] = context;
