@@ -1,6 +1,7 @@
 /** Tells the faults that `onBadFile` may take, which end the read of one file, from those that end all of it. */
 import { InputError, type InputErrorCode } from "../base/errors.ts";
-import { codecByName } from "../content/compression.ts";
+import { codecByContent, codecByName, SIGNATURE_BYTES } from "../content/compression.ts";
+import { signatureOf } from "../content/content.ts";
 import { splitMemberPath } from "../fs/archives.ts";
 import type { ReadOptions } from "../read/options.ts";
 import type { FileSplit, InputSplit } from "../read/split.ts";
@@ -65,12 +66,17 @@ async function checkIsSalvageable(fault: InputError, split: FileSplit, options: 
   throw new InputError(damage.code, reason, { path: split.path, offset: damage.offset, cause: damage.cause });
 }
 
-/** Decodes all of a compressed file. */
+/** Decodes all of a file, if its name or its first bytes say that it is compressed. */
 async function damageIn(split: FileSplit, options: ReadOptions): Promise<InputError | undefined> {
-  const codec = codecByName(split.path, true);
-  if (split.isStream || !(codec || splitMemberPath(split.path))) return undefined;
+  const named = codecByName(split.path, true);
+  const isMember = splitMemberPath(split.path) !== undefined;
+  // Without a version, the split of a user's own format may name something that is no file.
+  if (split.isStream || !(named || isMember || split.version)) return undefined;
   const stored = await openStored(split, options);
   try {
+    await stored.load(0, SIGNATURE_BYTES);
+    const codec = codecByContent(signatureOf(stored)) ?? named;
+    if (!codec && !isMember) return undefined;
     for await (const _ of codec?.decompress(stored.slices(0)) ?? stored.slices(0))
       options.signal?.throwIfAborted();
     return undefined;
