@@ -318,6 +318,11 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
         ? Math.max(1, Math.floor(this.computeSplitSize(blockSize, minSize ?? 1, largest)))
         : Infinity,
     );
+    // Cutting by NaN would never end.
+    if (sizes.includes(Number.NaN))
+      throw new OptionError(
+        "The split size is not a number. The format's computeSplitSize() must give one, and the file system a blockSize for each file.",
+      );
     checkSplitCount(files.reduce((sum, file, i) => sum + (Math.ceil(file.length / sizes[i]) || 1), 0));
     return sizes;
   }

@@ -62,7 +62,7 @@ export async function walkStretch<K, V>(
 
 /** A wrong guess may take the rest of the file for one record, so a walk from a guess gives up at a long one. */
 function longestIn(from: number, to: number): number {
-  return (to - from) >> 2;
+  return Math.floor((to - from) / 4);
 }
 
 /**
@@ -75,7 +75,7 @@ async function guessIn<K, V>(
   end: number,
   usual: unknown,
 ): Promise<Checkpoint | undefined> {
-  const trial = Math.min((end - cut) >> 4, LONGEST_TRIAL);
+  const trial = Math.min(Math.floor((end - cut) / 16), LONGEST_TRIAL);
   for (let from = cut, tries = 0; tries < MAX_TRIES && from < cut + longestIn(cut, end); tries++) {
     const guess = file.syntax.guess?.(await file.read(from, trial), from, file.head.header, usual);
     if (!guess || !(guess.offset >= from && guess.offset <= from + trial)) {
