@@ -80,10 +80,10 @@ const UNREADABLE: [start: RegExp, what: string][] = [
   [/^ORC.{0,12}[\0-\cH]/s, `in ORC${EXPORT}`],
   [/^SQLite format 3\0/, `an SQLite database${EXPORT}`],
 ];
-/** One test of all spares each of many small files the others. */
+/** All those patterns are joined into one, so that an ordinary file takes a single test. */
 let anyUnreadable: RegExp | undefined;
 
-/** Has a text format that meets a file which starts like this say what that is. */
+/** Makes text formats refuse the files that start like this, with a message that says `what` they are. */
 export function nameAsUnreadable(start: RegExp, what: string): void {
   UNREADABLE.unshift([start, what]);
   anyUnreadable = undefined;

@@ -10,12 +10,12 @@ export class ContentLog {
   /** How much has been decoded. */
   #end = 0;
   readonly #read: (into: Uint8Array) => Promise<number>;
-  /** By their numbers from the start of the content. */
+  /** The segments that are held, by their numbers from the start of the content. */
   readonly #segments = new Map<number, Buffer>();
   /** Shared memory is freed only once every thread has collected its garbage, so it is used again instead. */
   readonly #spare: Buffer[] = [];
   #isEnded = false;
-  /** It stays rejected after damage, so that every reader which gets that far meets it. */
+  /** The read that is under way. It stays rejected after damage, so that every reader which gets that far meets it. */
   #pulling: Promise<void> | undefined;
   readonly #lines = new LineCounter();
   #counted = 0;

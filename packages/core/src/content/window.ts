@@ -10,7 +10,7 @@ import { type LineCount, LineCounter } from "./lines.ts";
 const READ_SIZE = 2 ** 20;
 /** Slices are decoded into strings, which are cheap only while they are short. */
 const SLICE_SIZE = 2 ** 18;
-/** A buffer for at least this many bytes gets room to grow, up to the second size. */
+/** A buffer for at least `LONG` bytes gets room to grow, of up to `MAX_ROOM`. */
 const LONG = 2 ** 23;
 const MAX_ROOM = 2 ** 28;
 

@@ -7,12 +7,12 @@ import { explain, TEXT_READERS } from "./types.ts";
 
 /** What is found for a list of which a record has no item. */
 export const NO_MATCHES: readonly never[] = [];
-/** The value of a field that `mayLack`, in a record that does. */
+/** The value of a field with `mayLack`, in a record that lacks it. */
 export const ABSENT: unique symbol = Symbol("absent");
 
 /** Thrown for a field that makes its record a bad one. It is no Error, since a stack trace would cost more than the record. */
 export class Misfit {
-  /** Its own, and then those of the record's later fields. */
+  /** This field's issue, and then those of the record's later fields. */
   readonly issues: FieldIssue[];
   readonly cause: unknown;
 

@@ -4,7 +4,7 @@
 export interface Notation {
   decimal: string;
   thousands: string | undefined;
-  /** Whether the user has said so, which leaves no doubt about `1.250`. */
+  /** Whether the user has given either mark, which leaves no doubt about `1.250`. */
   isGiven?: boolean;
 }
 

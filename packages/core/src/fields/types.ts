@@ -10,7 +10,7 @@ import {
 } from "./numbers.ts";
 import { type Field, type ScalarType, takesNumbers } from "./options.ts";
 
-/** Gives `undefined` for a text that does not fit. That is any with spaces around it. */
+/** Gives `undefined` for a text that does not fit, which includes any with spaces around it. */
 type TextReader = (text: string, field: Field) => unknown;
 
 const PARSE = "give the field a parse function";

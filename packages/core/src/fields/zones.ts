@@ -13,7 +13,7 @@ export function zoneOf(name: string): Zone {
   try {
     format = new Intl.DateTimeFormat("en-US", { timeZone: name, timeZoneName: "longOffset" });
   } catch {
-    // The check below words it.
+    // The check below reports an unknown zone.
   }
   checkOption(
     "timeZone",

@@ -19,7 +19,7 @@ interface Declaring<Format> extends InputFormat {
   isSplittable(path: string): boolean;
 }
 
-/** A declaration speaks for these methods alone. */
+/** The library's own methods. A format's declaration holds only while it has these. */
 const vouched = new WeakSet<object>();
 
 /** Marks methods that do as their format declares. */

@@ -1,6 +1,6 @@
 /**
  * Gives a built-in format what its scanner knows nothing of: a file's partitions, and aliases that differ from record to record. It reads
- * with a sibling of the format, in which such fields may be absent, and fills them in. A split that needs neither is read as ever.
+ * with a sibling of the format, in which such fields may be absent, and fills them in. A split that needs neither is read by the format itself.
  */
 import { ABSENT, convert, Misfit, setMember } from "../fields/convert.ts";
 import {

@@ -21,7 +21,7 @@ export class Prefetcher {
   readonly #options: ReadOptions;
   readonly #cancel = new AbortController();
   readonly #onAbort = (): void => this.#cancel.abort(this.#options.signal?.reason);
-  /** By the indexes of their splits. */
+  /** The files that have been asked for, by the indexes of their splits. */
   readonly #fetches = new Map<number, Promise<OpenFile>>();
   #bytes = 0;
   #next = 0;

@@ -28,7 +28,7 @@ const io = isMainThread
       close: fs.closeSync,
     };
 
-/** A listing looks at the clock once for so many entries. */
+/** A listing checks whether to pause after this many entries. */
 const STATS_PER_LOOK = 32;
 
 /** The disks of this machine. It takes paths and `file:` URLs. */

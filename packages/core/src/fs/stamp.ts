@@ -7,7 +7,7 @@ import { readFileSync, readlinkSync, type Stats } from "node:fs";
 import { hostname } from "node:os";
 import { crc32 } from "node:zlib";
 
-/** The number of links is the last term of a stamp's attributes. A step in the group, owner or mode moves them by this or more. */
+/** A stamp packs the mode, owner, group and count of links into one number. A new link moves that by 1, and the others by `STEP` or more. */
 const STEP = 31;
 
 let machine: string | undefined;

@@ -17,7 +17,7 @@ export const SHORT_PROOF: number = 2 ** 15;
 
 /** A proof may look a little past its cut. */
 const PAST_CUT = 2 ** 10;
-/** The planner walks this far itself before others guess, to show them the usual state. */
+/** The planner walks this far itself before the workers guess, to learn the usual state for them. */
 const SAMPLE = 2 ** 12;
 /** Only this many files are planned at a time, since each has several requests of its own under way. */
 const FILES_AHEAD = 8;

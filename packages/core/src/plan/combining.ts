@@ -31,7 +31,6 @@ export class Packer {
   readonly splits: CombineFileSplit[] = [];
   readonly #sizes: PackingSizes;
   readonly #hostsByRack = new Map<string, Set<string>>();
-
   readonly #rackByHost: ReadonlyMap<string, string>;
 
   constructor(sizes: PackingSizes, rackByHost: ReadonlyMap<string, string>) {

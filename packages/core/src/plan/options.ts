@@ -43,7 +43,7 @@ export interface PlanHints {
   mayBeEmpty?: boolean;
   /** The size to cut by, for a plan whose options and format choose none. */
   splitSize?(files: FileStatus[]): number;
-  /** Those who can walk a file as `reading` does, if any. */
+  /** The workers that can walk a file as `reading` does, if any. */
   walkersFor?(file: FileStatus, reading: object): Walkers | undefined;
 }
 

@@ -1,6 +1,6 @@
 /**
  * Walks one stretch of a file, between two cuts, from a place that is known or guessed. Any thread or machine can do that for a
- * planner. `walkers.ts` checks the guesses, so nothing here has to be right but a walk from a known place.
+ * planner. `walkers.ts` checks the guesses, so only a walk from a known place has to be right.
  */
 import { InputError } from "../base/errors.ts";
 import type { Cursor } from "../read/cursor.ts";
@@ -8,7 +8,7 @@ import type { ReadOptions } from "../read/options.ts";
 import type { Checkpoint, FileSplit } from "../read/split.ts";
 import { openStored, type ReaderConfig, SyntaxFile } from "../read/syntax-file.ts";
 
-/** It is JSON. */
+/** The part of a file that one walk covers. It is plain JSON. */
 export interface Stretch {
   /** The cuts at its two ends, and the one after those. */
   cuts: [from: number, to: number, next: number];

@@ -6,11 +6,11 @@ import { isDeepStrictEqual } from "node:util";
 import type { Checkpoint } from "../read/split.ts";
 import type { Stretch, Walked } from "./stretches.ts";
 
-/** Those who can walk one file for a planner. */
+/** The workers that can walk one file for a planner. */
 export interface Walkers {
   /** How many stretches are worth having under way. */
   readonly count: number;
-  /** `walkStretch`, somewhere else. */
+  /** Runs `walkStretch` on a worker. */
   walk(stretch: Stretch): Promise<Walked | undefined>;
 }
 

@@ -11,6 +11,7 @@ export const CONSUMED: never[] = [];
 /** How a call of `map` ended, if that has to be dealt with before the next. */
 export type Outcome = { returned: unknown } | { thrown: unknown };
 
+/** How many scans in a row may stop before scanners are no longer offered the consumer. */
 export const FULL_CREDIT = 4;
 
 export class Consumer {
@@ -23,19 +24,19 @@ export class Consumer {
   /** The records' path, and the offset that has the key 0. The reader sets these. */
   path = "";
   start = 0;
-  /** Whether the latest chunk needed no string of its own. Only that keeps chunks short. */
+  /** Whether the latest chunk was scanned without making a string of it. Chunks are short only to keep that string small. */
   takesLongChunks = false;
   /** Whether `map` is being called. */
   isMapping = false;
   /** The number of a string of the latest record in `hints`, or 0. It may well be the key of a fold, which then needs no lookup. */
   hint = 0;
   hints: readonly unknown[] = [];
-  /** How many records it has had, without that of `stop`. */
+  /** How many records `map` has had, not counting that of `stop`. */
   count = 0;
   /** The call at which a scanner has stopped. The reader delivers its record next, without a value, and the caller clears this. */
   stop: (Outcome & { record: AnyRecord }) | undefined;
 
-  /** It falls with each scan that stops, and at 0 no more are offered this, since the plain code then does most of the work anyway. */
+  /** The credit falls with each scan that stops. At 0 the consumer is no longer offered, since the plain code then does most of the work anyway. */
   credit: number = FULL_CREDIT;
 
   constructor(job: Consumer["job"]) {

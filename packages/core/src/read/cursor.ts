@@ -5,7 +5,7 @@ import type { Scanner, Sink } from "./syntax.ts";
 
 /** A chunk of this size fits the processor's cache, and its string stays below V8's limit for large objects. */
 const DEFAULT_CHUNK_SIZE = 120 * 2 ** 10;
-/** Three of these hold one read. */
+/** Three long chunks cover one read of a window. */
 const LONG_CHUNK_SIZE = 350 * 2 ** 10;
 /** How far past its end a split reads at first, to finish its last record. */
 const TAIL = 2 ** 12;

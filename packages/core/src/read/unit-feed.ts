@@ -19,7 +19,7 @@ export class UnitFeed<K, V> implements Feed<K, V>, Origin<K, V> {
   readonly #options: ReadOptions;
   #opening: Promise<void> | undefined;
   #unit: Opened<K, V>;
-  /** It is there once the unit is. */
+  /** The batch is made when the unit has opened. */
   #batch!: Batch<K, V>;
   /** Where the latest step started. Only a reader with `#places` notes it. */
   #checkpoint: Position["checkpoint"];

@@ -16,11 +16,11 @@ import {
 const BLOCK_MARK = 0x314159265359;
 const END_MARK = 0x177245385090;
 const MARK_BITS = 48;
-/** 900,000 symbols of at most 20 bits, and their tables. */
+/** A block holds at most 900,000 symbols of up to 20 bits, and their tables. */
 const LONGEST_BLOCK = 2_400_000;
 /** Every block is decoded as one of the largest size, which its checksum makes safe. */
 const HEADER = Buffer.from("BZh9");
-/** So many blocks wait for each helper. */
+/** How many blocks may be under way for each helper. */
 const BLOCKS_AHEAD = 2;
 
 interface SeekBzip {
