@@ -42,51 +42,90 @@ export function entryOf({ path: given, version }: InputFile, tops: string[]): Ta
 }
 
 /**
- * Gives the files that are not among the `taken`. Each entry stands for one file at most, and the surest signs go first: its path, the
- * path at which it was last found, and then its name below the input, so that the input may move.
+ * Gives the files that are not among the `taken`, and notes in an entry where its file has moved to. Each entry stands for one file at most.
+ * The surest signs go first: its path, the path at which it was last found, and then its name below the input, so that the input may move.
  */
 export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
-  const [fresh, unfound] = [new Set(files), new Set(taken)];
-  function pairUp(keyOf: KeyOf, entryKeyOf = keyOf, fits = (_a: TakenFile, _b: TakenFile) => true): void {
-    const byKey = new Map<string | undefined, TakenFile[]>();
-    for (const file of fresh) append(byKey, keyOf(file), file);
-    for (const entry of unfound) {
-      const candidates = (byKey.get(entryKeyOf(entry)) ?? []).filter(
-        (one) => fresh.has(one) && fits(entry, one),
-      );
-      const [file, other] = candidates;
-      if (!file) continue;
-      if (versionOf(file) !== versionOf(entry)) throw changed(file, entry);
-      const isRival = (one: TakenFile): boolean => entryKeyOf(one) === entryKeyOf(entry) && fits(one, file);
-      if (other && candidates.length > [...unfound].filter(isRival).length) throw twins(file, other, entry);
-      if (file.path !== entry.path) entry.foundAt = file.path;
-      fresh.delete(file);
-      unfound.delete(entry);
-    }
+  const fresh = new Map<string | undefined, TakenFile>(files.map((file) => [file.path, file]));
+  const unfound = new Set(taken);
+  function pair(entry: TakenFile, file: TakenFile | undefined): void {
+    if (!file) return;
+    if (versionOf(file) !== versionOf(entry)) throw changed(file, entry);
+    if (file.path !== entry.path) entry.foundAt = file.path;
+    fresh.delete(file.path);
+    unfound.delete(entry);
   }
-  const [byPath, byName]: KeyOf[] = [({ path }) => path, ({ name }) => name];
-  pairUp(byPath);
-  pairUp(byPath, ({ foundAt }) => foundAt);
-  pairUp((file) => `${versionOf(file)} ${file.name}`);
-  // An input that has moved may also be named from higher up, or from lower down.
-  const byLastName: KeyOf = (file) => `${versionOf(file)} ${nameOf(file.name)}`;
-  pairUp(byLastName, byLastName, (entry, file) => endsAlike(entry.name, file.name));
-  // Any pair that is left has one name and two versions, which is an error.
-  pairUp(byName);
-  return [...fresh];
+  for (const entry of unfound) pair(entry, fresh.get(entry.path));
+  for (const entry of unfound) pair(entry, fresh.get(entry.foundAt));
+  if (fresh.size === 0 || unfound.size === 0) return [...fresh.values()];
+
+  // The second round is for an input that has moved and is also named from higher up, or from lower down.
+  const versions = new Set([...fresh.values()].map(versionOf));
+  const suspects = [...unfound].filter((entry) => versions.has(versionOf(entry)));
+  for (const namesOf of [({ name }: TakenFile) => [slashed(name)], endingsOf]) {
+    const pairs = pairsOf(
+      [...fresh.values()],
+      suspects.filter((entry) => unfound.has(entry)),
+      namesOf,
+    );
+    for (const [entry, file] of pairs) pair(entry, file);
+    // If a file that is left fits an entry too, nothing tells which of the two files is the new one.
+    for (const [entry, twin] of pairsOf([...fresh.values()], [...pairs.keys()], namesOf))
+      throw twins(pairs.get(entry) as TakenFile, twin, entry);
+  }
+
+  // An entry and a file that still share a name have two versions, for which `pair` throws.
+  const byName = new Map([...fresh.values()].reverse().map((file) => [file.name, file]));
+  for (const entry of unfound) pair(entry, byName.get(entry.name));
+  return [...fresh.values()];
 }
 
-type KeyOf = (file: TakenFile) => string | undefined;
+/**
+ * Gives the file of each entry that has one. The two have one version, and the name of one is among the `namesOf` the other.
+ * Longer names choose first, since they fit fewer others.
+ */
+function pairsOf(
+  files: TakenFile[],
+  entries: TakenFile[],
+  namesOf: (file: TakenFile) => string[],
+): Map<TakenFile, TakenFile> {
+  const pairs = new Map<TakenFile, TakenFile>();
+  if (files.length === 0 || entries.length === 0) return pairs;
+  const [filesByKey, entriesByKey] = [files, entries].map((some) => {
+    const byKey = new Map<string, TakenFile[]>();
+    for (const one of some.toReversed())
+      for (const name of namesOf(one)) append(byKey, `${versionOf(one)} ${name}`, one);
+    return byKey;
+  });
+  const [isEntry, paired] = [new Set(entries), new Set<TakenFile>()];
+  for (const one of [...entries, ...files].sort((a, b) => b.name.length - a.name.length)) {
+    if (paired.has(one)) continue;
+    const others = (isEntry.has(one) ? filesByKey : entriesByKey).get(
+      `${versionOf(one)} ${slashed(one.name)}`,
+    );
+    let other = others?.pop();
+    while (other && paired.has(other)) other = others?.pop();
+    if (!other) continue;
+    paired.add(one).add(other);
+    if (isEntry.has(one)) pairs.set(one, other);
+    else pairs.set(other, one);
+  }
+  return pairs;
+}
+
+/** The names that a file would have below each of the folders above it. */
+function endingsOf({ path }: TakenFile): string[] {
+  return slashed(path)
+    .split("/")
+    .map((_, at, names) => names.slice(at).join("/"));
+}
+
+function slashed(path: string): string {
+  return path.replaceAll(sep, "/");
+}
 
 function versionOf({ size, tag }: TakenFile): string {
   return `${size} ${tag}`;
-}
-
-function endsAlike(...names: string[]): boolean {
-  const [shorter, longer] = names
-    .map((name) => `/${name.replaceAll(sep, "/")}`)
-    .sort((a, b) => a.length - b.length);
-  return longer.endsWith(shorter);
 }
 
 function changed({ path }: TakenFile, earlier: TakenFile): InputError {
