@@ -14,7 +14,7 @@ import type { Reports } from "./reports.ts";
 import type { Splits } from "./sink/sink.ts";
 import { type Work, type WorkSetting, workOf } from "./work.ts";
 
-export interface Delivery extends Omit<WorkSetting, "takesBadRecords" | "badFiles" | "recordsLeft"> {
+interface Delivery extends Omit<WorkSetting, "takesBadRecords" | "badFiles" | "recordsLeft"> {
   job: Job;
   reports: Reports;
   /** These two grow as splits end. */

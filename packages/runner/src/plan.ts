@@ -2,8 +2,8 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { AnyIterable } from "@inputformat/core";
 import {
+  type AnyIterable,
   abilitiesOf,
   CombineFileInputFormat,
   FileInputFormat,

@@ -1,6 +1,6 @@
 /** Feeds the records of one task to the job's `map`. */
-import type { AnyRecord } from "@inputformat/core";
 import {
+  type AnyRecord,
   Census,
   CONSUMED,
   type CombineFileSplit,

@@ -18,7 +18,7 @@ function schedule(count, { capacity = count, planError = undefined } = {}) {
   }
   const ended = (async () => {
     for await (const step of runInOrder(executor, tasks(), cancel.signal, (counts) => totals.push(counts)))
-      steps.push(step.output ?? `end ${step.task.index}`);
+      steps.push(step.output ?? `end ${step.result.records}`);
   })().catch((error) => error);
   return { started, steps, totals, ended, cancel };
 }
@@ -32,7 +32,7 @@ test("steps come in plan order, whichever task is first, and a sender waits for 
   await started[0].link.send({ output: "a" });
   started[0].resolve({ records: 1 });
   await ended;
-  expect([steps, totals.at(-1)]).toEqual([["a", "end 0", "b", "end 1"], { records: 3, bytes: 20 }]);
+  expect([steps, totals.at(-1)]).toEqual([["a", "end 1", "b", "end 2"], { records: 3, bytes: 20 }]);
 });
 
 test("no more tasks are under way than the executor's capacity", async () => {

@@ -5,16 +5,13 @@ import { Condition } from "./condition.ts";
 import type { Counts, TaskEvent, TaskLink } from "./executor.ts";
 
 /** A task that has been handed out, with what it has sent so far. */
-interface Slot<Task> {
-  task: Task;
+interface Slot {
   events: { event: TaskEvent; taken(): void }[];
   outcome?: { result: TaskResult } | { error: unknown };
 }
 
 /** Events are dropped from their slot in runs, since dropping each alone would move all the others. */
 const LONGEST_RUN = 256;
-
-export type Step<Task> = TaskEvent | { task: Task; result: TaskResult };
 
 /**
  * Runs tasks side by side, and yields their events and results in plan order. So the error that
@@ -30,8 +27,8 @@ export async function* runInOrder<Task extends { bytes: number }>(
   tasks: AsyncIterable<Task>,
   signal: AbortSignal,
   onCounts: (totals: Counts) => void,
-): AsyncGenerator<Step<Task>> {
-  const slots: Slot<Task>[] = [];
+): AsyncGenerator<TaskEvent | { result: TaskResult }> {
+  const slots: Slot[] = [];
   const totals: Counts = { records: 0, bytes: 0 };
   const changed = new Condition();
   let planning: { error?: unknown } | undefined;
@@ -39,7 +36,7 @@ export async function* runInOrder<Task extends { bytes: number }>(
   let hasNewCounts = false;
 
   function start(task: Task): void {
-    const slot: Slot<Task> = { task, events: [] };
+    const slot: Slot = { events: [] };
     let counted: Counts = { records: 0, bytes: 0 };
     const progress = (counts: Counts): void => {
       totals.records += counts.records - counted.records;
@@ -90,7 +87,7 @@ export async function* runInOrder<Task extends { bytes: number }>(
       signal.throwIfAborted();
       if (hasNewCounts) onCounts({ ...totals });
       hasNewCounts = false;
-      const head: Slot<Task> | undefined = slots[0];
+      const head: Slot | undefined = slots[0];
       if (head?.events.length) {
         let delivered = 0;
         // The slot keeps the event until it is taken, so that ending early releases its sender.
@@ -103,7 +100,7 @@ export async function* runInOrder<Task extends { bytes: number }>(
         head.events.splice(0, delivered);
       } else if (head?.outcome) {
         if ("error" in head.outcome) throw head.outcome.error;
-        yield { task: head.task, result: head.outcome.result };
+        yield head.outcome;
         slots.shift();
         changed.notify();
       } else if (!head && planning) {

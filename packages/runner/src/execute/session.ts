@@ -29,7 +29,7 @@ import { Mapper } from "./mapper.ts";
 import { TaskOutput } from "./task-output.ts";
 import { walkFor } from "./walks.ts";
 
-export interface SessionOptions {
+interface SessionOptions {
   fs?: FileSystem;
   outFs?: FileSystem;
   leftovers: Leftovers;

@@ -1,6 +1,5 @@
 /** Where a record stands, for an error about it. A site stays true after its reader has moved on. */
-import type { AnyRecord } from "@inputformat/core";
-import { describeThrown, InputError, type Origin } from "@inputformat/core";
+import { type AnyRecord, describeThrown, InputError, type Origin } from "@inputformat/core";
 import { type JobError, jobThrew } from "../job/errors.ts";
 
 export interface Site {

@@ -17,7 +17,7 @@ const EXPANSION = 3;
 /** This many threads start at once, and load the job while the calling thread loads it too and plans. */
 const EAGER_THREADS = 2;
 
-export interface ThreadOptions {
+interface ThreadOptions {
   /** The most threads to use. Default: all that the pool has. */
   threads?: number;
   /** Without one, it makes a pool of its own. */
@@ -61,7 +61,7 @@ export class ThreadExecutor implements Executor, Borrower {
     this.capacity = this.threads * LOOK_AHEAD;
     this.helpers = { count: this.threads, decode: this.#decode };
     this.#pool.join(this);
-    // Its own threads start at once, and load the job while this one plans. Those of a shared pool serve others meanwhile.
+    // The threads of a shared pool serve other runs until this one has tasks for them.
     if (!options.pool) this.#least = options.isSmall ? 1 : EAGER_THREADS;
     this.#pool.warm(this.#least);
   }

@@ -53,7 +53,7 @@ export interface LoadedJob {
 }
 
 /** What a module exports by default. An object or function that the caller gave has no `path`. */
-export interface Exported {
+interface Exported {
   value: unknown;
   path?: string;
 }

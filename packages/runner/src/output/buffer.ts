@@ -40,7 +40,6 @@ export function valueBuffer(purpose: "output" | "encoder" = "output"): OutputBuf
 /** A buffer around a writer, which words its errors and keeps it from filling the heap. */
 export class GuardedBuffer<Taken extends Fragment> implements OutputBuffer<Taken> {
   size = 0;
-  /** Hands over what the writer holds. */
   readonly #take: (isLast: boolean) => Taken;
   readonly #writer: Omit<RecordWriter, "take">;
   readonly #fullBytes: number;

@@ -70,7 +70,7 @@ export interface Joiner {
 }
 
 /** What stands around and between the runs of a file. */
-export interface Frame {
+interface Frame {
   header?(columns: Columns): Uint8Array;
   separator?(): Uint8Array;
   footer?(): Uint8Array;

@@ -1,6 +1,5 @@
 /** Makes files of fragments. An assembly makes parts of the fragments in spills, and any worker can do it. */
-import type { AnyIterable } from "@inputformat/core";
-import { type FileVersion, readFully } from "@inputformat/core";
+import { type AnyIterable, type FileVersion, readFully } from "@inputformat/core";
 import type { Pending } from "../job/outcome.ts";
 import type { Fragment } from "../output/buffer.ts";
 import type { OutputChoice } from "../output/choice.ts";

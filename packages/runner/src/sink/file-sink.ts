@@ -3,15 +3,14 @@ import { renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import { followLinks, OptionError, refuseOverwrite } from "@inputformat/core";
-import type { Fragment } from "../output/buffer.ts";
 import { DurableFile, flushFolder, writing } from "./durable-file.ts";
 import { Lease } from "./lease.ts";
 import { type OutputForm, OutputSink, type RunOutline, type Splits } from "./sink.ts";
 
 export class FileSink extends OutputSink {
+  protected override readonly file: DurableFile;
   readonly #given: string;
   readonly #path: string;
-  readonly #file: DurableFile;
   #lease: Lease | undefined;
 
   constructor(form: OutputForm, given: string) {
@@ -19,7 +18,7 @@ export class FileSink extends OutputSink {
     this.#given = given;
     this.#path = followLinks(resolve(given));
     const hidden = this.#beside(`${Math.random().toString(36).slice(2)}.tmp`);
-    this.#file = new DurableFile(hidden, { shownAs: this.#path, isChecked: false });
+    this.file = new DurableFile(hidden, { shownAs: this.#path, isChecked: false });
   }
 
   override async open(): Promise<void> {
@@ -33,9 +32,9 @@ export class FileSink extends OutputSink {
     )
       throw new OptionError(`${given} is a folder, a pipe or a device. Give \`outFile\` the name of a file.`);
     const lock = this.#beside(`${crc32(basename(path)).toString(36)}.lock`);
-    this.#lease = await writing(path, async () => new Lease(lock, path, () => rmSync(this.#file.path)));
+    this.#lease = await writing(path, async () => new Lease(lock, path, () => rmSync(this.file.path)));
     // A file that only its owner could read stays that way.
-    await this.#file.create(older?.mode);
+    await this.file.create(older?.mode);
   }
 
   override async begin({ inputs, splits }: RunOutline): Promise<Splits> {
@@ -45,22 +44,17 @@ export class FileSink extends OutputSink {
 
   /** Nothing waits between the last look at the signal and the rename, so a cancelled job leaves no file. */
   override async commit(signal: AbortSignal): Promise<void> {
-    await this.#file.finish();
+    await this.file.finish();
     signal.throwIfAborted();
     this.#lease?.check();
-    await writing(this.#path, async () => renameSync(this.#file.path, this.#path));
+    await writing(this.#path, async () => renameSync(this.file.path, this.#path));
     // The file is in place by now, and a failure to flush its name cannot take that back.
     await flushFolder(dirname(this.#path)).catch(() => {});
   }
 
   override async close(): Promise<void> {
-    await this.#file.close();
+    await this.file.close();
     this.#lease?.release();
-  }
-
-  protected override async write(fragments: Fragment[]): Promise<Fragment[]> {
-    for (const bytes of fragments) await this.#file.write(bytes as Uint8Array);
-    return [];
   }
 
   /** The name is cut, so that it fits wherever the file's own does. */

@@ -3,7 +3,6 @@
  * resumed in the same way. After the last, the workers assemble the parts, which are published together.
  */
 import { mapAhead } from "@inputformat/core";
-import type { Pending } from "../job/outcome.ts";
 import type { Fragment } from "../output/buffer.ts";
 import type { SpillEncoder } from "../output/spill.ts";
 import { type Assembly, assemble } from "./assembly.ts";
@@ -86,7 +85,7 @@ export class GatheringSink extends FolderSink {
         parts: [{ name: numberedPart(0) + encoder.extension, ranges: [] }],
       });
     const make = async (assembly: Assembly): Promise<Made[]> => {
-      const all: Pending[] = await (workers?.assemble(assembly) ?? assemble(assembly, folder, encoder));
+      const all = await (workers?.assemble(assembly) ?? assemble(assembly, folder, encoder));
       return all.map((pending, at) => ({ ...pending, name: assembly.parts[at].name }));
     };
     for await (const made of mapAhead(assemblies, workers?.capacity ?? 1, make))

@@ -22,7 +22,7 @@ const SAMPLE_BYTES = 2 ** 23;
 /** Small parts are made many to a task, and there are at least about this many tasks. */
 const LEAST_TASKS = 8;
 
-export interface Gathering {
+interface Gathering {
   folder: OutputFolder;
   /** That of the parts. */
   encoder: Encoder;

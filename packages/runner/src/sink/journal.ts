@@ -20,7 +20,7 @@ import { checksumOf, DurableFile, type NewFile } from "./durable-file.ts";
 import { type OutputFolder, PROGRESS } from "./folder.ts";
 import { upgradeResult } from "./version-1.ts";
 
-export interface NotedResult extends TaskResult {
+interface NotedResult extends TaskResult {
   /** The columns of the output, if they were known by then. */
   columns?: Columns;
   /** Set for a piece, whose `part` is then the split's part as far as this piece. */
@@ -29,7 +29,7 @@ export interface NotedResult extends TaskResult {
   isEmpty?: boolean;
 }
 
-export type Entry = ReportData | { result: NotedResult };
+type Entry = ReportData | { result: NotedResult };
 
 export function journalName(index: number): string {
   return `${PROGRESS}/${index}`;

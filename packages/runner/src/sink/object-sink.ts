@@ -1,20 +1,19 @@
 /** The sink of an `outFile` in an object store: one upload, which is completed when it is whole. */
 import { OptionError, storedPathOf } from "@inputformat/core";
-import type { Fragment } from "../output/buffer.ts";
 import { type NewFile, writing } from "./durable-file.ts";
 import type { OutputFolder } from "./folder.ts";
 import { type OutputForm, OutputSink, type RunOutline, type Splits } from "./sink.ts";
 
 export class ObjectSink extends OutputSink {
+  protected override readonly file: NewFile;
   readonly #folder: OutputFolder;
   readonly #name: string;
-  readonly #file: NewFile;
 
   constructor(form: OutputForm, folder: OutputFolder, name: string) {
     super(form);
     this.#folder = folder;
     this.#name = name;
-    this.#file = folder.draft(name);
+    this.file = folder.draft(name);
   }
 
   override async open(): Promise<void> {
@@ -34,18 +33,13 @@ export class ObjectSink extends OutputSink {
   }
 
   override async commit(signal: AbortSignal): Promise<void> {
-    const pending = await this.#file.finish();
+    const pending = await this.file.finish();
     signal.throwIfAborted();
     await this.#folder.publish(pending, this.#name);
   }
 
   override async close(): Promise<void> {
-    await this.#file.close();
+    await this.file.close();
     await this.#folder.close();
-  }
-
-  protected override async write(fragments: Fragment[]): Promise<Fragment[]> {
-    for (const bytes of fragments) await this.#file.write(bytes as Uint8Array);
-    return [];
   }
 }

@@ -32,7 +32,7 @@ export interface SinkOptions extends ChoiceOptions {
 }
 
 /** What a sink is chosen for. */
-export interface SinkSetting {
+interface SinkSetting {
   host: Host;
   spec: JobSpec;
   job: Job;

@@ -2,7 +2,7 @@
  * A sink joins the fragments that tasks encode, in plan order, and settles their columns. This one hands them to the
  * caller, as values or as the bytes of one file. Its subclasses write a file or a folder.
  */
-import type { FileSplit, FileStatus, InputSplit } from "@inputformat/core";
+import type { AnyIterable, FileSplit, FileStatus, InputSplit } from "@inputformat/core";
 import type { Pending, Report, TaskResult } from "../job/outcome.ts";
 import type { Tally } from "../job/tally.ts";
 import { type Fragment, type OutputBuffer, valueBuffer } from "../output/buffer.ts";
@@ -15,8 +15,9 @@ import {
   RunJoiner,
 } from "../output/encoder.ts";
 import type { Assembly } from "./assembly.ts";
+import type { NewFile } from "./durable-file.ts";
 
-export type Splits = Iterable<InputSplit> | AsyncIterable<InputSplit>;
+export type Splits = AnyIterable<InputSplit>;
 
 /** What a sink is told of the run before its first task. */
 export interface RunOutline {
@@ -63,6 +64,8 @@ export class OutputSink {
   columns: Columns | undefined;
   /** Whether the columns may yet be taken back, because the file that gave them turns out bad. Tasks then run one at a time. */
   hasProvisionalColumns = false;
+  /** The one file that takes the output in place of the caller, if there is one. */
+  protected readonly file: NewFile | undefined;
   readonly #waiting: ((columns: Columns) => void)[] = [];
   readonly #form: OutputForm;
   #ownJoiner: Joiner | undefined;
@@ -105,7 +108,7 @@ export class OutputSink {
   }
 
   async add(_index: number, fragment: Fragment): Promise<Fragment[]> {
-    return this.write(await this.#joiner.add(fragment, this.finalColumns));
+    return this.#write(await this.#joiner.add(fragment, this.finalColumns));
   }
 
   async addReport(_index: number, _report: Report): Promise<void> {}
@@ -121,7 +124,7 @@ export class OutputSink {
 
   /** After the last split, does the work for which it wants the workers. */
   async drain(): Promise<Fragment[]> {
-    return this.write(await this.#joiner.drain(this.finalColumns));
+    return this.#write(await this.#joiner.drain(this.finalColumns));
   }
 
   /** A buffer for output that is made in this thread, as a fold's is. */
@@ -138,7 +141,7 @@ export class OutputSink {
 
   /** Ends the output, once the job has been closed. */
   async end(): Promise<Fragment[]> {
-    return this.write(await this.#joiner.end(this.finalColumns));
+    return this.#write(await this.#joiner.end(this.finalColumns));
   }
 
   /** Makes the output complete, unless the run has been cancelled. */
@@ -160,8 +163,10 @@ export class OutputSink {
     );
   }
 
-  protected async write(fragments: Fragment[]): Promise<Fragment[]> {
-    return fragments.filter(({ length }) => length > 0);
+  async #write(fragments: Fragment[]): Promise<Fragment[]> {
+    if (!this.file) return fragments.filter(({ length }) => length > 0);
+    for (const bytes of fragments) await this.file.write(bytes as Uint8Array);
+    return [];
   }
 
   get #joiner(): Joiner {

@@ -10,7 +10,7 @@ type Options = Partial<
 >;
 
 /** The members of a tsconfig and of its `compilerOptions`. `pathsBase` is the folder of the one that set `paths`. */
-export interface Tsconfig extends Options, Partial<Record<"files" | "include" | "exclude", string[]>> {
+interface Tsconfig extends Options, Partial<Record<"files" | "include" | "exclude", string[]>> {
   baseUrl?: string;
   paths?: Record<string, string[]>;
   pathsBase?: string;
