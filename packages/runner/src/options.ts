@@ -21,7 +21,7 @@ import type { Counts } from "./execute/executor.ts";
 import { type Pool, ThreadPool } from "./execute/pool.ts";
 import { checkRedisUrl } from "./execute/redis/link.ts";
 import { type BadRecordLimit, checkBadRecordLimit } from "./job/define.ts";
-import type { FormatSource, JobParams } from "./job/load.ts";
+import { type FormatSource, isModule, type JobParams } from "./job/load.ts";
 import type { SinkOptions } from "./sink/open.ts";
 
 /** Files, folders and globs, bytes or a stream of them, or the splits of a plan. */
@@ -129,14 +129,16 @@ export function checkJobOptions(options: JobOptions): void {
   checkInteger("workers", workers, 0);
   checkOption("pool", pool, pool instanceof ThreadPool, "one that createPool() has made");
   checkOption("pool", pool && "a pool", redis === undefined, "left out when `redis` is set");
-  checkOption("params", params, typeof params === "object", "an object");
+  checkOption("params", params, typeof params === "object" && params !== null, "an object");
   checkIsJson("params", params);
   checkIsJson("format.params", format?.params);
+  for (const name of ["onBadRecord", "onBadFile", "onProgress", "onUnfinished"] as const)
+    checkOption(name, options[name] ?? undefined, typeof options[name] === "function", "a function");
   checkOutputOptions(options);
   checkOption(
     "format",
     format,
-    Boolean(format?.module),
+    Boolean(format?.module && isModule(format.module)),
     "{ module, params? }. A format object belongs in the job",
   );
   if (format) checkNames(format, ["module", "params", "common"]);
