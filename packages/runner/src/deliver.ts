@@ -17,7 +17,7 @@ import { type Work, type WorkSetting, workOf } from "./work.ts";
 interface Delivery extends Omit<WorkSetting, "takesBadRecords" | "badFiles" | "recordsLeft"> {
   job: Job;
   reports: Reports;
-  /** These two grow as splits end. */
+  /** The total and the summary grow as splits end. */
   total: Tally;
   summary: JobSummary;
 }

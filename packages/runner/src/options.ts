@@ -82,7 +82,7 @@ export interface CommandOptions extends Pick<SinkOptions, "columns" | "keys" | "
 /** The options as a run holds them. */
 export interface RunOptions extends JobOptions, CommandOptions {
   onNotice: NoticeHandler;
-  /** It also aborts when the run ends. */
+  /** Aborts when the caller's signal does, and when the run ends. */
   signal: AbortSignal;
   /** If the input is bytes or a stream of them, the path under which `fs` has it. */
   lentPath: string | undefined;

@@ -53,7 +53,7 @@ export interface JobPlan {
   hasStreams: boolean;
   /** The files of a split that only the calling thread can read, if it has any. */
   borrowedBy(split: InputSplit): string[] | undefined;
-  /** Whether the job's own format has made it just now. */
+  /** Whether the job's own format has made the plan in this run. */
   isOwn: boolean;
   /** For a file that the plan leaves whole and that is to be mapped in pieces, how to read it. */
   piecesOf(split: InputSplit): ReaderConfig<unknown, unknown> | undefined;
@@ -96,9 +96,9 @@ export async function planJob(
     combine && !(given instanceof CombineFileInputFormat)
       ? new CombineFileInputFormat(given as FileInputFormat, combine === true ? {} : combine)
       : given;
-  /** Stays unset if the format or the options choose the sizes. */
+  /** The size of the splits. It stays unset if the format or the options choose the sizes. */
   let chosenSize: number | undefined;
-  /** That of the runs of files before the one that is being planned. */
+  /** The cost of the runs of files before the one that is being planned. */
   let earlierCost = 0;
   const options = withHints(planOptionsOf(jobOptions), {
     ...listingHintsOf(jobOptions),
@@ -161,7 +161,7 @@ export async function planJob(
   return plan;
 }
 
-/** A job whose output is inside its input folder must not read its own parts. One that appends may find nothing at all. */
+/** A job whose output is inside its input folder must not read its own parts, and a job that appends may find no files. */
 export function listingHintsOf({ out, append }: Pick<JobOptions, "out" | "append">): PlanHints {
   const outputFolder = out && (isUrl(out) ? out.replace(/\/+$/, "") : followLinks(resolve(out)));
   return { outputFolder, mayBeEmpty: append };

@@ -16,7 +16,7 @@ import type { RunOptions } from "./options.ts";
 
 export class Reports {
   readonly takesBadRecords: boolean;
-  /** It is set if the job or the run takes bad files. */
+  /** Calls the handlers of the job and of the run. It is unset if neither takes bad files. */
   readonly onBadFile: ((error: InputError) => Promise<void>) | undefined;
   /** How many bad records there have been, by their codes. */
   readonly counts: Record<string, number> = {};

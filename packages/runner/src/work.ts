@@ -33,7 +33,7 @@ export interface WorkSetting {
   sink: OutputSink;
   options: RunOptions;
   takesBadRecords: boolean;
-  /** It is set if the run takes bad files. */
+  /** Left out unless the run takes bad files. */
   badFiles: BadFiles | undefined;
   /** How many more records are wanted, if there is a limit. */
   recordsLeft(): number | undefined;

@@ -21,9 +21,9 @@ export class Emitter {
   readonly #mayShare: boolean;
   #collector!: Collector;
 
-  /** A job may leave work going in `map`, and wait for it in `cleanup`. */
   constructor(job: Job) {
     this.consumer = new Consumer(job);
+    // A job with `cleanup` may leave work going in `map` and wait for it there, so it needs an `emit` for each task.
     this.#mayShare = !job.cleanup && returnsNothing(job.map);
     this.#fold = job.reduce && new Fold(job);
     const current = (): Collector =>

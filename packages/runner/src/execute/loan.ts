@@ -26,9 +26,9 @@ export class Loan implements ThreadUser {
   readonly thread: Thread;
   /** The splits that it has mapped, until the job's `close` has succeeded here. */
   readonly unclosed: number[] = [];
-  /** What that `close` threw. */
+  /** What the job's `close` threw in this thread. */
   closeError: unknown;
-  /** Those who wait for its help, by the ids of their requests. */
+  /** The callbacks of the requests for help that are under way, by their ids. */
   readonly helping: Map<number, (answer: { value?: unknown; error?: ErrorData }) => void> = new Map();
   #requests = 0;
   readonly #events: LoanEvents;
@@ -70,7 +70,7 @@ export class Loan implements ThreadUser {
     this.#secrets = secrets;
   }
 
-  /** `bytes` are handed over. It gives `undefined` if the thread ends first. */
+  /** Has the thread decode or pack a block, whose `bytes` are handed over. It gives `undefined` if the thread ends first. */
   help(request: HelpRequest, bytes: Uint8Array): Promise<unknown> {
     const id = this.#requests++;
     this.#post({ type: "help", id, request }, [bytes.buffer as ArrayBuffer]);

@@ -228,7 +228,7 @@ export class Mapper {
     await this.#report({ badRecord, line });
   }
 
-  /** Gives whether it was time to. */
+  /** Reports progress if that is due, and gives whether it was. */
   #tellProgress(feed: Feed<unknown, unknown>): boolean {
     if (Date.now() - this.#reportedAt < PROGRESS_EVERY_MS) return false;
     const { split, piece } = this.#task;
@@ -261,7 +261,7 @@ function mapUntilPause(
   }
 }
 
-/** It stops with `at.index` on the record whose `map` threw, returned a promise, or filled the collector. */
+/** Maps the rest of a batch. It stops with `at.index` on the record whose `map` threw, returned a promise, or filled the collector. */
 function mapBatch(at: Progress, consumer: Consumer): PromiseLike<unknown> | undefined {
   const { job, emit, state, output } = consumer;
   consumer.isMapping = true;

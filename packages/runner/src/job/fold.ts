@@ -16,7 +16,7 @@ const GROWTH_BYTES = 42;
 /** With fewer keys than this, the message about memory blames the values. */
 const MANY_KEYS = 10_000;
 
-/** So many hints are told apart. */
+/** How many of a scanner's hints, which are the numbers of its pooled strings, a fold remembers. */
 const HINTS = 2 ** 13;
 
 type Reducer = Required<Pick<Job, "reduce">>;

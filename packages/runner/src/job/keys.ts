@@ -18,7 +18,7 @@ const TYPE_MASK = (1 << KEY_TYPE_BITS) - 1;
 const FEW = 2 ** 12;
 /** Groups end at about this length of text, which is far below V8's limit on a string. */
 const LONGEST_NAMES = 2 ** 22;
-/** The units before the text of a stored key: its shape and its number, of two each. */
+/** How many 16-bit units come before the text of a stored key: two for its shape, and two for its number. */
 const PREFIX = 4;
 /** How many keys are fetched together, and how many units are decoded together. */
 const AHEAD = 128;

@@ -63,7 +63,7 @@ export class Leftovers {
   }
 }
 
-/** Whether something keeps the event loop from emptying, or takes uncaught errors, beside the worker's own handler. */
+/** Whether something keeps the event loop from emptying, or takes uncaught errors besides the worker's own handler. */
 export function hidesFaults(): boolean {
   const handlers = process.listenerCount("uncaughtException") + process.listenerCount("unhandledRejection");
   return handlers > 1 || lasting().length > 0;

@@ -9,7 +9,7 @@ import type { Groups, TaskResult } from "./outcome.ts";
 
 export class Tally {
   records = 0;
-  /** It is dropped if some records were read by a run that took none. */
+  /** The census is dropped if a result has records and no census, since it would then be incomplete. */
   census: Census | undefined = new Census();
   readonly counters: Map<string, number> = new Map();
   readonly #job: Job;

@@ -21,7 +21,7 @@ const OTHER_EXTENSIONS: Record<string, string> = {
   ".log": ".txt",
 };
 
-/** The choice, as JSON for the workers. */
+/** The format and the layout of an output, as JSON for the workers. */
 export interface OutputChoice {
   /** The name of a built-in format. Without one, the job's own `output` serves. */
   name?: string;

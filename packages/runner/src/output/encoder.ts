@@ -52,19 +52,18 @@ export interface Encoder {
   accepts(column: Columns[number], type: unknown): boolean;
   /** A buffer for a run of values. */
   buffer(columns: Columns): OutputBuffer<Uint8Array>;
-  /** Makes a file of runs. */
   joiner(packers?: Packers): Joiner;
   /** What goes between two runs that are to be one. */
   separator(): Uint8Array;
 }
 
-/** Its methods give the next bytes of the file. */
+/** Makes a file of runs. Its methods give the next bytes of that file. */
 export interface Joiner {
   readonly hasValues: boolean;
   /** Takes a fragment of the current run. */
   add(fragment: Fragment, columns: Columns): Fragment[] | Promise<Fragment[]>;
   endRun(): void;
-  /** Does the work for which it wants other threads. */
+  /** Finishes all that needs other threads, while those are still there. */
   drain(columns: Columns): Fragment[] | Promise<Fragment[]>;
   end(columns: Columns): Fragment[] | Promise<Fragment[]>;
 }

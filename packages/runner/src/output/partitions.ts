@@ -85,6 +85,7 @@ function branchAt(path: string): Branch {
 }
 
 function membersOf(value: unknown): Record<string, unknown> {
+  // This runs for each value, so a plain object is used as it is, without a copy.
   if (
     typeof value === "object" &&
     value !== null &&
@@ -113,7 +114,7 @@ function textOf(key: string, member: unknown): string | null {
   );
 }
 
-/** Blames the key with the most values. */
+/** The error for too many partitions, which names the key with the most values. */
 export function tooManyPartitions(paths: Iterable<string>): JobError {
   const all = [...paths].map((path) => path.split("/").slice(0, -1));
   const [most] = all[0]

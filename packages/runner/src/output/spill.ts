@@ -18,7 +18,7 @@ export interface SectionIndex {
 
 /** A task holds this much of all its partitions before it writes a section. */
 const SECTION_BYTES = 2 ** 23;
-/** A part is cut between fragments, so it has at least about this many. */
+/** Parts end only between fragments, so a fragment is kept so small that about this many fit in a part. */
 const FRAGMENTS_PER_PART = 8;
 
 export class SpillEncoder implements Encoder {
@@ -85,7 +85,7 @@ export class SpillEncoder implements Encoder {
 interface Share {
   fragments: Uint8Array[];
   open: OutputBuffer<Uint8Array> | undefined;
-  /** The size of that, as it was last counted. */
+  /** The size of `open`, as it was last counted. */
   openBytes: number;
 }
 

@@ -25,7 +25,7 @@ import { attempt } from "./owner.ts";
 import type { InputFile, OutputForm, RunOutline, Splits } from "./sink.ts";
 import { entryOf, newAmong, topAbove, topsOf } from "./taken.ts";
 
-/** It has no extension, so that no glob takes it for data. */
+/** The journal's name has no extension, so that no glob takes it for data. */
 const JOURNAL = "_publishing";
 
 interface Publishing {
@@ -187,7 +187,7 @@ export class AppendSink extends GatheringSink {
     await this.#publish(isDone ? { ...publishing, made: [] } : publishing);
   }
 
-  /** Publishes all the parts or, if that cannot be, none. It gives `false` if one is gone. Their files are then not taken. */
+  /** Publishes all the parts or, if that cannot be, none. It gives `false` if a part is gone, and the input files then count as not taken. */
   async #publish({ made, manifest }: Publishing): Promise<boolean> {
     const { folder } = this;
     const end = async (): Promise<void> => {

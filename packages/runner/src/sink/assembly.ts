@@ -12,23 +12,23 @@ export type Ranges = number[];
 
 export interface Spill {
   name: string;
-  /** It saves a request to an object store. */
+  /** Knowing the version saves a request to an object store. */
   version: FileVersion | undefined;
 }
 
-/** It is plain JSON. */
+/** The parts that one task is to make. It is plain JSON, so that any worker can take it. */
 export interface Assembly {
   folder: string;
   choice: OutputChoice;
   columns: Columns;
-  /** By their indexes. */
+  /** The spills that the ranges refer to, by their indexes. */
   spills: Record<number, Spill>;
   parts: { name: string; ranges: Ranges }[];
 }
 
-/** This much is read at once, in as few requests as can be. */
+/** This many bytes of fragments are read at once, in as few requests as can be. */
 export const WINDOW_BYTES: number = 2 ** 24;
-/** A file takes a while to finish, on a disk too, so this many may be doing that. */
+/** A file takes a while to finish, on a disk too, so this many may be finishing while the next is written. */
 const FINISHING = 8;
 
 export async function writeAll(file: Pick<NewFile, "write">, fragments: Fragment[]): Promise<void> {
@@ -146,7 +146,7 @@ async function readStretch(folder: OutputFolder, spill: Spill, stretch: Wanted[]
     wanted.bytes = bytes.subarray(wanted.offset - start, wanted.offset - start + wanted.length);
 }
 
-/** It gives fewer bytes only at the end of the spill. */
+/** Reads a range of a spill. It gives fewer bytes only at the end of the spill. */
 export async function readSpill(
   folder: OutputFolder,
   { name, version }: Spill,

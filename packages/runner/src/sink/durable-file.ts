@@ -13,7 +13,7 @@ const FLUSH_BYTES = 2 ** 25;
 export interface NewFile {
   /** The checksum of what has been written so far. */
   readonly checksum: Checksum;
-  /** The bytes must stay as they are. */
+  /** The caller must not change the bytes afterwards, since an upload sends them later. */
   write(bytes: Uint8Array): Promise<void>;
   /** Makes the file whole and safe. It exists even if nothing was written. */
   finish(): Promise<Pending>;
@@ -22,11 +22,11 @@ export interface NewFile {
 }
 
 interface DurableOptions {
-  /** What messages call it. */
+  /** What messages call the file. */
   shownAs?: string;
   /** With `false`, its checksum has only its size. */
   isChecked?: boolean;
-  /** With `false`, it is left to the system when it goes to the disk. That suits a file which is soon removed, and is checked if it is not. */
+  /** With `false`, the system chooses when the file goes to the disk. That suits one which is soon removed, or else checked before use. */
   isFlushed?: boolean;
 }
 

@@ -39,9 +39,9 @@ export class FolderSink extends OutputSink {
   override readonly hasParts = true;
   protected readonly folder: OutputFolder;
   protected readonly isFold: boolean;
-  /** It is set once this run has begun to change the folder. */
+  /** This run's plan, which is set once the run has begun to change the folder. */
   protected manifest: Manifest | undefined;
-  /** By the indexes of their splits. */
+  /** The parts that have been published, by the indexes of their splits. */
   protected readonly parts: PartRecord[] = [];
   readonly #options: FolderOptions;
   /** The splits that an earlier run finished. */
@@ -57,7 +57,7 @@ export class FolderSink extends OutputSink {
     this.#options = options;
   }
 
-  /** The lock is otherwise taken only once there is a plan, so that a job which cannot start leaves no folder. */
+  /** Fails early on another run's lock. A free lock is taken only once there is a plan, so that a job which cannot start leaves no folder. */
   override async open(): Promise<void> {
     if (await this.folder.isLockedByOther()) await this.folder.lock();
     await earlierManifest(this.folder, this.#options.resume);
@@ -237,7 +237,7 @@ export class FolderSink extends OutputSink {
     };
   }
 
-  /** What a split is written through, if this run may still write. */
+  /** The journal and the joiner of a split. It throws if this run has lost the lock. */
   #split(index: number): SplitUnderWay {
     this.folder.check();
     const split = this.#underWay.get(index) ?? {

@@ -21,7 +21,7 @@ export interface Made extends Pending {
 
 export abstract class OutputFolder {
   abstract readonly path: string;
-  /** What reads its files. */
+  /** The file system that reads the folder's files. */
   abstract readonly fs: FileSystem;
 
   abstract at(name: string): string;
@@ -42,7 +42,7 @@ export abstract class OutputFolder {
   abstract begin(): Promise<void>;
   /** Starts the file that is to have this name. Any thread or machine may call it, once a run has begun. */
   abstract create(name: string): NewFile;
-  /** The same for a file that this run writes and publishes by itself. A disk keeps it as `draft` meanwhile, where a later run can find it. */
+  /** As `create`, for a file that this run writes and publishes by itself. A disk keeps it as `draft` meanwhile, where a later run can find it. */
   abstract draft(name: string, draft?: string): NewFile;
   /** Makes a pending file of a finished local one, which is used up. */
   abstract adopt(local: Pending, name: string): Promise<Pending>;

@@ -24,10 +24,10 @@ const LEAST_TASKS = 8;
 
 interface Gathering {
   folder: OutputFolder;
-  /** That of the parts. */
+  /** The encoder of the parts. */
   encoder: Encoder;
   columns: Columns;
-  /** In plan order. */
+  /** The spills to gather, in plan order. */
   spills: { name: string; bytes: number }[];
   /** The number of the first part in each folder. */
   firstPart: number;
@@ -39,7 +39,7 @@ export async function planParts(gathering: Gathering): Promise<{ assemblies: Ass
   const { choice, extension } = encoder;
   const { spills, partitions } = await writing(folder.path, () => readIndexes(gathering));
   const parts: Assembly["parts"] = [];
-  /** On some disks, folders that differ only in case or in how an accent is encoded are one. */
+  /** The next number in each folder. Folders that differ only in case or in how an accent is encoded share it, since some disks make them one. */
   const numbers = new Map<string, number>();
   for (const path of [...partitions.keys()].sort()) {
     const ranges = partitions.get(path) as Ranges;
@@ -145,7 +145,7 @@ async function growthOf(
   return size / sizeOf(sample);
 }
 
-/** Each ends at the fragment that brings it nearest to the size. */
+/** Cuts fragments into parts, each of which ends at the fragment that brings it nearest to the size. */
 function* cut(ranges: Ranges, size: number): Generator<Ranges> {
   let [start, bytes] = [0, 0];
   for (let at = 0; at < ranges.length; at += 3) {

@@ -40,7 +40,7 @@ export class Journal {
   readonly file: NewFile;
   /** The output of its pieces so far. */
   readonly part: NewFile;
-  /** Where it is until its split is finished. */
+  /** The journal's name until its split is finished. */
   readonly draftName: string;
   hasReports = false;
   readonly #folder: OutputFolder;

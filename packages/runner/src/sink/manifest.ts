@@ -47,7 +47,7 @@ export interface Manifest {
   parts?: PartRecord[];
   files?: (Checksum & { name: string })[];
   columns?: Columns;
-  /** A folder that is appended to has these, and no job or splits. */
+  /** A folder that is appended to has these three members, and no job or splits. */
   extension?: string;
   taken?: TakenFile[];
   nextPart?: number;

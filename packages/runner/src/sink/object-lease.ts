@@ -7,7 +7,7 @@ export class ObjectLease {
   readonly #path: string;
   readonly #output: string;
   readonly #owner = newOwner();
-  /** That of the lock as this run last saw it. It is unset once the lock is lost. */
+  /** The lock's tag, as this run last saw it. It is unset once the lock is lost. */
   #tag: string | undefined;
   #renewals = 0;
   #renewing: Promise<void> | undefined;
@@ -19,7 +19,7 @@ export class ObjectLease {
     this.#output = output;
   }
 
-  /** Whether it was held when it was last looked at. */
+  /** Whether this run held the lock when it last looked. */
   get seemsHeld(): boolean {
     return this.#tag !== undefined;
   }

@@ -9,7 +9,7 @@ const EXPIRY_MS = 30_000;
 export interface Owner {
   host: string;
   pid: number;
-  /** Equal for two processes only if they number processes alike. */
+  /** Names the machine, its boot and its namespace of process ids, within which alone `pid` means anything. */
   system: string;
   token: string;
 }

@@ -59,7 +59,7 @@ export class OutputSink {
   readonly hasParts: boolean = false;
   /** Whether a bad file is to add nothing, not even its records before the fault. */
   readonly dropsBadFiles: boolean = false;
-  /** It is set from the first task until the job is closed. */
+  /** The workers are there from the first task until the job is closed. */
   workers: SinkWorkers | undefined;
   columns: Columns | undefined;
   /** Whether the columns may yet be taken back, because the file that gave them turns out bad. Tasks then run one at a time. */
@@ -122,7 +122,7 @@ export class OutputSink {
     this.#joiner.endRun();
   }
 
-  /** After the last split, does the work for which it wants the workers. */
+  /** Finishes all that needs the workers, after the last split and before they are closed. */
   async drain(): Promise<Fragment[]> {
     return this.#write(await this.#joiner.drain(this.finalColumns));
   }

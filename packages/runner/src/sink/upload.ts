@@ -4,7 +4,7 @@ import type { Checksum, Pending } from "../job/outcome.ts";
 import { addTo, type NewFile, writing } from "./durable-file.ts";
 
 const PART_BYTES = 2 ** 23;
-/** An upload has at most 10,000 parts, so their size doubles after each so many. */
+/** An upload has at most 10,000 parts, so their size doubles each time that this many have been sent. */
 const PARTS_OF_ONE_SIZE = 1000;
 const PARTS_UNDER_WAY = 3;
 

@@ -39,7 +39,7 @@ const BEATS_TO_LOSE_ONE = 4;
 const BEATS_TO_LOSE_REDIS = 10;
 
 export class RedisExecutor implements Executor {
-  /** A task that waited for an answer from one whose worker is lost would hold the thread that the lost one needs. */
+  /** No task may wait for an answer here. If that depended on a task whose worker is lost, it would hold the thread that the lost task needs. */
   readonly threads = 0;
   /** The splits of each worker that it has not yet said to be closed. */
   readonly #unclosed = new Map<string, number[]>();

@@ -111,7 +111,7 @@ export class Membership {
     let size = 0;
     let columns = task.output?.columns;
     const link: TaskLink = {
-      // Such a task can ask only for the columns. Until those are settled it runs alone, so its own hold.
+      // Such a task can ask only for the columns. Until those are settled it runs alone, so the ones that it proposes are final.
       ask: (async () => columns) as Ask,
       progress: (counts) => void this.answer({ index, counts }),
       async send(event) {

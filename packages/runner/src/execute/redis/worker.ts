@@ -35,7 +35,7 @@ export interface WorkerOptions {
   redis: string;
   /** How many threads to give each run. Default: one for each core. */
   workers?: number;
-  /** As for the runs that it is to serve. */
+  /** The `format` of the runs that it is to serve. */
   format?: FormatSource;
   /** Told when it joins and leaves a run. */
   onStatus?(message: string): void;

@@ -8,7 +8,7 @@ export interface File {
   path: string;
   text: string;
   stamp: string;
-  /** It covers `settings`, and not the line endings of a checkout. Output folders store it, so it may never change. */
+  /** A checksum of the text and `settings`, whatever the line endings. Output folders store it, so the way it is made must not change. */
   checksum: number;
   /** What its tsconfig says that changes its meaning. */
   settings: { legacy: boolean; emitDecoratorMetadata: boolean; assignsFields: boolean };

@@ -2,7 +2,7 @@
 
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-/** Between two backticks it changes line breaks only before a token, and so never inside a template literal. */
+/** Between two backticks, line breaks are changed only before a token, and so never inside a template literal. */
 export function onOriginalLines(code: string, sourceMap: string): string {
   const tokens = tokensOf(JSON.parse(sourceMap).mappings);
   const lines = code.split("\n");

@@ -43,7 +43,7 @@ export class ModuleLoader {
     for (const source of this.reach(path)) this.#held.add(source.path);
   }
 
-  /** Each gets links of its own, since this thread adds those of computed imports. */
+  /** Each source gets a copy of its links, since this thread adds those of computed imports. */
   add(sources: Iterable<Source>): void {
     for (const source of sources)
       if (!this.held(source.path)) this.#sources.set(source.path, { ...source, links: { ...source.links } });
