@@ -19,6 +19,7 @@ const NUMBER = /^[-+−(]?[$€£¥]? ?[-+]?(?:\d[\d,.' \u00a0]*|[.,]\d+)(?:e[-+
 const DATE =
   /^(?:\d{1,4}[-/.]\d{1,2}(?:[-/.]\d{1,4})?[T ]?)?(?:\d{1,2}:\d\d[\d:.]* ?(?:Z|UTC|[AP]M|[-+][\d:]+)?)?$/i;
 const DAY = /^\d{1,4}(?:[-/]\d|\.\d\d?\.\d)/;
+const FULL_DATE = /\d[-/.]\d\d?[-/.]\d/;
 const YEAR = /^(?:1[5-9]|2[01])\d\d$/;
 const NO_VALUE = /^(?:|#?n\/?a|nan|null|none|nil|\\N|-?inf(?:inity)?|[-.?]+)$/i;
 
@@ -153,7 +154,10 @@ export function joinedNames(upper: TextRow, lower: TextRow): string[] | undefine
   const names = lower.cells.filter(Boolean);
   const repeatsNames = new Set(names).size < names.length;
   const fillsGaps = filled.length > 1 && filled.some((column) => lower.cells[column] === "");
-  const spansColumns = filled.length > 1 && last >= filled.length && last < lower.cells.length - 1;
+  // A title often has one date, whereas dates that name groups come several at a time.
+  const isDated = upper.cells.filter((cell) => FULL_DATE.test(cell)).length === 1;
+  const spansColumns =
+    filled.length > 1 && last >= filled.length && last < lower.cells.length - 1 && !isDated;
   if (!(repeatsNames || fillsGaps || spansColumns)) return undefined;
   let group = "";
   return lower.cells.map((name, column) => {

@@ -63,10 +63,10 @@ const title: Sign = (top) => {
 const noHeader: Sign = ({ first, rest, options }) => {
   if (options.header !== undefined || !isData(first, rest)) return;
   if (first.cells.join() === "0" && rest.length > 0) {
-    // A data frame names its only column 0. Such a 0 is no value among dates, or where whole numbers are written as 2.0.
+    // A data frame names its only column 0. That is no value among dates, and is likely one only where the rows count on from it in the same notation.
     const values = rest.map(({ cells }) => cells[0]);
-    if (values.some((value) => /\.0$|\d[-/:]\d/.test(value))) return;
-    const counts = values[0] === "1" || values.length > 1;
+    if (values.some((value) => /\d[-/:]\d/.test(value))) return;
+    const counts = (values[0] === "1" || values.length > 1) && !values.some((value) => value.endsWith(".0"));
     if (!(counts && isEvenlySpaced([0, ...values.map(Number)]))) return unsureHeader("is a number");
   }
   if (quotesNumberAlone(first, rest)) return unsureHeader("has a number in quotes");
