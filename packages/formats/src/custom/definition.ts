@@ -36,7 +36,7 @@ export interface FormatDefinition<V, H, K = unknown> extends TextFormatOptions {
    * and with `atEnd` means that the file is truncated.
    */
   frame(bytes: Buffer, start: number, atEnd: boolean, head: H): number | undefined;
-  /** Gets exactly one record, and may keep its bytes. `undefined` is a gap, comment or trailer. A throw makes a bad record. */
+  /** Gets exactly one record, and may keep its bytes. `undefined` is a gap, comment or trailer. A throw makes a bad record, and so does an `InputError` that it returns. */
   decode?(bytes: Buffer, context: FrameContext<H>): V | undefined;
   /** In place of `decode`, for a frame that holds many records. A throw makes it one bad record, and so is each `InputError` that it yields. */
   decodeMany?(bytes: Buffer, context: FrameContext<H>): Iterable<V | InputError>;

@@ -138,7 +138,8 @@ export class CustomSyntax<V, H> implements Syntax<number, V, Header<H>, null> {
       } catch (thrown) {
         sink.bad(this.#threw("decode", thrown, key, bytes.subarray(start, end)));
       }
-      if (value !== undefined) this.#deliver(value, key, offset + end, sink);
+      if (value instanceof InputError) sink.bad(value.at({ offset: key, bytes: copy.subarray(start, end) }));
+      else if (value !== undefined) this.#deliver(value, key, offset + end, sink);
     }
     return this.#consumed(chunk, start);
   }
