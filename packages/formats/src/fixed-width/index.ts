@@ -4,7 +4,6 @@ import {
   type Charset,
   checkInteger,
   checkOption,
-  columnsOfFields,
   type Fields,
   type FieldsValue,
   FileInputFormat,
@@ -20,7 +19,7 @@ import {
 import { FIELD_FLAGS } from "../fields/flag.ts";
 import { nextLine } from "../shared/bytes.ts";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
-import { lineScanner, lineSyntax } from "../text/lines.ts";
+import { mappedLineSyntax } from "../text/lines.ts";
 import { fixedWidthDescriber } from "./describe.ts";
 
 /** The characters of a column, counted from 0 without the end. Without an end, it has the rest of the line. */
@@ -87,7 +86,6 @@ function fixedWidthSyntax(options: FixedWidthOptions): Syntax<number, unknown, C
     ? names.toSorted((a, b) => ranges[a][0] - ranges[b][0])
     : names;
   const fields = fieldsOf(options);
-  const scanLines = lineScanner();
   const blank: Record<string, string> = Object.fromEntries(names.map((name) => [name, ""]));
   let valueFor = (cells: string[]): unknown => {
     const record = { ...blank };
@@ -95,13 +93,20 @@ function fixedWidthSyntax(options: FixedWidthOptions): Syntax<number, unknown, C
     return record;
   };
   return {
-    ...lineSyntax(),
+    ...mappedLineSyntax<number, unknown>((sink, chunk) => (offset, line, end) => {
+      // DOS ends a file with control-Z.
+      if (line.trim() === "" || line === "\x1a") return;
+      const value = valueFor(cellsOf(line, places));
+      if (value instanceof InputError) {
+        const bytes = chunk.bytes.subarray(offset - chunk.offset, Number(end) - chunk.offset);
+        sink.bad(value.at({ offset, bytes }));
+      } else sink.record(offset, value, end);
+    }),
     framing: `fixed-width/1 ${skipRows}`,
-    tooLargeAdvice: undefined,
     async head(file) {
       // A field may name a partition, so only a file's reader can tell that a column is lacking.
-      const notices = fields && columnsOfFields(fields, names, names.length).notices;
-      if (options.fields) valueFor = bindColumns(options.fields, names, options).pick;
+      const bound = options.fields && bindColumns(options.fields, names, options);
+      if (bound) valueFor = bound.pick;
       let offset = file.start;
       for (let left = skipRows, before = -1; left > 0 && offset > before; left--)
         [before, offset] = [offset, await nextLine(file, offset)];
@@ -110,33 +115,9 @@ function fixedWidthSyntax(options: FixedWidthOptions): Syntax<number, unknown, C
         first: { offset, state: null },
         columns: fields?.map(({ name }) => name) ?? columns,
         typeOf: () => "string?",
-        notices: noticesAbout(file.path, notices),
+        notices: noticesAbout(file.path, bound?.notices),
       };
     },
-    scanner: (charset) => ({
-      state: () => null,
-      scan: (chunk, sink) =>
-        scanLines(
-          chunk,
-          charset,
-          sink && {
-            bad: (error) => sink.bad(error),
-            record(offset, line, end) {
-              // DOS ends a file with control-Z.
-              if (line.trim() === "" || line === "\x1a") return;
-              const value = valueFor(cellsOf(line, places));
-              if (!(value instanceof InputError)) sink.record(offset, value, end);
-              else
-                sink.bad(
-                  value.at({
-                    offset,
-                    bytes: chunk.bytes.subarray(offset - chunk.offset, Number(end) - chunk.offset),
-                  }),
-                );
-            },
-          },
-        ),
-    }),
   };
 }
 

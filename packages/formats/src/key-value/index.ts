@@ -7,7 +7,7 @@ import {
   type TextFormatOptions,
 } from "@inputformat/core";
 import { checkEntryOptions, type FormatEntry, TEXT_FLAGS } from "../shared/entry.ts";
-import { lineScanner, lineSyntax } from "../text/lines.ts";
+import { mappedLineSyntax } from "../text/lines.ts";
 
 /** The options of `KeyValueTextInputFormat`. */
 export interface KeyValueOptions extends TextFormatOptions {
@@ -26,27 +26,11 @@ export class KeyValueTextInputFormat extends FileInputFormat<string, string> {
 }
 
 function keyValueSyntax(separator: string): Syntax<string, string, Charset, null> {
-  const scanLines = lineScanner();
-  return {
-    ...lineSyntax(),
-    tooLargeAdvice: undefined,
-    scanner: (charset) => ({
-      state: () => null,
-      scan: (chunk, sink) =>
-        scanLines(
-          chunk,
-          charset,
-          sink && {
-            bad: (error) => sink.bad(error),
-            record(offset, line, end) {
-              const at = line.indexOf(separator);
-              if (at < 0) sink.keyed(line, "", offset, end);
-              else sink.keyed(line.slice(0, at), line.slice(at + separator.length), offset, end);
-            },
-          },
-        ),
-    }),
-  };
+  return mappedLineSyntax((sink) => (offset, line, end) => {
+    const at = line.indexOf(separator);
+    if (at < 0) sink.keyed(line, "", offset, end);
+    else sink.keyed(line.slice(0, at), line.slice(at + separator.length), offset, end);
+  });
 }
 
 export const keyValueEntry: FormatEntry = {

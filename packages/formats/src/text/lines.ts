@@ -1,5 +1,5 @@
 /** Records that end with LF, CRLF or CR. */
-import type { Charset, Chunk, Syntax } from "@inputformat/core";
+import type { Charset, Chunk, Sink, Syntax } from "@inputformat/core";
 import { cellSource, compileBuilder, sourceOf } from "../cells/builder.ts";
 import { cellAt, Kernel } from "../cells/kernel.ts";
 import { nextLine } from "../shared/bytes.ts";
@@ -53,5 +53,21 @@ export function lineSyntax(): Syntax<number, string, Charset, null> {
     head: (file) => ({ header: file.charset, first: { offset: file.start, state: null } }),
     align: async (file, cut, _, { end }) => ({ offset: await nextLine(file, cut - 1, end), state: null }),
     scanner: (charset) => ({ scan: (chunk, sink) => scanLines(chunk, charset, sink), state: () => null }),
+  };
+}
+
+/** Lines as the records of another format. `takerFor` gives the function that takes each decoded line of a chunk. */
+export function mappedLineSyntax<K, V>(
+  takerFor: (sink: Sink<K, V>, chunk: Chunk) => LineSink["record"],
+): Syntax<K, V, Charset, null> {
+  const scanLines = lineScanner();
+  return {
+    ...lineSyntax(),
+    tooLargeAdvice: undefined,
+    scanner: (charset) => ({
+      state: () => null,
+      scan: (chunk, sink) =>
+        scanLines(chunk, charset, sink && { bad: (error) => sink.bad(error), record: takerFor(sink, chunk) }),
+    }),
   };
 }
