@@ -45,7 +45,7 @@ export function cellSource(cell: number, reads: Read[] = ["pooled"], otherwise: 
  * The source code of a record's value. A loop works out its `members` first, since V8 leaves
  * out the allocation of a literal only if nothing is called while that is half made.
  */
-export interface ValueSource {
+interface ValueSource {
   members: string[];
   /** The value, given the source of each member. */
   literalOf(members: string[]): string;

@@ -5,7 +5,7 @@
 import type { Consumer } from "@inputformat/core";
 
 /** How a loop goes through a run. Each member is source code, which sees the number `row`. */
-export interface LoopSource {
+interface LoopSource {
   /** What is declared before the loop. It sees `source`. */
   setUp: string;
   /** The run ends at the first row that fails this. */
@@ -27,7 +27,7 @@ export type Loop<Source> = (
 ) => number;
 
 /** Takes what was thrown while a row's value was built, which ends the run. */
-export type Refuse = (thrown: unknown, row: number) => void;
+type Refuse = (thrown: unknown, row: number) => void;
 
 /** V8 compiles a loop twice if it gets hot in the middle of a long call, so the first calls are short. */
 const SHORT_RUNS = 400;

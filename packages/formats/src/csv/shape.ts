@@ -6,6 +6,7 @@ import { type Builder, poolBudgetFor, valueAt } from "../cells/kernel.ts";
 import { AS_TEXT, SKIP } from "../cells/layout.ts";
 import { fieldsBuilder, kindOfText } from "../fields/builder.ts";
 import { jsonFinder } from "../fields/json.ts";
+import { distinctNames } from "../fields/outline.ts";
 import { tryParse } from "../shared/parse-json.ts";
 import type { CsvOptions } from "./options.ts";
 
@@ -129,17 +130,9 @@ function cellNumbers(kinds: Uint8Array): number[] {
 /** Renames blank and repeated names, never to a name that another column has. */
 function uniqueNames(names: readonly string[]): string[] {
   const taken = new Set(names);
-  /** For each name met so far, the number to try when it comes again. */
-  const nextNumber = new Map<string, number>();
-  return names.map((name, column) => {
-    let unique = name;
-    let number = nextNumber.get(name);
-    if (name.trim() === "") unique = freeName(`column_${column + 1}`, taken);
-    else if (number !== undefined) while (taken.has(unique)) unique = `${name}_${number++}`;
-    nextNumber.set(name, number ?? 2);
-    taken.add(unique);
-    return unique;
-  });
+  return distinctNames(
+    names.map((name, column) => (name.trim() === "" ? freeName(`column_${column + 1}`, taken) : name)),
+  );
 }
 
 function freeName(name: string, taken: { has(name: string): boolean }): string {

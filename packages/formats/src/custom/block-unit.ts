@@ -53,7 +53,7 @@ type Values<V> = readonly (V | InputError)[] | Rows<V>;
 export interface Index<H, B> {
   head: H;
   blocks: B[];
-  notices: readonly FileNotice[] | undefined;
+  notices?: readonly FileNotice[];
   /** A built-in format gives these, for `onColumns`. */
   columns?: readonly string[];
   typeOf?: TypeOfColumn;
@@ -171,12 +171,7 @@ export class BlockUnit<V, H, B extends Block> implements Unit<number, V> {
     let index: Index<H, B>;
     try {
       const found = await this.#reading.definition.index(file);
-      index = {
-        ...found,
-        head: found?.head as H,
-        blocks: checkedBlocks(found?.blocks, file.length),
-        notices: found.notices,
-      };
+      index = { ...found, head: found?.head as H, blocks: checkedBlocks(found?.blocks, file.length) };
     } catch (thrown) {
       throw this.#threw("index", thrown);
     }

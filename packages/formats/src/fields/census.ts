@@ -16,7 +16,7 @@ const LARGEST_SAMPLE = 2 ** 20;
 const DEEPEST_NAME = 4;
 
 /** How to learn what the records of a file do have. */
-export interface WholeRecords<S> {
+interface WholeRecords<S> {
   path: string;
   /** A scanner that ignores the fields. */
   scanner(state: S): Scanner<unknown, unknown, S>;

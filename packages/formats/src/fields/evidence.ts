@@ -124,15 +124,11 @@ export class Evidence {
 
   #spell(text: string, kinds: number): void {
     if (kinds & (KIND.blank | KIND.nullWord)) return;
-    const kind =
-      (kinds & ~PLAIN_NUMBERS) === 0
-        ? "number"
-        : kinds & (KIND.day | KIND.localTime | KIND.zonedTime)
-          ? "date"
-          : undefined;
-    if (kind) this.#plainKinds = kinds;
-    if (kind) this.spellings.addPlain(kind);
-    else this.spellings.add(text);
+    const isNumber = (kinds & ~PLAIN_NUMBERS) === 0;
+    if (isNumber || kinds & (KIND.day | KIND.localTime | KIND.zonedTime)) {
+      this.#plainKinds = kinds;
+      this.spellings.addPlain(isNumber ? "number" : "date");
+    } else this.spellings.add(text);
   }
 
   #note(kinds: number, value: unknown): void {

@@ -36,7 +36,7 @@ export interface FieldGuess {
   examples: unknown[];
 }
 
-export interface Proposal {
+interface Proposal {
   fields: FieldGuess[];
   /** The options that these types need. */
   options: SpellingOptions;
@@ -45,7 +45,7 @@ export interface Proposal {
 }
 
 /** The options with which the records were read. */
-export interface Reading extends SpellingOptions {
+interface Reading extends SpellingOptions {
   delimiter?: string;
 }
 

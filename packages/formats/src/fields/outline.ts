@@ -42,7 +42,7 @@ export function unionOutline(branches: Outline[]): Outline {
   };
 }
 
-/** Renames a repeated name as CSV does: the second `id` is `id_2`, or has the next number that is free. */
+/** Renames repeated names: the second `id` is `id_2`, or has the next number that is free. */
 export function distinctNames(names: string[]): string[] {
   const taken = new Set(names);
   const lastNumbers = new Map<string, number>();

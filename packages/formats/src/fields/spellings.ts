@@ -3,7 +3,7 @@ import { type Clock, type Notation, readAmount, readDate, readNumber, readPercen
 
 /** The marks under which amounts and percentages are tried: none that are given, a decimal point, and a decimal comma. */
 export type MarkStyle = "open" | "point" | "comma";
-export type Spelling = "date" | "dmy" | "mdy" | "grouped" | `${"amount" | "percent"} ${MarkStyle}`;
+type Spelling = "date" | "dmy" | "mdy" | "grouped" | `${"amount" | "percent"} ${MarkStyle}`;
 
 const NOTATIONS: Record<MarkStyle, Notation> = {
   open: { decimal: ".", thousands: undefined },

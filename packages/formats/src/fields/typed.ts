@@ -11,15 +11,12 @@ export type TypedRecord<F> = string extends keyof F ? Record<string, TypedValue>
 
 /** The columns of a record, for `describe`. */
 export function typedLeaves(record: unknown): Leaf[] {
-  if (Object.getPrototypeOf(record ?? 0) !== Object.prototype) return [];
-  return Object.entries(record as object).map(([from, value]) => ({
-    from,
-    values: [value instanceof Date ? value.toISOString() : Number.isNaN(value) ? null : value],
-    isTyped: true,
-  }));
+  const leaves = Array.isArray(record) ? [] : objectLeaves(record);
+  for (const leaf of leaves) leaf.isTyped = true;
+  return leaves;
 }
 
-/** The same for a format that may keep numbers as text, such as a workbook or a plug-in. A value that is no object has none. */
+/** The same for a format that may keep numbers as text, such as a workbook or a plug-in. Only objects and arrays have columns. */
 export function objectLeaves(record: unknown, header?: string[]): Leaf[] {
   if (Array.isArray(record)) return record.map((value, from) => leafOf(from, value));
   if (Object.getPrototypeOf(record ?? 0) !== Object.prototype) return [];

@@ -11,7 +11,7 @@ export interface Verdict {
 }
 
 /** How the numbers of an input are written. */
-export interface Marks {
+interface Marks {
   decimal: "." | ",";
   /** Whether the user said so, in which case the evidence has only decimal points. */
   isGiven: boolean;
@@ -121,7 +121,7 @@ export function verdictOn(column: Evidence, isTyped: boolean, marks: Marks): Ver
 }
 
 /** What the columns of an input show, or the user has said, of its dates and of the commas in its numbers. */
-export interface Writing {
+interface Writing {
   order: "dmy" | "mdy" | undefined;
   style: MarkStyle;
 }

@@ -9,7 +9,7 @@ type Span = [start: number, end: number];
 const MAX_LINES = 2000;
 const MAX_WIDTH = 2 ** 12;
 const MAX_TITLE_LINES = 10;
-const RULER = /^[\s+|]*[-=_]{2,}[\s+|=_-]*$/;
+const RULER = /^[\s+|]*[-=_]{2}[\s+|=_-]*$/;
 const NUMBER = /^[+-]?[\d.,:/-]*\d%?$/;
 
 interface Layout {

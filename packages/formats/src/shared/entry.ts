@@ -34,7 +34,7 @@ export interface FormatEntry {
 }
 
 /** How a typed file's values get into another of its format with no change. */
-export interface Copier {
+interface Copier {
   /** The options with which values come as they are stored, but for the columns in `except`. Only its own output format can take those. */
   asStored(options: object, except: readonly string[]): object;
   output(isCompressed: boolean): BlockOutputFormat;

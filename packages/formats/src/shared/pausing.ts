@@ -2,7 +2,7 @@
 import type { Chunk, Scanner, Sink } from "@inputformat/core";
 
 /** `Scanner.scan` as a generator, which yields when it has given the sink enough for now. */
-export type PausingScan<K, V> = (chunk: Chunk, sink?: Sink<K, V>) => Generator<void, number>;
+type PausingScan<K, V> = (chunk: Chunk, sink?: Sink<K, V>) => Generator<void, number>;
 
 export class PausingScanner<K, V> implements Scanner<K, V, null> {
   readonly #start: PausingScan<K, V>;

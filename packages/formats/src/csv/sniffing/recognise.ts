@@ -56,7 +56,7 @@ function hasStrayQuote({ rows: [first], dialect }: Trial, bytes: Buffer): boolea
 }
 
 /** Rows that are wider than the first, and make up the body of the sample. */
-export interface Table {
+interface Table {
   trial: Trial;
   top: Row;
 }

@@ -15,7 +15,7 @@ const ENOUGH_BYTES = 2 ** 18;
 /** Empty lines or comments without end must not make it grow for ever. */
 const MAX_GAP = 2 ** 24;
 
-export interface SampledRow extends Row {
+interface SampledRow extends Row {
   /** Whether a line without values, other than a comment, stands between it and the row above. */
   followsEmpty?: boolean;
 }
