@@ -56,7 +56,7 @@ export function registerFormat(plugin: FormatPlugin): void {
   addFormat(entryOfPlugin(plugin));
 }
 
-/** It gives the format what every format has: `fields` and `partitions`. */
+/** A plug-in's entry, which gives its format what every format has: `fields` and `partitions`. */
 export function entryOfPlugin(plugin: FormatPlugin): FormatEntry {
   const { name, extensions = [] } = plugin;
   return {

@@ -16,6 +16,7 @@ export function propertyKey(name: string): string {
   return name === "__proto__" ? '["__proto__"]' : JSON.stringify(name);
 }
 
+/** The source code that reads a cell of text. */
 export const TEXT = "(start >= 0 ? narrow.substring(start, end) : wide.substring(~start, end))";
 
 /** For each kind of value, the test of a cell and the value that it then has. They are written out, since V8 stops inlining after a few calls. */

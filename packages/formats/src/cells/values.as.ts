@@ -1,5 +1,5 @@
 // Converts text to the types of `fields`, for all formats (AssemblyScript). It takes the usual spellings,
-// and leaves the rest as text for fields/convert.ts, which is the reference for this.
+// and leaves the rest as text for core's fields/convert.ts, which is the reference for this.
 import { AS_DATE, AS_NUMBER, AS_TEXT, DATE, FALSE, INPUT, NULL, TRUE } from "./layout";
 import { writeNumber } from "./numbers.as";
 import { writePooled, writePooledText } from "./pool.as";

@@ -116,7 +116,7 @@ export function frameRow(
   }
 }
 
-/** Passes the bytes that cannot end a cell. It is apart so that V8 need optimise only this for the top of a file. */
+/** Passes the bytes that cannot end a cell. As a function of its own, this loop is all that V8 must optimise to read the top of a file. */
 function skipText(bytes: Buffer, from: number, firstByte: number, escaper: number): number {
   let at = from;
   while (at < bytes.length && bytes[at] > CR && bytes[at] !== firstByte && bytes[at] !== escaper) at++;

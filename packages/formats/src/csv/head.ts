@@ -56,7 +56,7 @@ export interface CsvHeader
   hasTrailingDelimiter: boolean;
   /** Whether a record of several lines may be the work of stray quotes. */
   checksQuotes: boolean;
-  /** The offsets of the first rows that are totals. */
+  /** The offsets of the sample's rows that look like totals. If there are others, a last such row is taken for data. */
   totalsAt: number[];
   /** The offset where data rows start. */
   dataStart: number;

@@ -8,7 +8,7 @@ export const csvJoiner: Joiner = {
   forCopying: (given: CsvOptions) => ({ emptyRows: "keep", ...given }),
   forJoined: (given: CsvOptions) => ({
     ...given,
-    // A count of 0 skips nothing. It settles a doubt, which the joined file may raise too.
+    // `skipRows: 0` stays, since it says that the first row is no title, and the joined file starts with that row too.
     skipRows: given.skipRows ? undefined : given.skipRows,
     skipAfterHeader: undefined,
     skipFooter: undefined,

@@ -21,8 +21,8 @@ const DELIMITER: usize = FORMAT_TABLES;
 const COMMENT: usize = DELIMITER + MARKER_ROOM;
 const NULL_TEXT: usize = COMMENT + MARKER_ROOM;
 
-/** For each wanted column of a regular row, its offset in `selection`. */
 const MAX_REGULAR_WIDTH: u32 = 4096;
+/** For each wanted column of a regular row, its offset in `selection`. */
 const WANTED: usize = POOL - 4 * (MAX_REGULAR_WIDTH + 1);
 
 /** The low bits of an entry of `columns`. */

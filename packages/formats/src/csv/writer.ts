@@ -87,7 +87,7 @@ export class CsvOutputFormat implements OutputFormat<unknown> {
     const table = this.#tableOf(columns);
     try {
       const cells = this.#cellsOf(value, table);
-      // Quotes tell a year from the year that names its column.
+      // Below a name that is a year, a date or a percentage, quotes mark such values, so that a reader still sees a header.
       for (const column of table.labelled)
         if (isLabel(cells[column])) cells[column] = inQuotes(cells[column]);
       let line = cells.join(this.delimiter);

@@ -193,7 +193,7 @@ export class BlockUnit<V, H, B extends Block> implements Unit<number, V> {
   }
 }
 
-/** A block that no split holds, or that two positions would confuse, would lose records in silence. */
+/** Sorts and checks the blocks, since one outside the file, or two with the same start, would lose records in silence. */
 function checkedBlocks<B extends Block>(given: readonly B[], size: number): B[] {
   if (!Array.isArray(given)) throw new WrongResult(given, "give { head, blocks }, where blocks is an array");
   const blocks = given.toSorted((a, b) => Number(a?.start) - Number(b?.start));

@@ -10,7 +10,7 @@ export class WrongResult extends Error {
   }
 }
 
-/** A string and a Buffer can be iterated too, but are meant as one value. */
+/** Throws unless a result is a sequence of values. A string and a Buffer can be iterated too, but are meant as one value. */
 export function checkValues<T>(given: T): T {
   const isIterable =
     typeof given === "object" &&

@@ -37,7 +37,7 @@ const READS: Partial<Record<ScalarType, Read[]>> = {
 
 /** What a kernel is to make of a field's text. */
 export function kindOfText({ type, isList, parse, clock }: Field): number {
-  // Kernels know no zones.
+  // Kernels know no time zones, so they leave a date in one as text.
   return isList || parse || (type === "date" && clock.zone) ? AS_TEXT : (KINDS[type] ?? AS_TEXT);
 }
 
@@ -67,7 +67,7 @@ export function fieldsBuilder(fields: Field[], cells: (number | undefined)[], fi
     const sign = takesNumbers(field) && type !== "any" && isPlain && !isOptional && !mayLack ? "+" : "";
     let call = `${sign}slowly(${index}, words, at, store)`;
     if (cell === undefined) return [name, call];
-    // The kernels leave these two as text, and they are too common to go the long way.
+    // The kernels leave amounts and dates with a `dateOrder` as text, and those are too common to go through `convert`.
     if (
       isPlain &&
       (type === "amount" || (type === "date" && clock.order)) &&

@@ -85,7 +85,7 @@ export class Evidence {
   readonly examples: unknown[] = [];
   readonly nullWords: Set<string> = new Set();
   readonly spellings: Spellings;
-  /** The kinds of the latest plain value, which the next of the same kinds adds nothing to. */
+  /** The kinds of the latest plain number or date. Another value of the same kinds would tell `spellings` nothing new. */
   #plainKinds = 0;
   /** The first value of each kind, by the kinds that it was the first to have. */
   readonly #firsts = new Map<number, unknown>();

@@ -64,7 +64,7 @@ interface Column {
   isTyped: boolean;
   hasList: boolean;
   hasSingle: boolean;
-  /** It is `undefined` once they have become too many. */
+  /** The columns inside it, or `undefined` once they have become too many. */
   members: Map<string | number, Column> | undefined;
 }
 

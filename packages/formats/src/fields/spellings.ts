@@ -13,7 +13,7 @@ const NOTATIONS: Record<MarkStyle, Notation> = {
 /** A zone that refuses every time which has no offset. */
 const NO_ZONE: Clock["zone"] = () => Number.NaN;
 
-/** `2025.3.1` may be a version, and so may a date with a short year. `09:00-11:00` may be a span of time. */
+/** Whether a text is surely a date. `2025.3.1` may be a version, and so may a date with a short year. `09:00-11:00` may be a span of time. */
 const isDate = (text: string, order?: Clock["order"]): boolean =>
   /\d{4}/.test(text) &&
   !/^\d{4}\.|^\d+$|\s\d\d?:\d\d ?-\d\d:\d\d$/.test(text) &&
@@ -76,7 +76,7 @@ export class Spellings {
     return this.#tests.has(spelling) && (!spelling.startsWith("amount") || this.#currency !== undefined);
   }
 
-  /** A code of three capitals with no space after it, as in `USD100`, is as likely an id, and without cents, as in `PHP 7.4`, a name. */
+  /** Whether an amount is surely one in the column's currency. A code of three capitals with no space after it, as in `USD100`, is as likely an id, and without cents, as in `PHP 7.4`, a name. */
   #hasSameCurrency(text: string): boolean {
     const currency = text.replace(/[\d\s.,'’()+\-\u2212]/g, "");
     if (currency !== "") this.#currency ??= currency;

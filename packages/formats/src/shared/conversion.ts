@@ -7,7 +7,7 @@ import { type NoticeHandler, noticeOf } from "@inputformat/core";
 const REASON =
   "NaN was written as null, since JSON has no such number. A field of the type string keeps it as text.";
 
-/** It lasts from its construction until `end`. A thread writes for one task at a time, so the writers find it in `current`. */
+/** A conversion lasts from its construction until `end`. A thread writes for one task at a time, so the writers find it in `current`. */
 export class Conversion {
   static current: Conversion | undefined;
   /** How many times NaN was written as null. */

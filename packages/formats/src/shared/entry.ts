@@ -16,7 +16,7 @@ export interface FormatEntry {
   signature?: RegExp;
   /** How a binary file surely starts, and what a text format that meets one says that it is. */
   asText?: [start: RegExp, what: string];
-  /** The same as `signature`, for a plug-in. */
+  /** Whether a file starts as this plug-in's files do. It serves in place of `signature`. */
   sniff?(bytes: Buffer): boolean;
   /** Whether it is a plug-in, which takes any option. */
   isPlugin?: boolean;
@@ -76,7 +76,7 @@ export interface Flag {
     | "switch";
   /** Reads the text of a flag of the type `fields` or `json`, unless that is JSON. */
   parse?(text: string): unknown;
-  /** The way back from `parse`, for a command that `describe` prints. With `undefined`, that has JSON. */
+  /** The way back from `parse`, for a command that `describe` prints. If it gives `undefined`, the value is printed as JSON. */
   write?(value: never): string | undefined;
   help: string;
   /** If the option can be `false`, what that means. It adds a `--no-` flag. */

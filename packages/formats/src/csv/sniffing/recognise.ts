@@ -61,7 +61,7 @@ interface Table {
   top: Row;
 }
 
-/** The widest table below the first row, or the first of those. Where `fit` reads the file well, it must start on the row that breaks that. */
+/** The widest table below the first row, or the first of those. If most rows agree under `fit`, the table must start on the second row, and that row must be one that does not. */
 export function tableBelow(trials: Trial[], fit: Trial | undefined): Table | undefined {
   const tables = trials
     .flatMap(tableOf)

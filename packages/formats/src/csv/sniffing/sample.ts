@@ -12,7 +12,7 @@ const MAX_ROWS = 50;
 /** The sample grows until it has this many rows, or this many bytes and a header and a row. */
 const ENOUGH_ROWS = 10;
 const ENOUGH_BYTES = 2 ** 18;
-/** Empty lines or comments without end must not make it grow for ever. */
+/** The sample passes this many bytes of empty lines and comments, so that endless ones do not make it grow for ever. */
 const MAX_GAP = 2 ** 24;
 
 interface SampledRow extends Row {
