@@ -117,7 +117,7 @@ function elementsIn(text: string): Map<string, { count: number; size: number; ha
   ) {
     if (text.startsWith("</", at)) close(end);
     if (text[at] !== "<" || !mayStartName(text.charCodeAt(at + 1))) continue;
-    const [, name, rest] = /^<([^\s/>]+)(.*)$/s.exec(text.slice(at, end)) as string[];
+    const [, name, rest] = /^<([^ \t\r\n/>]+)(.*)$/s.exec(text.slice(at, end)) as string[];
     const entry = found.get(name) ?? { count: 0, size: 0, hasParts: false };
     const parent = found.get(open.at(-1)?.name ?? "");
     const isOutermost = !open.some((other) => other.name === name);
