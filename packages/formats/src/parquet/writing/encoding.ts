@@ -17,6 +17,7 @@ import { columnsOf } from "./columns.ts";
 import { type Codec, writeChunk } from "./pages.ts";
 import { RowWriter } from "./rows.ts";
 import { accepts, tableOf } from "./schema.ts";
+import { LONGEST_BOUND } from "./statistics.ts";
 
 export type Compression = "snappy" | "gzip" | "zstd" | "none";
 
@@ -24,8 +25,6 @@ const MAGIC = Buffer.from("PAR1");
 /** A row group ends at whichever of these it reaches first. The bytes are those before encoding. */
 const GROUP_ROWS = 2 ** 17;
 const GROUP_BYTES = 2 ** 25;
-/** Longer texts are cut short in the statistics. */
-const LONGEST_BOUND = 64;
 
 const CODECS: Record<Compression, () => [CompressionCodec, Codec["compress"]]> = {
   // With --jitless, Node has no WebAssembly.

@@ -1,16 +1,17 @@
 /** The least and the greatest value of a column in a row group, by which readers skip it. A wrong bound would lose them rows. */
-import type { MinMaxType, SchemaElement } from "hyparquet/src/types.js";
+import type { MinMaxType, SchemaElement, Statistics } from "hyparquet/src/types.js";
+import { unconvertMinMax } from "hyparquet-writer/src/unconvert.js";
 import { signedOf } from "../../shared/exact.ts";
 import { kindOf } from "../values.ts";
 import { viewOf } from "./batch.ts";
 import type { Values } from "./values.ts";
 
-type Bounds = { min_value?: MinMaxType; max_value?: MinMaxType };
-
+/** Longer texts and byte arrays are cut short in the statistics. */
+export const LONGEST_BOUND = 64;
 /** The kinds that have no order, or one that is not worked out here. */
 const UNORDERED = /^(INTERVAL|FLOAT16|JSON|BSON|GEOMETRY|GEOGRAPHY)$/;
 
-export function boundsOf(values: Values, element: SchemaElement): Bounds {
+export function boundsOf(values: Values, element: SchemaElement): Statistics {
   const { bytes, bounds } = values;
   const { type } = element;
   const [kind, count, view] = [kindOf(element), bounds.length - 1, viewOf(bytes)];
@@ -21,7 +22,10 @@ export function boundsOf(values: Values, element: SchemaElement): Bounds {
     return floatBounds(new (type === "FLOAT" ? Float32Array : Float64Array)(new Uint8Array(bytes).buffer));
   const lead = type === "BYTE_ARRAY" ? 4 : 0;
   const bytesAt = (index: number): Buffer => bytes.subarray(bounds[index] + lead, bounds[index + 1]);
-  const by = (valueAt: (index: number) => MinMaxType, compare: (a: number, b: number) => number): Bounds => {
+  const by = (
+    valueAt: (index: number) => MinMaxType,
+    compare: (a: number, b: number) => number,
+  ): Statistics => {
     let [least, greatest] = [0, 0];
     for (let index = 1; index < count; index++) {
       if (compare(index, greatest) > 0) greatest = index;
@@ -43,9 +47,9 @@ export function boundsOf(values: Values, element: SchemaElement): Bounds {
         wordAt(8 * a + 4) - wordAt(8 * b + 4) || view.getUint32(8 * a, true) - view.getUint32(8 * b, true),
     );
   if (kind !== "DECIMAL")
-    return by(
-      (index) => new Uint8Array(bytesAt(index)),
-      (a, b) => compareBytes(values, lead, a, b),
+    return shortened(
+      by(bytesAt, (a, b) => compareBytes(values, lead, a, b)),
+      element,
     );
   const decimals = Array.from({ length: count }, (_, index) => signedOf(bytesAt(index)));
   return by(
@@ -54,8 +58,21 @@ export function boundsOf(values: Values, element: SchemaElement): Bounds {
   );
 }
 
+/** Bounds stay in memory until the footer is written, so long ones are cut short here. */
+function shortened({ min_value, max_value }: Statistics, element: SchemaElement): Statistics {
+  const [least, greatest] = [min_value, max_value] as Uint8Array[];
+  const min = unconvertMinMax(least, element as never, false, LONGEST_BOUND) as Uint8Array;
+  const max = unconvertMinMax(greatest, element as never, true, LONGEST_BOUND) as Uint8Array;
+  return {
+    min_value: new Uint8Array(min),
+    max_value: new Uint8Array(max),
+    ...(min.length < least.length && { is_min_value_exact: false }),
+    ...(max.length < greatest.length && { is_max_value_exact: false }),
+  };
+}
+
 /** Readers differ in how they order NaN, so a column that has one gets no bounds. A bound of zero covers both its signs. */
-function floatBounds(numbers: Float32Array | Float64Array): Bounds {
+function floatBounds(numbers: Float32Array | Float64Array): Statistics {
   let [least, greatest] = [Infinity, -Infinity];
   for (let at = 0; at < numbers.length; at++) {
     least = Math.min(least, numbers[at]);
