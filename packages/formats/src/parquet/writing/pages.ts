@@ -40,7 +40,8 @@ export function writeChunk(writer: ByteWriter, leaf: Leaf, data: LeafData, codec
   for (let from: Place = { level: 0, value: 0 }; from.level < data.count; ) {
     const to = pageEnd(leaf, data, values, from);
     const plain = values.bytes.subarray(values.bounds[from.value], values.bounds[to.value]);
-    const page = new ByteWriter(plain.length + 2 ** 10);
+    const valueBytes = dictionary ? 2 * (to.value - from.value) : plain.length;
+    const page = new ByteWriter(valueBytes + ((to.level - from.level) >>> 2) + 2 ** 10);
     if (maxRepetition > 0) writeLevels(page, data.repetitions.subarray(from.level, to.level), maxRepetition);
     if (maxDefinition > 0) writeLevels(page, data.definitions.subarray(from.level, to.level), maxDefinition);
     if (dictionary) {

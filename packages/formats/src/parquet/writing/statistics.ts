@@ -18,8 +18,7 @@ export function boundsOf(values: Values, element: SchemaElement): Statistics {
   const isUnsigned = kind.startsWith("UINT_");
   if (count === 0 || type === "INT96" || UNORDERED.test(kind)) return {};
   if (type === "BOOLEAN") return { min_value: !bytes.includes(0), max_value: bytes.includes(1) };
-  if (type === "DOUBLE" || type === "FLOAT")
-    return floatBounds(new (type === "FLOAT" ? Float32Array : Float64Array)(new Uint8Array(bytes).buffer));
+  if (type === "DOUBLE" || type === "FLOAT") return floatBounds(view, type === "FLOAT" ? 4 : 8);
   const lead = type === "BYTE_ARRAY" ? 4 : 0;
   const bytesAt = (index: number): Buffer => bytes.subarray(bounds[index] + lead, bounds[index + 1]);
   const by = (
@@ -72,11 +71,12 @@ function shortened({ min_value, max_value }: Statistics, element: SchemaElement)
 }
 
 /** Readers differ in how they order NaN, so a column that has one gets no bounds. A bound of zero covers both its signs. */
-function floatBounds(numbers: Float32Array | Float64Array): Statistics {
+function floatBounds(view: DataView, width: number): Statistics {
   let [least, greatest] = [Infinity, -Infinity];
-  for (let at = 0; at < numbers.length; at++) {
-    least = Math.min(least, numbers[at]);
-    greatest = Math.max(greatest, numbers[at]);
+  for (let at = 0, end = view.byteLength; at < end; at += width) {
+    const number = width === 4 ? view.getFloat32(at, true) : view.getFloat64(at, true);
+    least = Math.min(least, number);
+    greatest = Math.max(greatest, number);
   }
   return Number.isNaN(least) ? {} : { min_value: least || -0, max_value: greatest || 0 };
 }
