@@ -1,7 +1,7 @@
 /** Explains a record that `JSON.parse` refused, whose own messages seldom say where. */
 import { type Charset, InputError } from "@inputformat/core";
 import { plainFramer } from "./framing.ts";
-import { AT_TOP, Outline } from "./outline.ts";
+import { AT_TOP, Outline, REMEDY } from "./outline.ts";
 
 /** The error for an invalid record at `offset`. */
 export function invalidRecord(
@@ -13,7 +13,7 @@ export function invalidRecord(
   const outline = new Outline({ records: "none", allowsMany: false, nonFinite }, charset, AT_TOP);
   let fault: Pick<InputError, "code" | "reason"> = {
     code: "INVALID_JSON",
-    reason: "The string that starts here is not closed. Fix the file, or get a complete copy of it.",
+    reason: `The string that starts here is not closed. ${REMEDY}`,
   };
   let distance = 0;
   try {

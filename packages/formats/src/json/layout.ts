@@ -5,7 +5,7 @@ import { isSpace } from "../shared/bytes.ts";
 import { MAX_DEPTH } from "../shared/nesting.ts";
 import { tryParse } from "../shared/parse-json.ts";
 import { TOO_DEEP } from "./constants.ts";
-import { OPEN_ARRAY, plainFramer } from "./framing.ts";
+import { OPEN_ARRAY, plainFramer, plainValueEnd } from "./framing.ts";
 import { AT_TOP, Outline } from "./outline.ts";
 
 /** One value on each line, the elements of one array, or values that follow each other. */
@@ -30,7 +30,7 @@ export async function recogniseLayout(file: Source): Promise<Layout | "lines so 
     }
     isArray = bytes[start] === OPEN_ARRAY;
     if (isArray) {
-      const end = plainFramer(bytes).valueEnd(start, bytes.length, MAX_DEPTH);
+      const end = plainValueEnd(bytes, start, bytes.length, MAX_DEPTH);
       const isAlone = end === INCOMPLETE || end === TOO_DEEP || skipSpace(bytes, end) === bytes.length;
       if (isAlone && (atEnd || end === TOO_DEEP || spansLines(bytes, start, end))) return "array";
       if (isAlone) continue;

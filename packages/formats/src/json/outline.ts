@@ -52,7 +52,7 @@ export interface OutlineState {
 export const AT_TOP: OutlineState = { open: "", expects: "value", onPath: 0, met: 0, index: 0 };
 
 const MAX_LISTED_KEYS = 30;
-const REMEDY = "Fix the file, or get a complete copy of it.";
+export const REMEDY = "Fix the file, or get a complete copy of it.";
 const SCALAR = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 
 export class Outline {

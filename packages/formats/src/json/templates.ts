@@ -18,7 +18,7 @@ const TOKEN = /"(?:[^"\\]+|\\.)*"|[{}[\]:,]|[^\s{}[\]:,"]+/g;
 
 type Parse = (text: string) => unknown;
 
-export interface Template {
+interface Template {
   /** In the form that the kernel reads. */
   bytes: Buffer;
   holes: number;

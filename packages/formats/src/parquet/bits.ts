@@ -6,7 +6,7 @@ export interface Reader {
   offset: number;
 }
 
-export type Unsigned = Uint8Array | Uint16Array | Uint32Array;
+type Unsigned = Uint8Array | Uint16Array | Uint32Array;
 
 export function readerOf({ buffer, byteOffset, length }: Uint8Array): Reader {
   return { view: new DataView(buffer, byteOffset, length), offset: 0 };
@@ -90,6 +90,6 @@ function lastBytes(view: DataView, at: number): number {
   return word;
 }
 
-function ranOut(): Error {
+export function ranOut(): Error {
   return new Error("its values are longer than it is");
 }

@@ -1,7 +1,7 @@
 /** Decodes the values of a Parquet page, as they are stored. */
 import { alpDecode } from "hyparquet/src/alp.js";
 import type { SchemaElement } from "hyparquet/src/index.js";
-import { type Reader, readerOf, readHybrid, take, unpackBits } from "./bits.ts";
+import { type Reader, ranOut, readerOf, readHybrid, take, unpackBits } from "./bits.ts";
 import { readDeltas } from "./delta.ts";
 
 /**
@@ -99,7 +99,7 @@ function readPlainByteArrays(reader: Reader, count: number): StoredValues {
   const bounds = new Uint32Array(count + 1);
   for (let index = 0, at = 0; index < count; index++) {
     at += 4 + view.getUint32(at, true);
-    if (at > bytes.length) throw new Error("its values are longer than it is");
+    if (at > bytes.length) throw ranOut();
     bounds[index + 1] = at;
   }
   const valueAt = (index: number): Buffer => bytes.subarray(bounds[index] + 4, bounds[index + 1]);

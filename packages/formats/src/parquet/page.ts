@@ -28,7 +28,7 @@ export interface Dictionary {
 }
 
 /** Gives a Buffer of a size, with any content. */
-export type Allocate = (size: number) => Buffer;
+type Allocate = (size: number) => Buffer;
 
 type Decompress = (bytes: Buffer, size: number, allocate: Allocate) => Buffer;
 
@@ -44,7 +44,7 @@ const CODECS: Record<string, Decompress> = {
   SNAPPY: into(unsnappy),
   GZIP: (bytes, size) => inflateWhole("gzip", zlib.gunzipSync, bytes, size),
   BROTLI: (bytes, size) => inflateWhole("Brotli", zlib.brotliDecompressSync, bytes, size),
-  ZSTD: (bytes, size) => zstdBlock(bytes, size),
+  ZSTD: zstdBlock,
   LZ4_RAW: into(rawLz4),
   // Writers have disagreed on whether this one has Hadoop's framing, which starts with the size.
   LZ4: (bytes, size, allocate) =>

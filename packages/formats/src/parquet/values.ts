@@ -39,12 +39,12 @@ export function kindOf({ logical_type: logical, converted_type: older }: SchemaE
 
 /** Gives `undefined` where the stored value is the value. */
 export function converterOf(element: SchemaElement, rules: ValueRules): Convert | undefined {
-  const { type, logical_type: logical, scale = 0 } = element;
+  const { type, logical_type: logical } = element;
   const kind = kindOf(element);
   if (rules.isStored) return storedConverterOf(element, rules);
   const isUnsigned = logical?.type === "INTEGER" ? !logical.isSigned : kind.startsWith("UINT_");
   if (kind === "DECIMAL") {
-    const digits = logical?.type === "DECIMAL" ? logical.scale : scale;
+    const digits = scaleOf(element);
     if (!(digits >= 0 && digits <= MAX_SCALE)) throw new Error("a decimal has no scale");
     return (stored: Buffer | number | bigint) =>
       decimalOf(typeof stored === "object" ? signedOf(stored) : BigInt(stored), digits, rules.keepsText);
@@ -94,7 +94,7 @@ export type Shortcut =
   | { kind: "number"; divisor: number; bound: number };
 
 export function shortcutOf(element: SchemaElement, rules: ValueRules): Shortcut | undefined {
-  const { type = "", logical_type: logical } = element;
+  const { type = "" } = element;
   const [kind, convert] = [kindOf(element), converterOf(element, rules)];
   if (convert === textOf) return { kind: "text" };
   if (!/^(INT32|INT64|FLOAT|DOUBLE)$/.test(type)) return undefined;
@@ -102,7 +102,7 @@ export function shortcutOf(element: SchemaElement, rules: ValueRules): Shortcut 
     return { kind: "number", divisor: 1, bound: convert ? 2 ** 53 : Infinity };
   if (kind.startsWith("TIMESTAMP") && type === "INT64" && !rules.calendar)
     return { kind: "time", perMs: unitsPerMsOf(element) };
-  const scale = logical?.type === "DECIMAL" ? logical.scale : (element.scale ?? 0);
+  const scale = scaleOf(element);
   const isDecimal = kind === "DECIMAL" && type.startsWith("INT") && !rules.keepsText && scale <= 22;
   return isDecimal ? { kind: "number", divisor: 10 ** scale, bound: 1e15 } : undefined;
 }
@@ -111,6 +111,10 @@ export function textOf(bytes: Buffer): string {
   const text = UTF8.decode(bytes);
   if (text === undefined) throw new Error("a string is not UTF-8");
   return text;
+}
+
+function scaleOf({ logical_type: logical, scale = 0 }: SchemaElement): number {
+  return logical?.type === "DECIMAL" ? logical.scale : scale;
 }
 
 function unitsPerMsOf(element: SchemaElement): number {

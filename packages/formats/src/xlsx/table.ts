@@ -217,11 +217,12 @@ function tableOf(sample: Row[], own: XlsxOptions, partitions: Record<string, str
     ...(columns ?? []).map((name) => [name, null]),
     ...added,
   ]);
+  const taken = new Set(columns);
   const valueFor = (cells: Cell[]): unknown => {
     const record = { ...blank };
     for (let column = 0; column < cells.length; column++)
       if (cells[column] !== null)
-        record[names[column] ?? freeName(`column_${column + 1}`, new Set(columns))] = cells[column];
+        record[names[column] ?? freeName(`column_${column + 1}`, taken)] = cells[column];
     return record;
   };
   return { ...table, valueFor };

@@ -7,7 +7,7 @@ import { quoted } from "@inputformat/core";
 import { INCOMPLETE } from "../cells/layout.ts";
 import { MAX_DEPTH, tooDeep } from "../shared/nesting.ts";
 import { EXPANSION_RATIO, FREE_EXPANSION, MAX_EXPANSION } from "./constants.ts";
-import { BANNED_CHARACTER, BUILT_IN, characterOf, Fault, isName, NAME, SPACE } from "./grammar.ts";
+import { BANNED_CHARACTER, BUILT_IN, characterOf, Fault, isName, NAME, REMEDY, SPACE } from "./grammar.ts";
 import { tokenEnd } from "./tokens.ts";
 
 /** The replacement text of each entity, as XML. */
@@ -187,11 +187,7 @@ export class Checker {
     const expected = this.open.length > this.#floor ? this.open.pop() : undefined;
     if (name !== undefined && name === expected) return `</${maskName(name)}>`;
     const where = expected ? `the element ${quoted(expected)} should close` : "no element is open";
-    throw new Fault(
-      `Found ${quoted(token)} where ${where}. Fix the file, or get a complete copy of it.`,
-      0,
-      "TAG_MISMATCH",
-    );
+    throw new Fault(`Found ${quoted(token)} where ${where}. ${REMEDY}`, 0, "TAG_MISMATCH");
   }
 }
 
@@ -204,15 +200,11 @@ export function checkCharacters(token: string): void {
 }
 
 export function unfinished(): Fault {
-  return new Fault(
-    "The markup that starts here never ends. Fix the file, or get a complete copy of it.",
-    0,
-    "TRUNCATED",
-  );
+  return new Fault(`The markup that starts here never ends. ${REMEDY}`, 0, "TRUNCATED");
 }
 
 export function neverClosed(open: string[], index: number): Fault {
-  const reason = `The element ${quoted(open[open.length - 1])} is never closed. Fix the file, or get a complete copy of it.`;
+  const reason = `The element ${quoted(open[open.length - 1])} is never closed. ${REMEDY}`;
   return new Fault(reason, index, "TRUNCATED");
 }
 

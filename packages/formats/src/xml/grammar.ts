@@ -15,6 +15,8 @@ export const BUILT_IN: ReadonlyMap<string, string> = new Map(
   Object.entries({ lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" }),
 );
 
+export const REMEDY = "Fix the file, or get a complete copy of it.";
+
 const WHOLE_NAME = new RegExp(`^${NAME}$`);
 export const BANNED_CHARACTER: RegExp = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 
@@ -42,10 +44,7 @@ export class Fault {
   index: number;
 
   constructor(message: string, index = 0, code: InputErrorCode = "INVALID_XML") {
-    this.message =
-      code === "INVALID_XML" && !message.includes("`tag`")
-        ? `${message} Fix the file, or get a complete copy of it.`
-        : message;
+    this.message = code === "INVALID_XML" && !message.includes("`tag`") ? `${message} ${REMEDY}` : message;
     this.code = code;
     this.index = index;
   }

@@ -4,7 +4,7 @@
  */
 import type { Charset } from "@inputformat/core";
 import { startsCharacter } from "../shared/bytes.ts";
-import { tokenEnd } from "./tokens.ts";
+import { closerEnd, tokenEnd } from "./tokens.ts";
 
 /** About how long a part is. */
 const PART_BYTES = 2 ** 16;
@@ -52,11 +52,6 @@ export function partAt(
     if (length > 0) return { end: from + length, before, after: closer && ` ${closer}`, goesOn: opener };
   }
   return end < 0 ? undefined : { end, before, after: "" };
-}
-
-function closerEnd(text: string, from: number, closer: string): number {
-  const index = text.indexOf(closer, from);
-  return index < 0 ? index : index + closer.length;
 }
 
 /** How much of a token's body can be checked by itself: whole characters and references, and the whole of a fault. */

@@ -116,11 +116,11 @@ export class XmlScanner implements Scanner<number, unknown, XmlState> {
     const seesLayout =
       this.#header.fields?.some(({ type, steps }) => type === "any" || steps.at(-1) === OWN_TEXT) ?? true;
     this.#needsTrees =
+      sink !== undefined &&
       // Only an element shows whether its empty text is null.
-      (this.#header.fields !== undefined && sink !== undefined && chunk.bytes.includes(":nil")) ||
-      (sink !== undefined &&
-        (this.#doctype.attributes.size > 0 ||
-          (seesLayout && (this.#preserved.includes(true) || bytes.includes("xml:space")))));
+      ((this.#header.fields !== undefined && bytes.includes(":nil")) ||
+        this.#doctype.attributes.size > 0 ||
+        (seesLayout && (this.#preserved.includes(true) || bytes.includes("xml:space"))));
     this.#hasChanged = false;
     /** The start, end, depth and token address of each record. The depth is inverted where white space is kept. */
     const found: number[] = [];

@@ -30,8 +30,11 @@ export function tokenEnd(text: string, start: number, atEnd: boolean): number {
 export function enclosedEnd(text: string, start: number): number | undefined {
   if (text[start + 1] !== "!" && text[start + 1] !== "?") return undefined;
   const [opener, closer] = ENCLOSED.find(([candidate]) => text.startsWith(candidate, start)) ?? [];
-  if (!opener) return undefined;
-  const end = text.indexOf(closer, start + opener.length);
+  return opener ? closerEnd(text, start + opener.length, closer) : undefined;
+}
+
+export function closerEnd(text: string, from: number, closer: string): number {
+  const end = text.indexOf(closer, from);
   return end < 0 ? INCOMPLETE : end + closer.length;
 }
 

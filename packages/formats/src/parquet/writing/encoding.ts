@@ -19,7 +19,7 @@ import { RowWriter } from "./rows.ts";
 import { accepts, tableOf } from "./schema.ts";
 import { LONGEST_BOUND } from "./statistics.ts";
 
-export type Compression = "snappy" | "gzip" | "zstd" | "none";
+type Compression = "snappy" | "gzip" | "zstd" | "none";
 
 const MAGIC = Buffer.from("PAR1");
 /** A row group ends at whichever of these it reaches first. The bytes are those before encoding. */
