@@ -18,7 +18,7 @@ const KINDS = new Map<unknown, Kind>([
 /** Named types may use each other over and over, so one that would take a schema past this many types becomes JSON. */
 const MOST_TYPES = 1000;
 
-/** By name and in order. It is empty unless the schema is that of a record. */
+/** The type of each field by its name, in order. There are none unless the schema is that of a record. */
 export function columnTypesOf(top: Schema): Map<string, ColumnType> {
   const named = new Map<string, { kind: Kind; size: number }>();
   let size = 0;

@@ -46,14 +46,14 @@ const CODECS = new Map<string, Decompress>([
 interface Header {
   sync: Buffer;
   decompress(bytes: Buffer): Buffer;
-  /** To be waited for before `decompress`. */
+  /** This must have finished before `decompress` is called. */
   loadCodec: (() => Promise<void>) | undefined;
   read: Read;
   pick: PickFields | undefined;
   table: Pick<Head<unknown, unknown>, "columns" | "typeOf">;
 }
 
-/** All but the decoding, which is `decodeBlock`. */
+/** Defines Avro's header and framing. `decodeBlock` does the decoding. */
 export function avroDefinition(
   fields: Field[] | undefined,
   limit: number,

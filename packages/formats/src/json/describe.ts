@@ -95,7 +95,7 @@ async function layoutAgainstName(sample: FileSample): Promise<Layout | undefined
   return layout === "array" || layout === "stream" ? layout : undefined;
 }
 
-/** An object is a table by name if its members are objects that mostly share a key. */
+/** An object holds records by name if its members are objects that mostly share a key. */
 function hasLikeMembers({ path = [] }: Container, all: Container[]): boolean {
   const isMember = (other: Container): boolean =>
     other.path?.length === path.length + 1 && path.every((step, index) => other.path?.[index] === step);

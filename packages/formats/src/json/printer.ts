@@ -150,7 +150,7 @@ export class JsonWriter extends PlainWriter {
     return this.#listOther(value, lead, parent, depth);
   }
 
-  /** It is apart so that `#list` stays small enough for V8 to inline. */
+  /** This is a method of its own so that `#list` stays small enough for V8 to inline. */
   #listOther(value: unknown, lead: number, parent: Key, depth: number): boolean {
     if (value === null || typeof value === "boolean" || typeof value === "bigint" || value === undefined) {
       this.#verbatim(lead, String(value ?? null));

@@ -25,7 +25,7 @@ export interface OpenPage extends Page {
   value: number;
 }
 
-/** What each leaf's last reader decompressed its pages into. V8 is slow to free a Buffer that has lived for long. */
+/** Each leaf's next reader reuses the Buffer that its last one decompressed pages into, since V8 is slow to free a Buffer that has lived for long. */
 const spares = new WeakMap<Leaf, WeakRef<Buffer>>();
 
 export class ChunkReader {

@@ -7,11 +7,11 @@ import { readNumbers, type StoredNumbers, timesOf } from "./numbers.ts";
 import type { Dictionary } from "./page.ts";
 import { type ColumnReader, Vector } from "./vector.ts";
 
-/** The strings of a key's dictionary of up to this size are made the same objects in every row group. */
+/** A key column's dictionary of up to this size is interned, so that a fold meets the same strings in every row group. */
 const FEW_KEYS = 2 ** 12;
 const NO_HINTS: unknown[] = [];
 
-/** It keeps nothing from one call to the next, so a thread needs only one. */
+/** The kernel keeps nothing from one call to the next, so a thread needs only one. */
 const texts = new TextKernel();
 
 export class FlatReader implements ColumnReader {

@@ -6,7 +6,7 @@ import { noRoom, roomForValues } from "../shared/room.ts";
 const USUAL_GROWTH = 64;
 
 export class GroupMemory {
-  /** About how many bytes the values of the current batch take. Its maker resets this. */
+  /** About how many bytes the values of the current batch take. `readRowGroup` resets this after each batch. */
   valueBytes = 0;
   /** The most bytes that one page may have. */
   readonly limit: number;

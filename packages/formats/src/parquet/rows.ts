@@ -45,7 +45,7 @@ export interface RowBuilder {
   rowsOf(vectors: Vector[], count: number, first: number): Rows<unknown> | unknown[];
 }
 
-/** The values that are a field's as they stand. */
+/** For each type, the code that tests whether a value needs no conversion. */
 const FITS: Partial<Record<ScalarType, string>> = {
   string: 'typeof found === "string"',
   bigint: 'typeof found === "bigint"',

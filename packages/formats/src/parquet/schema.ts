@@ -15,7 +15,7 @@ export interface Leaf {
   /** Which of a row group's chunks it is. */
   index: number;
   name: string;
-  /** What the assembler knows it by. */
+  /** Its path in numbers, by which hyparquet's assembler knows it. */
   id: string;
   element: SchemaElement;
   maxDefinition: number;

@@ -64,7 +64,7 @@ export function converterOf(element: SchemaElement, rules: ValueRules): Convert 
   return kind === "INTERVAL" ? intervalOf : (bytes: Buffer) => Buffer.from(bytes);
 }
 
-/** Text and safe integers are made as ever, since that loses nothing and is quickest. */
+/** Text and safe integers still become strings and numbers, since that loses nothing and is quickest. */
 function storedConverterOf(
   element: SchemaElement,
   { calendar, int96Calendar }: ValueRules,

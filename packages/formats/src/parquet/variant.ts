@@ -17,7 +17,7 @@ const decimal =
 const microseconds: ReadPrimitive = (bytes, at) => timeOf(bytes.readBigInt64LE(at), 1e3);
 const nanoseconds: ReadPrimitive = (bytes, at) => timeOf(bytes.readBigInt64LE(at), 1e6);
 
-/** By their type ids. Each time comes with a zone and without. */
+/** The primitives by their type ids. Each unit of timestamp comes twice, with a zone and without. */
 const PRIMITIVES: ReadPrimitive[] = [
   () => null,
   () => true,

@@ -1,13 +1,13 @@
 /** The values of one column for a batch of rows, in a form that needs no object for a number or a dictionary's entry. */
 
-/** A reader has one, which holds until its next batch. */
+/** Each column's reader has one vector, whose content holds until its next batch. */
 export class Vector {
   /** In a column of numbers, each row's value. NaN stands for one that is in `values`, such as null or a BigInt. */
   readonly numbers: Float64Array;
   /** For each row, the index of its value in `values`. */
   readonly codes: Int32Array;
   values: unknown[] = [];
-  /** `values` if that is a dictionary, whose strings hold on to no longer one. */
+  /** This is `values` if that is a dictionary. Its strings are no slices of longer ones, so a fold may keep them without a copy. */
   hints: unknown[] = [];
 
   constructor(mostRows: number) {

@@ -13,7 +13,7 @@ export interface Package {
 /** A sheet is nearly all tags. The trees of a larger chunk would outlive V8's young generation. */
 const CHUNK_SIZE = 2 ** 15;
 
-/** A format holds a kernel, which takes long to make. */
+/** Formats are reused, since each holds a kernel, which takes long to make. */
 const formats = new Map<string, XmlInputFormat>();
 
 /** The elements with this name, or else the children of the root. */

@@ -15,7 +15,7 @@ import type { Cell, Row, XlsxOptions } from "./options.ts";
 import type { Package } from "./parts.ts";
 import { rowsIn } from "./sheet.ts";
 
-/** So many rows settle the header. */
+/** The header is settled from this many rows. */
 const SAMPLE_ROWS = 50;
 const TOTAL = /^\s*(grand |sub)?(totals?|sum)\b/i;
 
@@ -27,7 +27,7 @@ export async function* readTable(
   own: XlsxOptions,
   options: ReadOptions,
 ): AsyncGenerator<Batch> {
-  // An error shows a path without the secrets of a URL.
+  // An error strips the secrets from a URL, and no other public name does.
   const path = new InputError("NOT_FOUND", "", { path: split.path }).path as string;
   const notify: Notify = async (code, reason, row, fields) => {
     const message = `${path}${row ? `, line ${row}` : ""}: ${reason}`;

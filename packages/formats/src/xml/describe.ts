@@ -89,7 +89,7 @@ function leavesOf(record: XmlElement): Leaf[] {
     const isDeepest = path.steps.length === DEEPEST_FIELD;
     // What lies deeper is kept whole, so that it is not left out.
     if (isDeepest && hasElements && !isValue) add(path, element, isIncidental);
-    // The mark keeps text that has elements within it from passing for a number.
+    // The ellipsis keeps text that has elements within it from passing for a number.
     else add(path, hasElements ? `${texts.join("…")}…` : texts.join(""), isIncidental || !isValue);
     for (const child of hasElements && !isDeepest ? children : []) {
       if (typeof child === "string") continue;

@@ -35,7 +35,7 @@ import { endsName, mayStartName, plainRecordEnd } from "./tokens.ts";
 
 const LESS = 0x3c;
 const COLON = 0x3a;
-/** In place of the address of a record's tokens. */
+/** This stands for the address of a record's tokens if the kernel wrote none. */
 const NO_TOKENS = -1;
 const LONG_CHUNK = 2 ** 22;
 const NEEDS_CHECK = /&(?!(?:lt|gt|amp|quot|apos);)|]]>/;

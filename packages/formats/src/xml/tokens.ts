@@ -48,7 +48,7 @@ export function tagEnd(text: string, from: number, enders = ">"): number {
   return INCOMPLETE;
 }
 
-/** By ASCII alone: a letter, `_`, `:`, or anything above. */
+/** Whether a character is an ASCII letter, `_` or `:`, or is not ASCII at all. */
 export function mayStartName(code: number): boolean {
   return code >= 0x80 || ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a) || code === 0x5f || code === 0x3a;
 }

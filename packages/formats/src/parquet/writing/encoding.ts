@@ -51,7 +51,7 @@ function rowsIn(fragments: Uint8Array): number {
   return batchesIn(fragments).reduce((sum, { rows }) => sum + rows, 0);
 }
 
-/** The offsets in its note count from the start of the row group. */
+/** Makes a row group. The offsets in its note count from the start of the row group. */
 function pack(fragments: Uint8Array, columns: readonly Column[], codec: Codec): PackedBlock {
   const writer = new ByteWriter(fragments.length >>> 1);
   const batches = batchesIn(fragments);

@@ -34,7 +34,7 @@ export function addValue(into: Growing, node: Node, value: unknown): void {
   else addOther(into, node, value);
 }
 
-/** It is apart so that `addValue` stays small enough for V8 to inline. */
+/** This is a function of its own so that `addValue` stays small enough for V8 to inline. */
 function addOther(into: Growing, node: Node, value: unknown): void {
   const { form, element } = node;
   const stored = form === "stored" ? value : storedOf(node, value);
@@ -91,7 +91,7 @@ function doubleOf(value: unknown): number | undefined {
       typeof value === "bigint" && Number.isFinite(Number(value)) && BigInt(Number(value)) === value;
     return isExact ? Number(value) : undefined;
   }
-  // The other outputs say why a job's NaN is refused.
+  // `jsonOf` refuses a job's NaN in the same words as for the other outputs.
   if (Number.isNaN(value) && !Conversion.current) jsonOf(value);
   return value;
 }

@@ -65,7 +65,7 @@ export function dictionaryOf({
   };
 }
 
-/** Its high bits are the well mixed ones. */
+/** Only the high bits of the hash are well mixed. */
 function hashOf(view: DataView, start: number, length: number): number {
   let hash = 0;
   let at = 0;
