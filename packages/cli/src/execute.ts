@@ -8,11 +8,12 @@ import {
   OptionError,
   TextInputFormat,
 } from "@inputformat/inputformat";
+import { TEXT } from "@inputformat/inputformat/choice";
 import { host } from "@inputformat/inputformat/host";
 import { type CommandOptions, JobRun, type JobSummary, uncaught } from "@inputformat/runner";
 import type { Command } from "commander";
 import { FaultFile } from "./fault-file.ts";
-import { otherPlanner, TEXT } from "./format-flags.ts";
+import { otherPlanner } from "./format-flags.ts";
 import { addPlanFlags, type CommandInput, type InputFlags } from "./input-flags.ts";
 import { addNotice } from "./notices.ts";
 import { checkOutputFlags, type OutputFlags } from "./output-flags.ts";

@@ -12,12 +12,12 @@ import {
   entriesOf,
   entryByName,
   entryNamed,
-  formatByContent,
   formatBySignature,
   formatNames,
+  glanceAt,
   kindsOf,
+  LOOK_BYTES,
   loadMixedInput,
-  sampleOf,
   TEXT,
 } from "@inputformat/inputformat/choice";
 import { host } from "@inputformat/inputformat/host";
@@ -36,11 +36,6 @@ import {
   parsePattern,
   parseSize,
 } from "./values.ts";
-
-export { TEXT };
-
-/** This much of a file is enough to see what it looks like. */
-const LOOK_BYTES = 2 ** 14;
 
 const PARSERS: Record<Flag["type"], ((text: string, flag: Flag, earlier: unknown) => unknown) | undefined> = {
   text: String,
@@ -114,9 +109,6 @@ const ANY_MODULE = entryOfPlugin({ name: "module", create: () => TEXT.create({})
 // biome-ignore lint/suspicious/noControlCharactersInRegex: They are what it looks for.
 const CONTROL = /[\x00\x04-\x06\x0e-\x19\x1c-\x1f]/;
 
-/** Told that a file which is named as text looks like another format. */
-type OnLikely = (likely: FormatEntry, path: string) => void;
-
 function noticeLikely({ name }: FormatEntry, path: string): void {
   const reason = `This looks like ${name.toUpperCase()}, and was read as lines of text ${path === "-" ? "since a pipe has no extension" : "because of its name"}. Give --format ${name}, or --format text if lines are meant.`;
   addNotice(noticeOf("LOOKS_STRUCTURED", reason, path));
@@ -130,10 +122,7 @@ export async function chooseFormat(
   const named = flags.format as string | undefined;
   // Splits that name their format get an error in place of a hint.
   const isPlanned = input?.splits?.some(({ plannedAs }) => plannedAs);
-  const entry =
-    named === undefined
-      ? await entryForInput(input, isPlanned ? () => {} : noticeLikely)
-      : await moduleOrEntry(named);
+  const entry = named === undefined ? await entryForInput(input, isPlanned) : await moduleOrEntry(named);
   if (typeof entry === "string") {
     const { encoding, fields, decimal, thousands, dateOrder, timeZone, partitions } = optionsFor(
       undefined,
@@ -194,10 +183,7 @@ export function watchStandardInput(): () => Promise<void> {
   process.stdin.pause().on("data", keep);
   return async () => {
     const { path, fs } = asFile(top, undefined) as NonNullable<ReturnType<typeof asFile>>;
-    await entryForInput(
-      { files: async () => [{ path, length: top.length }], planOptions: { fs } },
-      noticeLikely,
-    );
+    await entryForInput({ files: async () => [{ path, length: top.length }], planOptions: { fs } });
   };
 }
 
@@ -266,8 +252,8 @@ export function createFormat(source: FormatSource): Promise<InputFormat> {
   return loadFormat(host, source);
 }
 
-/** Where the names say only text, the first file is looked at. A pipe cannot be, since it is read only once. */
-async function entryForInput(input: Listed | undefined, onLikely: OnLikely): Promise<FormatEntry> {
+/** Where the names say only text, the first file is looked at. A pipe cannot be, since it is read only once. `isQuiet` leaves out the notices. */
+async function entryForInput(input: Listed | undefined, isQuiet = false): Promise<FormatEntry> {
   const files = (await input?.files()) ?? [];
   const fs = input?.planOptions.fs;
   const entries = entriesOf(files);
@@ -278,15 +264,12 @@ async function entryForInput(input: Listed | undefined, onLikely: OnLikely): Pro
   const [entry = TEXT] = entries.keys();
   const file = files.find(({ length }) => length > 0);
   if (entry !== TEXT || !file || fs?.hasData === false) return entry;
-  let likely: FormatEntry | undefined;
   try {
     const binary = await formatBySignature(file, fs);
-    if (binary) return binary;
-    const sample = await sampleOf(file, LOOK_BYTES, fs);
-    likely = await formatByContent(sample);
-    // Lines are a fair way to read a table that is laid out for the eye.
-    if (likely?.flags.ranges) likely = undefined;
-    if (!likely && onLikely === noticeLikely && !entryByName(file.path) && CONTROL.test(sample.text)) {
+    if (binary || isQuiet) return binary ?? entry;
+    const { text, likely } = await glanceAt(file, fs);
+    if (likely) noticeLikely(likely, file.path);
+    else if (!entryByName(file.path) && CONTROL.test(text)) {
       const reason =
         "This looks binary, and no format claims it, so it was read as lines of text. Give --format or --plugin, or --format text if lines are meant.";
       addNotice(noticeOf("LOOKS_BINARY", reason, file.path));
@@ -295,6 +278,5 @@ async function entryForInput(input: Listed | undefined, onLikely: OnLikely): Pro
     // The read itself meets the same fault, and reports it in its place.
     if (!(error instanceof InputError)) throw error;
   }
-  if (likely) onLikely(likely, file.path);
   return entry;
 }

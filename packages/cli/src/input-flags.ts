@@ -16,7 +16,7 @@ import { type Command, Option } from "commander";
 import { addClusterFlags, type ClusterFlags, clusterOf } from "./cluster-flags.ts";
 import { addNotice } from "./notices.ts";
 import { readText } from "./read-text.ts";
-import { parseCount, parseSize } from "./values.ts";
+import { collect, parseCount, parseSize } from "./values.ts";
 
 export interface InputFlags extends ClusterFlags, Record<string, unknown> {
   combine?: boolean;
@@ -68,10 +68,9 @@ export function addPlanFlags(command: Command): Command {
 }
 
 export function addHttpFlags(command: Command): Command {
-  const add = (line: string, lines: string[] = []): string[] => [...lines, line];
   return command
     .optionsGroup("HTTP and S3:")
-    .option("--http-header <header>", 'send "Name: value" to the input\'s server (repeatable)', add)
+    .option("--http-header <header>", 'send "Name: value" to the input\'s server (repeatable)', collect)
     .option("--no-sign-request", "read a public S3 bucket without keys");
 }
 

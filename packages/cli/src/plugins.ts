@@ -6,13 +6,13 @@ import { entryNamed, formatNames } from "@inputformat/inputformat/choice";
 import { host } from "@inputformat/inputformat/host";
 import { findModule, loadPlugins } from "@inputformat/runner";
 import { type Command, InvalidArgumentError } from "commander";
+import { collect } from "./values.ts";
 
 export function addPluginFlag(command: Command): Command {
-  const add = (name: string, names: string[] = []): string[] => [...names, name];
   return command.option(
     "--plugin <name>",
     "import this package or module in every thread, for its formats (repeatable)",
-    add,
+    collect,
   );
 }
 

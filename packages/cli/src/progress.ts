@@ -3,7 +3,7 @@ import { formatSize } from "@inputformat/core";
 import type { JobProgress } from "@inputformat/inputformat";
 import type { SingleBar } from "cli-progress";
 
-export interface ProgressBar {
+interface ProgressBar {
   update(progress: JobProgress): void;
   /** Removes the bar for good. */
   stop(): void;

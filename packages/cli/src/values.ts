@@ -39,6 +39,11 @@ export function parseList(text: string): unknown {
   return text.startsWith('["') ? parseJson(text) : text.split(",");
 }
 
+/** Gathers the values of a flag that may be given several times. */
+export function collect(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -1,6 +1,7 @@
 /** The split check: a format must give the same records however a file is cut. */
 import { inspect } from "node:util";
 import {
+  type AnyRecord,
   asFile,
   bytesOf,
   CombineFileInputFormat,
@@ -27,7 +28,7 @@ import {
   totalLength,
   warnOnce,
 } from "@inputformat/core";
-import { type AnyRecord, BadRecord, type Difference, firstDifference, withBadRecords } from "./difference.ts";
+import { BadRecord, type Difference, firstDifference, withBadRecords } from "./difference.ts";
 import { type GuessReport, tryGuesses } from "./guesses.ts";
 import { chunkSizes, cutListCount, cutLists, EVERY_CUT_UP_TO, planOptions } from "./trials.ts";
 import { uncutSplits } from "./uncut.ts";

@@ -1,8 +1,6 @@
 /** Finds and words the first difference between two reads. */
 import { inspect, isDeepStrictEqual } from "node:util";
-import type { InputError, InputRecord, RecordReader } from "@inputformat/core";
-
-export type AnyRecord = InputRecord<unknown, unknown>;
+import type { AnyRecord, InputError, RecordReader } from "@inputformat/core";
 
 /** The value that stands for a bad record among the good ones. */
 export class BadRecord {

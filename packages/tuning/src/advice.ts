@@ -107,7 +107,7 @@ function changePlan(
 
 function causeOf(base: Trial, { plan, candidate }: Trial, setting: Setting): string {
   const { survey, engine } = setting;
-  const noun = setting.engine.words.split;
+  const noun = engine.words.split;
   if (plan.splits > base.plan.splits)
     return `Use smaller ${noun}s. ${idleness(base.plan, setting) ?? holdUp(base, noun)}.`;
   const waste = `${countOf(base.plan.splits, "task")}, which lose ${formatShare(base.plan.overhead)} of their time to overhead`;

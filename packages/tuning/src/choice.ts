@@ -21,7 +21,7 @@ const OUT_OF_REACH = 2.5;
 const MANY_WAVES = 50;
 
 /** How a plan does at all the sizes, as shares by which it is slower than the best at each. */
-export interface Outlook {
+interface Outlook {
   worst: number;
   mean: number;
 }
@@ -53,8 +53,6 @@ export async function choose(
       outlook(next)[measure] < outlook(best)[measure] - SMALL_GAIN ? next : best,
     );
   };
-  const secondsGained = (over: Trial, trial: Trial): number =>
-    over.plan.simulatedSeconds - trial.plan.simulatedSeconds;
   const isClear = (over: Trial, trial: Trial): boolean => {
     const saved = outlook(over).worst - outlook(trial).worst;
     return !isGood(over) && saved > SMALL_GAIN && saved * trial.plan.simulatedSeconds >= 1;
@@ -67,7 +65,8 @@ export async function choose(
   const best =
     smallFiles(setting.survey).length * 2 > setting.survey.files.length || isClear(plain, any) ? any : plain;
   const isLargeJob = setting.survey.bytes >= HUGE_BYTES || shortTasks(base) >= MANY_TASKS;
-  const gainsALittle = secondsGained(base, best) >= Math.max(SMALL_GAIN * base.plan.simulatedSeconds, 1);
+  const gain = base.plan.simulatedSeconds - best.plan.simulatedSeconds;
+  const gainsALittle = gain >= Math.max(SMALL_GAIN * base.plan.simulatedSeconds, 1);
   return {
     chosen: isClear(base, best) || (isLargeJob && gainsALittle) ? best : base,
     outlooks: canGrow ? outlooks : new Map(),

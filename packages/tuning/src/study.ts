@@ -31,7 +31,7 @@ export interface Study extends Setting {
   advice: Finding[];
 }
 
-export interface StudyOptions extends PlanOptions {
+interface StudyOptions extends PlanOptions {
   fs: FileSystem;
   engine: Engine;
   model: Partial<Model> | undefined;

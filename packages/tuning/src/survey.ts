@@ -8,6 +8,7 @@ import {
   type FileSystem,
   isObjectUrl,
   publicPath,
+  totalLength,
   withoutPort,
 } from "@inputformat/core";
 
@@ -50,7 +51,7 @@ export async function survey(files: FileStatus[], fs: FileSystem, paths: string[
   const inOrder = new Intl.Collator("en", { numeric: true }).compare;
   return {
     files,
-    bytes: sum(files, ({ length }) => length),
+    bytes: totalLength(files),
     blockSize: files.reduce((largest, { blockSize }) => Math.max(largest, blockSize), 1),
     blocks,
     nodes: new Map([...nodes].sort((a, b) => (hasHosts && inOrder(a[1], b[1])) || inOrder(a[0], b[0]))),

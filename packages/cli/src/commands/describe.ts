@@ -27,7 +27,7 @@ const CODEC_NAMES: Record<string, string> = {
   ".deflate": "deflate",
 };
 
-type DescribeFlags = InputFlags & { encoding?: string; json?: boolean; param?: object; plugin?: string[] };
+type DescribeFlags = InputFlags & { encoding?: string; json?: boolean; plugin?: string[] };
 
 export function addDescribe(program: Command): void {
   const command = program

@@ -19,19 +19,10 @@ import {
   totalLength,
 } from "@inputformat/core";
 import type { FormatEntry } from "@inputformat/formats/list";
-import {
-  entryByName,
-  entryNamed,
-  formatByContent,
-  formatBySignature,
-  sampleOf,
-  TEXT,
-} from "../describe/choice.ts";
+import { entryByName, entryNamed, formatBySignature, glanceAt, TEXT } from "../describe/choice.ts";
 import { binaryCheck } from "./binary.ts";
 import { formatsFor, RawReader } from "./reading.ts";
 
-/** This much of a file is enough to see what it looks like. */
-const LOOK_BYTES = 2 ** 14;
 const MOST_NAMED = 20;
 
 export interface Planning {
@@ -55,6 +46,8 @@ export interface Batch extends InputSplit {
   /** Set for a format with a `copier`. */
   columns?: Column[];
 }
+
+type Group = Pick<Batch, "folder" | "extension"> & { splits: FileSplit[] };
 
 /** What files must share to be joined. */
 interface Look {
@@ -84,7 +77,8 @@ export async function planBatches(files: FileStatus[], base: string, planning: P
       for (const some of cutUp(alike, entry, planning))
         batches.push({ ...shared, length: totalLength(some), files: some, columns });
   }
-  if (faults.length < 2) return faults.length > 0 ? Promise.reject(faults[0]) : batches;
+  if (faults.length === 0) return batches;
+  if (faults.length === 1) throw faults[0];
   const lines = faults.slice(0, MOST_NAMED).map(({ message }) => `\n  ${message}`);
   const more = faults.length > MOST_NAMED ? `\n  and ${faults.length - MOST_NAMED} more.` : "";
   throw new InputError(
@@ -93,11 +87,8 @@ export async function planBatches(files: FileStatus[], base: string, planning: P
   );
 }
 
-function groupsOf(
-  files: FileStatus[],
-  base: string,
-): Iterable<{ folder: string; extension: string; splits: FileSplit[] }> {
-  const groups = new Map<string, { folder: string; extension: string; splits: FileSplit[] }>();
+function groupsOf(files: FileStatus[], base: string): Iterable<Group> {
+  const groups = new Map<string, Group>();
   for (const file of files) {
     const names = file.path
       .slice(base.length)
@@ -136,8 +127,8 @@ async function entryByLook(file: FileSplit): Promise<FormatEntry> {
   const known = named === TEXT ? await formatBySignature(file) : named;
   if (known) return known;
   // The look at each file meets the same fault, and reports it.
-  const likely = await sampleOf(file, LOOK_BYTES, undefined).then(formatByContent, () => undefined);
-  if (!likely || likely.flags.ranges || (likely.joiner && likely.name !== "csv")) return TEXT;
+  const likely = (await glanceAt(file).catch(() => undefined))?.likely;
+  if (!likely || (likely.joiner && likely.name !== "csv")) return TEXT;
   throw new InputError(
     "NO_FORMAT",
     `This looks like ${likely.name.toUpperCase()}, which joining as lines of text would spoil. Give \`format: ${likely.name}\`, or \`format: text\` if lines are meant.`,

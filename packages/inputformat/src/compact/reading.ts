@@ -1,6 +1,6 @@
 /** Reads records as the bytes that they are stored as: those of an input, and those of a joined file, to check it. */
-import type { AnyRecord } from "@inputformat/core";
 import {
+  type AnyRecord,
   type Content,
   countOf,
   type Feed,

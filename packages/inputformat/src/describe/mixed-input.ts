@@ -20,7 +20,7 @@ const SHOWN_INPUTS = 3;
 type File = { path: string; length: number };
 
 /** The files of one format, and the inputs that name just those. */
-export interface Narrowed<F extends File> {
+interface Narrowed<F extends File> {
   entry: FormatEntry;
   files: F[];
   inputs: string[];

@@ -4,7 +4,7 @@ import type { Finding, Survey } from "./survey.ts";
 
 export type Options = Record<string, unknown>;
 
-export interface Remedy {
+interface Remedy {
   options: Options;
   /** What was found, and what is done about it. */
   assumed?: string;

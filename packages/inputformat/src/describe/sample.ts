@@ -22,6 +22,8 @@ export interface Sampled extends FileSample {
 }
 
 const SNIFF_BYTES = 2 ** 12;
+/** This much of a file is enough to see what it looks like. */
+export const LOOK_BYTES: number = 2 ** 14;
 
 /** The usual encoding of text that is not UTF-8. */
 export const FALLBACK_ENCODING = "windows-1252";
@@ -95,4 +97,15 @@ function sniffs({ name, sniff }: FormatEntry, top: Buffer): boolean {
 export async function formatByContent(sample: FileSample): Promise<FormatEntry | undefined> {
   for (const entry of FORMATS.toReversed()) if (await entry.describer?.recognises(sample)) return entry;
   return undefined;
+}
+
+/** The start of a file whose name says only text, and the format that it looks like, if lines would be the wrong way to read it. */
+export async function glanceAt(
+  file: Pick<FileStatus, "path">,
+  fs?: FileSystem,
+): Promise<{ text: string; likely: FormatEntry | undefined }> {
+  const sample = await sampleOf(file, LOOK_BYTES, fs);
+  const likely = await formatByContent(sample);
+  // Lines are a fair way to read a table that is laid out for the eye.
+  return { text: sample.text, likely: likely?.flags.ranges ? undefined : likely };
 }

@@ -15,7 +15,7 @@ import type { Options } from "./remedies.ts";
 import { replaying } from "./replay.ts";
 import { formatByContent, formatBySignature, sampleOf } from "./sample.ts";
 
-export interface Request {
+interface Request {
   /** The input as it was named, and its files. */
   paths: string[];
   listed: FileStatus[];

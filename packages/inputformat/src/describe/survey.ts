@@ -37,7 +37,7 @@ export interface Survey {
   headers: Map<string, string[]>;
 }
 
-export interface Visitor {
+interface Visitor {
   /** Whether keys are offsets of the content, as in the text formats. */
   isText: boolean;
   /** Takes a file's column names, if they are not those of an earlier file. */

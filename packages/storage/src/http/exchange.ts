@@ -21,12 +21,12 @@ const SLICE_BYTES = 2 ** 18;
 export type ByteRange = [first: number, last: number];
 
 export class Exchange {
-  readonly #remote: Remote;
+  protected readonly remote: Remote;
   #request: ClientRequest | undefined;
   #body: AsyncIterator<Buffer> | undefined;
 
   constructor(remote: Remote) {
-    this.#remote = remote;
+    this.remote = remote;
     // Many requests wait on one signal, and Node would take more than ten for a leak.
     if (remote.signal) setMaxListeners(0, remote.signal);
   }
@@ -48,7 +48,7 @@ export class Exchange {
       url.protocol === "https:" ? "node:https" : "node:http",
     ) as typeof import("node:https");
     const agent = await proxyAgentFor(url);
-    this.#remote.signal?.throwIfAborted();
+    this.remote.signal?.throwIfAborted();
     const sent = request(url, { ...options, headers, agent } as RequestOptions);
     this.#request = sent;
     const answered = new Promise<IncomingMessage>((resolve, reject) =>
@@ -90,7 +90,7 @@ export class Exchange {
   }
 
   async #inTime<T>(waiting: Promise<T>): Promise<T> {
-    const { path, options, signal } = this.#remote;
+    const { path, options, signal } = this.remote;
     const { timeout = 15_000 } = options;
     let giveUp = (): void => {};
     // A request that waits for a proxy's tunnel has no socket yet, and does not end when it is destroyed.

@@ -11,13 +11,11 @@ const MAX_REDIRECTS = 10;
 export class HttpRequest extends Exchange {
   /** Where the request goes. After `send`, that is where its redirects led. */
   url: URL;
-  readonly #remote: Remote;
   readonly #home: URL;
 
   /** With `target`, it goes straight to where the URL redirected before. */
   constructor(remote: Remote, target?: URL) {
     super(remote);
-    this.#remote = remote;
     this.#home = Object.assign(parseUrl(remote.path), { username: "", password: "" });
     this.url = target ?? this.#home;
   }
@@ -28,7 +26,7 @@ export class HttpRequest extends Exchange {
 
   /** Resolves to a response of status 200, 206 or 416. */
   async send(range?: ByteRange): Promise<IncomingMessage> {
-    const { path, login, options } = this.#remote;
+    const { path, login, options } = this.remote;
     for (let redirects = 0; ; redirects++) {
       const { url } = this;
       const headers =

@@ -5,7 +5,7 @@ import { withRetries } from "../http/retry.ts";
 import { bodyOf, type S3Client } from "./client.ts";
 import { parseDocument } from "./xml.ts";
 
-export interface ListedObject {
+interface ListedObject {
   key: string;
   size: number;
   tag: string;

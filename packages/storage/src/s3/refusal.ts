@@ -4,7 +4,7 @@ import { InputError } from "@inputformat/core";
 import { TransientError, transientErrorOf } from "../http/retry.ts";
 import { isRegion } from "./settings.ts";
 
-export interface Refusal {
+interface Refusal {
   status: number;
   /** Such as `NoSuchKey`, or "" if the answer has none. */
   code: string;

@@ -9,7 +9,7 @@ export type EngineSettings = Record<string, string | number>;
 
 /** A plan that is worth trying. */
 export interface Candidate {
-  kind: "default" | "larger" | "smaller" | "combined" | "yours";
+  kind: "plain" | "combined" | "yours";
   name: string;
   /** Our options that mean the same, if there are any. */
   settings?: PlanSettings;

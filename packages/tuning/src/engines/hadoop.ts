@@ -97,9 +97,9 @@ function candidates(survey: Survey, slots: number, yours: PlanSettings | undefin
     plan: (surveyed) => planByNames(settings, surveyed),
   });
   return [
-    candidate("default", "default", {}),
-    ...larger.map((minSize) => candidate("larger", `min ${sizeFlag(minSize)}`, { minSize })),
-    ...smaller.reverse().map((maxSize) => candidate("smaller", `max ${sizeFlag(maxSize)}`, { maxSize })),
+    candidate("plain", "default", {}),
+    ...larger.map((minSize) => candidate("plain", `min ${sizeFlag(minSize)}`, { minSize })),
+    ...smaller.reverse().map((maxSize) => candidate("plain", `max ${sizeFlag(maxSize)}`, { maxSize })),
     ...combined.map((maxSize) =>
       candidate("combined", `combine ${sizeFlag(maxSize)}`, { combine: true, maxSize }),
     ),

@@ -74,18 +74,16 @@ function candidates(survey: Survey, slots: number, yours: PlanSettings | undefin
     engineSettings,
     plan: (surveyed) => partitions(surveyed, { ...DEFAULTS, [MIN_COUNT]: slots, ...engineSettings }),
   });
-  const bySize =
-    (kind: Candidate["kind"]) =>
-    (size: number): Candidate =>
-      candidate(kind, `max ${sizeFlag(size)}`, { [MAX_BYTES]: size });
+  const bySize = (size: number): Candidate =>
+    candidate("plain", `max ${sizeFlag(size)}`, { [MAX_BYTES]: size });
   const smaller = sizesForSlots(survey.bytes, slots).filter(
     (size) => size >= MiB && size < Math.min(DEFAULTS[MAX_BYTES], longestOf(survey.files)),
   );
   const openCosts = smallFiles(survey).length > slots ? [MiB, MiB / 8] : [];
   return [
-    candidate("default", "default", {}),
-    ...roundSizes(2 * DEFAULTS[MAX_BYTES], LARGEST).map(bySize("larger")),
-    ...smaller.reverse().map(bySize("smaller")),
+    candidate("plain", "default", {}),
+    ...roundSizes(2 * DEFAULTS[MAX_BYTES], LARGEST).map(bySize),
+    ...smaller.reverse().map(bySize),
     ...openCosts.map((cost) => candidate("combined", `open cost ${sizeFlag(cost)}`, { [OPEN_COST]: cost })),
     ...(yours ? [candidate("yours", "yours", engineSettingsOf(yours))] : []),
   ];

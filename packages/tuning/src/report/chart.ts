@@ -7,6 +7,7 @@ import { type Fragment, html, type Markup, percent, shorten } from "./markup.ts"
 export const COLUMNS = 150;
 /** An axis has at most this many ticks after 0, so that it fits a phone's screen. */
 const MAX_TICKS = 4;
+const MAX_NODES = 12;
 const TIME_UNITS = [
   { name: "ms", seconds: 0.001, steps: [1, 2, 5, 10, 20, 50, 100, 200, 500] },
   { name: "s", seconds: 1, steps: [1, 2, 5, 10, 20, 30] },
@@ -75,14 +76,14 @@ export function hostLabels({ nodes, hasHosts }: Survey): (host: string) => Marku
     html`<span title="${shorten(host, 200)}">${shorten(host.slice(0, host.length - domain.length), 60)}${showsRacks && html` <span class="quiet">${shorten(nodes.get(host) ?? "", 20)}</span>`}</span>`;
 }
 
-/** Up to `most` of the nodes, evenly spread and in their order, among them those that are `wanted`. */
-export function sampleOf(nodes: string[], wanted: (string | undefined)[], most = 12): string[] {
-  const stride = nodes.length > most ? Math.ceil(nodes.length / (most - wanted.length)) : 1;
+/** Up to `MAX_NODES` of the nodes, evenly spread and in their order, among them those that are `wanted`. */
+export function sampleOf(nodes: string[], wanted: (string | undefined)[]): string[] {
+  const stride = nodes.length > MAX_NODES ? Math.ceil(nodes.length / (MAX_NODES - wanted.length)) : 1;
   return nodes.filter((node, index) => index % stride === 0 || wanted.includes(node));
 }
 
 /** Adds how much of each column the range from `from` to `to` covers, given as shares of the lane. */
-export function cover(columns: Float64Array, from: number, to: number, weight = 1): void {
+export function cover(columns: Float64Array, from: number, to: number, weight: number): void {
   const [start, end] = [Math.max(from, 0) * COLUMNS, Math.min(to, 1) * COLUMNS];
   for (let column = Math.floor(start); column < end; column++) {
     columns[column] += (Math.min(end, column + 1) - Math.max(start, column)) * weight;
