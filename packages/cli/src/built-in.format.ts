@@ -6,7 +6,7 @@ export type BuiltIn = {
   name: string;
   options: Record<string, unknown>;
   isCounting?: boolean;
-  /** It is set if the output is in the same format, and lists the columns that must be read as usual. */
+  /** Set if the output is in the same format, so that values are copied as they are stored, but for these columns. */
   storedExcept?: readonly string[];
   /** Whether the job's params are options too, as they are for a plug-in. */
   takesJobParams?: boolean;

@@ -37,7 +37,7 @@ export function addWorkersFlag(command: Command): Command {
   );
 }
 
-/** It aborts at the first of these signals. A second one kills. */
+/** A controller that aborts at the first of these signals. A second signal kills the process. */
 export function interruption(signals: string[]): AbortController {
   const interrupt = new AbortController();
   for (const signal of signals) process.once(signal, () => interrupt.abort(new Interrupted(signal)));

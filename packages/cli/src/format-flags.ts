@@ -172,7 +172,7 @@ export async function statedEntry(flags: Record<string, unknown>): Promise<Forma
   return entryOfPlugin({ name: name as string, create: () => format as FileInputFormat });
 }
 
-/** Keeps the start of standard input as it is read. The function that it gives raises the notice if that was no plain text. */
+/** Keeps the start of standard input as it is read. The returned function raises a notice if that does not look like plain text. */
 export function watchStandardInput(): () => Promise<void> {
   let top = Buffer.alloc(0);
   function keep(bytes: Buffer): void {

@@ -41,9 +41,9 @@ export interface CommandInput {
   input: JobInput;
   planOptions: PlanOptions;
   combine: CombineOptions | undefined;
-  /** The files that it holds. */
+  /** The files that the input holds. */
   files(): Promise<{ path: string; length: number }[]>;
-  /** Set if it is the splits of a saved plan. */
+  /** Set if the input is the splits of a saved plan. */
   splits?: SavedSplit[];
 }
 

@@ -6,7 +6,7 @@ import type { BuiltIn } from "./built-in.format.ts";
 
 export type RecordsParams = Partial<BuiltIn> & {
   print: "records" | "values" | "nothing";
-  /** It is here so that an output folder knows it. */
+  /** The job ignores the limit, which is among its params so that an output folder records it. */
   limit?: number;
 };
 

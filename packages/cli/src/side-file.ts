@@ -14,14 +14,14 @@ import { checkLocalPath } from "@inputformat/core";
 import { JobError, OptionError } from "@inputformat/inputformat";
 import { type CommandInput, protectInput } from "./input-flags.ts";
 
-/** What each holds, and how such a file starts. */
+/** The flag of each kind of file, a noun for its contents, and how such a file starts. */
 const KINDS = {
   badRecords: { flag: "--bad-records", contents: "bad records", start: '{"path":' },
   badFiles: { flag: "--bad-files", contents: "bad files", start: '{"path":' },
   stats: { flag: "--stats", contents: "counts", start: '{"records":' },
 };
 
-/** It is created at the first write, so that it is not listed as input. */
+/** The file is created at the first write, so that it is not listed as input. */
 export class SideFile {
   protected readonly option: keyof typeof KINDS;
   protected readonly path: string;

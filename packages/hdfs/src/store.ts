@@ -185,7 +185,7 @@ export class Store {
   }
 }
 
-/** An empty object if the file is missing or is not JSON. */
+/** Gives an empty object if the file is missing or is not JSON. */
 function readJson(file: string): object {
   try {
     return Object(JSON.parse(fs.readFileSync(file, "utf8")));

@@ -74,7 +74,7 @@ export function compactCommands(
   return { commands: [run("files", "files")], first: "First copy them into a local folder named files." };
 }
 
-/** The joined files are then compressed too, or there would be several times as many. */
+/** Whether most of the bytes are compressed. The joined files must then be too, or there would be several times as many. */
 export function isMostlyCompressed({ files, bytes }: Survey): boolean {
   return 2 * sum(files, ({ path, length }) => (isCompressed(path) ? length : 0)) > bytes;
 }

@@ -19,7 +19,7 @@ export interface Model {
   /** Also the rate from storage that has no hosts. */
   rackRate: number;
   offRackRate: number;
-  /** What the job itself gets through. */
+  /** The rate at which the job's own code processes bytes. */
   processRate: number;
 }
 

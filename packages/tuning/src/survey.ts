@@ -20,7 +20,7 @@ export interface Survey {
   bytes: number;
   /** The largest block size among the files. */
   blockSize: number;
-  /** By path, with hosts that have no ports. */
+  /** The blocks of each file by its path. Their hosts have no ports. */
   blocks: Map<string, BlockLocation[]>;
   /** The rack of each node, rack by rack. */
   nodes: Map<string, string>;

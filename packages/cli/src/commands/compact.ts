@@ -43,7 +43,7 @@ export function addCompact(program: Command): void {
         `Joined ${countOf(inputs, "file")} into ${outputs}, with ${countOf(records, "record")} in ${formatSize(bytes)}.`,
       );
     });
-  // Records are copied whole.
+  // Records are copied whole, so the flags that choose or convert values are left out.
   addFormatFlags(
     addHttpFlags(addWorkersFlag(command)),
     ({ joiner, copier }) => (joiner ?? copier) !== undefined,

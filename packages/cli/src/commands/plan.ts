@@ -72,7 +72,7 @@ export function addPlan(program: Command): void {
 function* jsonOf(splits: Split[], source: FormatSource): Generator<string> {
   const builtIn = builtInOf(source);
   const plannedAs = builtIn?.name ?? basename(String(source.module));
-  // Any other format refuses a split that is no file.
+  // A split without a path needs no format's name, since any other format refuses it.
   const needsName = (path: string): boolean =>
     Boolean(path) && !builtIn?.others && entryByName(path)?.name !== plannedAs;
   // The splits of a file come together, so its name is taken apart once.

@@ -11,7 +11,7 @@ export interface ListingKind {
 
 export interface Line {
   text: string;
-  /** From 1. */
+  /** Lines are counted from 1. */
   number: number;
 }
 

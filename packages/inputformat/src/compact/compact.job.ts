@@ -30,7 +30,7 @@ export default function compactJob(params: CompactParams): Job {
   };
 }
 
-/** It also gives the length of each input that is done, so that the job shows its progress. */
+/** Feeds the joined files, and between them the length of each input that is done, so that the job shows its progress. */
 function feedOf(
   batch: Batch,
   { size, compress, scratch }: CompactParams,

@@ -96,6 +96,7 @@ export async function compactFiles(
     await checkIsEmpty(out, files);
     await out.begin();
     const params: CompactParams = {
+      // Params travel as JSON, which has no Infinity.
       size: Math.min(size, Number.MAX_VALUE),
       compress,
       scratch: ownScratch ?? out.at(TEMPORARY),
@@ -117,7 +118,7 @@ async function joinAll(
 ): Promise<{ made: Made[]; records: number; bytes: number }> {
   const all = { made: [] as Made[], records: 0, bytes: 0 };
   const counts = new Map<string, number>();
-  // No folder gets more files than it had.
+  // No folder gets more files than it had, so that count says how many digits their numbers need.
   const inputs = new Map<string, number>();
   for (const { folder, files } of batches) inputs.set(folder, (inputs.get(folder) ?? 0) + files.length);
   for await (const joined of batches.length > 0

@@ -13,7 +13,7 @@ export interface JoinedFile extends Pending {
 
 /** What a read of a joined file must find. */
 export interface Contents {
-  /** That of its inputs' layout. */
+  /** The kind of its inputs' layout, which stands for their header and dialect. */
   kind: string;
   /** The bytes of its records, without what ends them. */
   recordBytes: number;
@@ -55,7 +55,7 @@ export class Output {
     return this.#length >= WRITE_BYTES;
   }
 
-  /** Whether it stays within `size` with so many more bytes, if those are stored as the earlier ones were. */
+  /** Whether the file stays within `size` with so many more bytes, if those are stored as the earlier ones were. */
   hasRoom(more: number, size: number): boolean {
     const { bytes } = this.#file.checksum;
     const growth = this.#isGzipped && bytes > 0 ? bytes / this.#flushedBytes : 1;

@@ -55,7 +55,7 @@ interface Look {
   columns?: Column[];
 }
 
-/** `base` is the folder below which the input's folders are kept. It throws one error for all files that cannot be joined. */
+/** Throws one error for all the files that cannot be joined. `base` is the folder below which the input's folders are kept. */
 export async function planBatches(files: FileStatus[], base: string, planning: Planning): Promise<Batch[]> {
   const batches: Batch[] = [];
   const faults: InputError[] = [];
@@ -135,7 +135,7 @@ async function entryByLook(file: FileSplit): Promise<FormatEntry> {
   );
 }
 
-/** The files by their kinds, each in its order. */
+/** Groups the files that are alike, in their order, and adds to `faults` those that cannot be joined. */
 async function sortOut(
   splits: FileSplit[],
   entry: FormatEntry,
@@ -211,7 +211,7 @@ async function lookAtTop(
   }
 }
 
-/** Where the stored sizes tell the joined one, each joined file is a task. Otherwise one task ends its files as it goes. */
+/** Makes a task for each joined file, if its size follows from those of its inputs. With compression, one task takes all the files. */
 function* cutUp(
   files: FileSplit[],
   entry: FormatEntry,

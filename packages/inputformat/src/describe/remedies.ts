@@ -12,10 +12,10 @@ interface Remedy {
   onTop?: string;
 }
 
-/** The first remedy that these name is likely enough to be followed. For the top of a table, the first file decides. */
+/** The first remedy in a message with one of these codes is likely enough to be followed. For the top of a table, the first file decides. */
 const ON_TOP = ["TITLE_ROW", "TWO_ROW_HEADER", "NO_HEADER", "SHORT_HEADER"];
 const ANYWHERE = ["AMBIGUOUS_QUOTE", "TEXT_AFTER_QUOTE", "INVALID_JSON", "FIELD_COUNT"];
-/** These drop rows or spaces of every file, so every file has to ask for it. */
+/** The remedies for these codes drop rows or spaces from every file, so every file has to ask for them. */
 const IN_EVERY_FILE = ["UNITS_ROW", "TOTAL_ROW", "TRIMMED"];
 
 /** The remedies for what a survey found, in order. `paths` are those of the input's files that are not empty. */

@@ -1,5 +1,4 @@
 /** Reads a file by range requests, and holds every answer to one version of it. */
-
 import type { IncomingMessage } from "node:http";
 import { type FileStatus, type FileVersion, fileChanged, InputError, type OpenFile } from "@inputformat/core";
 import type { ByteRange, Exchange } from "./exchange.ts";

@@ -30,7 +30,7 @@ export function encodingOf({ headers }: IncomingMessage): string {
     .replace(/^x-gzip$/, "gzip");
 }
 
-/** Each is NaN if the answer has no range. */
+/** The numbers of the answer's Content-Range, which are NaN if it has none. */
 export function rangeOf({ headers }: IncomingMessage): { first: number; last: number; size: number } {
   const [, first, last, size] = /^bytes (\d+)-(\d+)\/(\d+)$/.exec(headers["content-range"] ?? "") ?? [];
   return { first: Number(first), last: Number(last), size: Number(size) };

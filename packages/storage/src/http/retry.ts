@@ -35,7 +35,7 @@ export function endedEarly(): TransientError {
   return new TransientError("the answer ended early");
 }
 
-/** The pauses between attempts double. */
+/** Repeats `attempt` while it throws a `TransientError`, with pauses that double. */
 export async function withRetries<T>(
   { path, options, signal }: Remote,
   attempt: () => Promise<T>,

@@ -21,7 +21,7 @@ export function profileName(option: string | undefined): string | undefined {
   return option || process.env.AWS_PROFILE || process.env.AWS_DEFAULT_PROFILE || undefined;
 }
 
-/** Without a name, the default profile, which need not exist. */
+/** Reads the named profile, or else the default one, which need not exist. */
 export async function readProfile(given: string | undefined): Promise<Profile> {
   const { AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE } = process.env;
   const config = await readSections(AWS_CONFIG_FILE || "~/.aws/config");

@@ -20,7 +20,7 @@ export class Tree {
   readonly #root: string;
   readonly #prefix: string;
   readonly #top: FileStatus[] = [];
-  /** By their paths. */
+  /** The folders at any depth, by their paths. */
   readonly #folders = new Map<string, FileStatus>();
 
   /** `root` is the URL of the bucket, and `prefix` ends with a slash unless it is empty. */

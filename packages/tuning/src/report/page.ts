@@ -74,7 +74,7 @@ function finding({ text, commands }: Finding): Markup {
   return html`<div class="finding"><p>${unbroken(verdict.replace(/:$/, "."))}</p>${commandBlocks(commands)}${reasons && html`<p>${unbroken(reasons[0].toUpperCase() + reasons.slice(1))}</p>`}</div>`;
 }
 
-/** The link from the bar chart leads inside, so that a browser opens the plan. */
+/** The bar chart links to an element inside the `details`, so that a browser opens the plan. */
 function planSection(trial: Trial, index: number, list: SplitList, study: Study): Markup {
   const { name, recommended, simulatedSeconds, splits, engineSettings } = trial.plan;
   return html`<details class="plan"${(recommended || index === 0) && html` open`}>
