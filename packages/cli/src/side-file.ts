@@ -38,7 +38,9 @@ export class SideFile {
     const { flag, contents, start } = KINDS[option];
     checkLocalPath(option, path);
     await protectInput(input, option, path);
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = this.#attempt(() => statSync(path, { throwIfNoEntry: false }));
+    // Opening a folder fails, which is better known before the job than after it.
+    if (stats?.isDirectory()) this.write("");
     this.#attempt(() => accessSync(stats ? path : dirname(path), constants.W_OK));
     if (!stats?.isFile() || stats.size === 0) return;
     // If the user omits the file name, the shell gives this flag the first input file of a glob.
@@ -57,9 +59,9 @@ export class SideFile {
     closeSync(this.#descriptor as number);
   }
 
-  #attempt(work: () => void): void {
+  #attempt<T>(work: () => T): T {
     try {
-      work();
+      return work();
     } catch (cause) {
       const { flag, contents } = KINDS[this.option];
       const why = (cause as Error).message.split(",")[0];
