@@ -67,12 +67,16 @@ async function hasInnerFolders(files: FileStatus[], fs: FileSystem, paths: strin
   const folders = new Set(files.map(({ path }) => folderOf(path)));
   const named = new Set(files.map(({ path }) => path));
   const tops = new Set([commonFolder({ files })]);
+  const holdingFolders = new Set<string>();
+  for (const folder of folders)
+    for (const { index } of folder.slice(0, -1).matchAll(/\//g))
+      holdingFolders.add(folder.slice(0, index + 1));
   for (const path of paths.filter((path) => path !== "/" && !named.has(path))) {
     const status = await fs.stat(path);
     if (status?.type === "file") tops.add(folderOf(status.path));
     if (status?.type !== "folder") continue;
     const top = `${status.path.replace(/\/$/, "")}/`;
-    if ([...folders].some((folder) => folder !== top && folder.startsWith(top))) return true;
+    if (holdingFolders.has(top)) return true;
     tops.add(top);
   }
   return paths.some((path) => !named.has(path)) && [...folders].some((folder) => !tops.has(folder));
