@@ -55,13 +55,15 @@ export class SplitList {
       listed.add(index);
     }
     const entries = [...listed].sort((a, b) => a - b).map((index) => this.#entry(index, splits[index], most));
-    const some = listed.size < splits.length && ` These are ${listed.size} of the ${splits.length} splits.`;
+    const some = listed.size < splits.length && `These are ${listed.size} of the ${splits.length} splits. `;
     const rest =
       (some || most < Infinity) &&
-      ` To list every file of every split, run compare again with --splits-of ${shellWord(plan.name)}`;
+      `To list every file of every split, run compare again with --splits-of ${shellWord(plan.name)}`;
+    // A link to a split scrolls what is above the list out of sight, so the way to the rest stands below it.
     return html`<details class="files"><summary>The files of each split</summary>
-<p class="quiet">Names start from ${shorten(this.#folder, 200) || "the top"}.${some}${rest && unbroken(rest)}</p>
-<div class="list" tabindex="0" role="region" aria-label="The files of each split of ${plan.name}"><dl>${entries}</dl></div></details>`;
+<p class="quiet">Names start from ${shorten(this.#folder, 200) || "the top"}.</p>
+<div class="list" tabindex="0" role="region" aria-label="The files of each split of ${plan.name}"><dl>${entries}</dl></div>
+${rest && html`<p class="quiet">${some}${unbroken(rest)}</p>`}</details>`;
   }
 
   #entry(index: number, split: Split, most: number): Markup {
