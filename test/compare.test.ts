@@ -1,6 +1,6 @@
 import { comparePlans, ListedFileSystem, OverlayFileSystem, TextInputFormat } from "inputformat";
 import { describe, expect, test } from "vitest";
-import { cli, jsonLines } from "./support/cli.ts";
+import { cli, jsonLines, shell } from "./support/cli.ts";
 import { folder } from "./support/files.ts";
 import { forSeeds } from "./support/random.ts";
 
@@ -241,6 +241,34 @@ test.each([
 ])("the cure for small files fits %s", async (_, pathOf, cure) => {
   const { advice } = await compare(Array.from({ length: 100 }, (_, n) => ({ path: pathOf(n), length: 99 })));
   expect(advice.at(-1)).toMatch(cure);
+});
+
+test.each([
+  [30, /^The small files cost little so far/],
+  [2400, /^The small files are the problem/],
+])("%i small files are called the problem only if they cost the job a second", async (count, verdict) => {
+  expect((await compare(Array(count).fill({ length: 100 }))).advice.at(-1)).toMatch(verdict);
+});
+
+test.each([
+  [
+    "json",
+    '{\n  "a": 1\n}\n',
+    [],
+    /0\.json: This file does not have a record on each line, so it cannot be joined\. Leave/,
+  ],
+  ["txt", "id,city\n1,Oslo\n2,Rome\n3,Bern\n", [], /0\.txt: This looks like CSV/],
+  ["txt", "a\tb\n", ["--format", "key-value"], /Only text, CSV, JSON Lines and Parquet/],
+  ["txt", "id,city\n1,Oslo\n2,Rome\n3,Bern\n", ["--format", "text"], undefined],
+  ["json", '{"a": 1}\n', [], undefined],
+])("compact is advised only where it works: %s of %j with %j", async (extension, content, flags, refusal) => {
+  const cwd = folder(
+    Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`in/${n}.${extension}`, content])),
+  );
+  const { advice } = JSON.parse((await cli(["compare", "in", "--json", ...flags], { cwd })).stdout);
+  const [finding, command] = advice.at(-1).split("\n  ");
+  if (refusal) expect([finding, command]).toEqual([expect.stringMatching(refusal), undefined]);
+  else expect((await shell(command, { cwd })).stderr).toMatch(/Joined 30 files into 1,/);
 });
 
 test("between racks that hold the same bytes, the one whose best node holds more comes first", async () => {

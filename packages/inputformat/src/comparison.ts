@@ -155,7 +155,9 @@ export async function compare(
       paths,
       formatFlags,
       isReadable,
-      countJoined: isReadable ? (compress) => joinedCount(format, paths, { compress, signal }) : undefined,
+      tryCompact: isReadable
+        ? (compress) => tryCompact(format, paths, formatFlags, { compress, signal })
+        : undefined,
     },
     model,
     recursive,
@@ -210,17 +212,20 @@ export async function compare(
   };
 }
 
-/** It looks at the top of every file, so it is only for local ones, and not for very many. */
-async function joinedCount(
+/** Plans the advised `compact`. That looks at the top of every file, so it is done only for local ones, and not for very many. */
+async function tryCompact(
   format: FileInputFormat,
   paths: string[],
+  formatFlags: string[],
   planning: { compress: boolean; signal?: AbortSignal },
-): Promise<number | undefined> {
-  if (paths.length > MOST_INPUTS || paths.some(isUrl)) return undefined;
-  const { countJoined } = await import("./compact/compact.ts");
+): Promise<number | string | undefined> {
   const own = FORMATS.find(
     (entry) => (entry.joiner ?? entry.copier) && entry.create({}).constructor === format.constructor,
   );
+  const isNamed = formatFlags.some((word) => /^(-f|--format)/.test(word));
+  if (isNamed && !own) return "Only text, CSV, JSON Lines and Parquet can be joined.";
+  if (paths.length > MOST_INPUTS || paths.some(isUrl)) return undefined;
+  const { countJoined } = await import("./compact/compact.ts");
   const optionsOf = ({ flags }: FormatEntry): object =>
     Object.fromEntries(
       Object.entries(format.formatOptions).filter(([name]) => name in flags && !VALUE_OPTIONS.includes(name)),
@@ -233,14 +238,17 @@ async function joinedCount(
       // Text is also what a plan takes when no format is given.
       count += await countJoined(path, files, {
         ...planning,
-        format: own === FORMATS[0] ? undefined : own?.name,
+        format: own === FORMATS[0] && !isNamed ? undefined : own?.name,
         optionsOf,
       });
     }
     return count;
   } catch (error) {
-    // The command itself names what it cannot join.
-    if (error instanceof InputError || error instanceof OptionError) return undefined;
-    throw error;
+    if (error instanceof OptionError) return undefined;
+    if (!(error instanceof InputError)) throw error;
+    // The rest of a reason names a remedy for `compact` itself.
+    const { path, reason } =
+      error.path === undefined && error.cause instanceof InputError ? error.cause : error;
+    return `${path ? `${path}: ` : ""}${reason.replace(/(?<=\.) [A-Z].*/s, "")}`;
   }
 }

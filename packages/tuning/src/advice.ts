@@ -25,7 +25,7 @@ export interface Finding {
 /** A host holds a pile when it has this many times its share, and chance would hardly give it that. */
 const HOTSPOT_SKEW = 1.4;
 const PILE_SHARE = 0.25;
-/** Small files are the problem when they are this many, and cost the default plan this share of its time. */
+/** Small files get advice when they are this many, and cost the default plan this share of its time. */
 const MANY_SMALL_FILES = 20;
 const HIGH_OVERHEAD = 0.25;
 const COMPACTED_SIZE = 2 ** 27;
@@ -149,7 +149,7 @@ function aboutYours(trial: Trial, { chosen, outlooks }: Choice, setting: Setting
 /** No plan saves opening each file, so the cure is fewer files. */
 async function aboutSmallFiles(
   { overhead }: ComparedPlan,
-  { survey, model }: Setting,
+  { survey, model, slots }: Setting,
   source: Source,
 ): Promise<Finding | undefined> {
   const small = smallFiles(survey);
@@ -161,7 +161,11 @@ async function aboutSmallFiles(
     byFolder.set(group, (byFolder.get(group) ?? 0) + length);
   }
   const least = sum(byFolder.values(), (bytes) => Math.ceil(bytes / COMPACTED_SIZE) || 1);
-  const cause = `The small files are the problem: in any plan, opening ${countOf(survey.files.length, "file")} takes the tasks ${formatSeconds(survey.files.length * model.openCost)} in all.`;
+  const [files, opening] = [countOf(survey.files.length, "file"), survey.files.length * model.openCost];
+  const cause =
+    opening < slots
+      ? `The small files cost little so far: opening ${files} adds under a second to the job, though that grows with their number.`
+      : `The small files are the problem: in any plan, opening ${files} takes the tasks ${formatSeconds(opening)} in all.`;
   if (least * 2 > survey.files.length)
     return {
       text: `${cause} Most folders hold only one, so joining the files of each would not help. Write the data with fewer partition folders.`,
@@ -170,13 +174,18 @@ async function aboutSmallFiles(
     return {
       text: `${cause} Rewrite them as about ${countOf(least, "file")}, with the engine that wrote them, since inputformat compact joins only text, CSV, JSON Lines and Parquet.`,
     };
-  const joined = await source.countJoined?.(isMostlyCompressed(survey));
+  const joined = await source.tryCompact?.(isMostlyCompressed(survey));
+  if (typeof joined === "string")
+    return {
+      text: `${cause} They cannot be joined as they are. ${joined} Leave such files out, or convert them with inputformat read --out --part-size.`,
+    };
   if (joined !== undefined && joined * 2 > survey.files.length)
     return {
       text: `${cause} Few of them share a header or a schema, so they cannot be joined as they are. Convert them with inputformat read --fields --part-size.`,
     };
   const { commands, first } = compactCommands(survey, source);
   const ifLines =
+    joined === undefined &&
     small.some(({ path }) => contentExtensionOf(path) === ".json") &&
     "JSON can be joined only if it has a record on each line.";
   const cure = `Join them once into about ${countOf(joined ?? least, "file")}, and every later job gains.`;

@@ -11,8 +11,8 @@ export interface Source {
   formatFlags: string[];
   /** Whether the paths lead to the files without the flags of a cluster. */
   isReadable: boolean;
-  /** How many files `compact` would make, where a look at their headers can tell. */
-  countJoined?(compress: boolean): Promise<number | undefined>;
+  /** How many files `compact` would make, or a sentence on why it would refuse, where a look at their headers can tell. */
+  tryCompact?(compress: boolean): Promise<number | string | undefined>;
 }
 
 /** More inputs than this are not written out. */

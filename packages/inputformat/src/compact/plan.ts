@@ -84,6 +84,7 @@ export async function planBatches(files: FileStatus[], base: string, planning: P
   throw new InputError(
     faults[0].code,
     `${countOf(faults.length, "file")} cannot be joined, so nothing was written:${lines.join("")}${more}`,
+    { cause: faults[0] },
   );
 }
 
