@@ -20,21 +20,24 @@ test("a run on an inner folder of a tree that has moved finds the file of that f
   for (const top of ["/m/b", "/m"]) expect(newAmong(listed("/m", names, top), taken)).toEqual([]);
 });
 
-test("nothing is new in a tree that has moved, wherever it is named from", () =>
+test("nothing is new in a tree that has moved, wherever each run names it from", () =>
   forSeeds(300, ({ below, pick, list }) => {
     const names = [
       ...new Set(list(6, () => [...list(below(3), () => pick(["a", "b", "c"])), "x"].join("/"))),
     ];
-    const top = pick(["", "/m", "/m/in", "/m/in/a", "/m/in/a/b"]);
-    expect(newAmong(listed("/m/in", names, top), listed("/in", names))).toEqual([]);
+    const taken = listed("/in", names);
+    for (let run = 0; run < 3; run++) {
+      const top = pick(["", "/m", "/m/in", "/m/in/a", "/m/in/a/b"]);
+      expect(newAmong(listed("/m/in", names, top), taken)).toEqual([]);
+    }
   }));
 
 test("a file that is left over and fits an entry too is refused", () => {
   expect(() => newAmong(listed("/m", ["a/x", "x"]), listed("/in", ["b/a/x"]))).toThrow(/both have the name/);
 });
 
-test("many files of one name, size and time take linear time", () => {
+test("the new one is found among many files of one name, size and time", () => {
   const names = Array.from({ length: 20_000 }, (_, day) => `${day}/x`);
   const found = newAmong(listed("/m/in", [...names, "new/x"], "/m"), listed("/in", names));
   expect(found.map(({ path }) => path)).toEqual(["/m/in/new/x"]);
-}, 10_000);
+});

@@ -56,6 +56,7 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
     unfound.delete(entry);
   }
   for (const entry of unfound) pair(entry, fresh.get(entry.path));
+  correctNotes([...unfound], fresh);
   for (const entry of unfound) pair(entry, fresh.get(entry.foundAt));
   if (fresh.size === 0 || unfound.size === 0) return [...fresh.values()];
 
@@ -78,6 +79,26 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
   const byName = new Map([...fresh.values()].reverse().map((file) => [file.name, file]));
   for (const entry of unfound) pair(entry, byName.get(entry.name));
   return [...fresh.values()];
+}
+
+/**
+ * A run on an inner folder sees too little to choose between entries that are alike, and may have noted a file in the wrong one.
+ * Where names alone account for more of the files than the notes and names together, each noted file goes to the entry that its name fits.
+ */
+function correctNotes(entries: TakenFile[], files: Map<string | undefined, TakenFile>): void {
+  const notes = new Set(entries.map(({ foundAt }) => foundAt).filter((path) => files.has(path)));
+  if (notes.size === 0 || notes.size === entries.length) return;
+  const all = [...files.values()];
+  const byNames = pairsOf(all, entries, endingsOf);
+  const besideNotes = pairsOf(
+    all.filter(({ path }) => !notes.has(path)),
+    entries.filter(({ foundAt }) => !notes.has(foundAt)),
+    endingsOf,
+  );
+  const corrected = [...byNames].filter(([, { path }]) => notes.has(path));
+  if (corrected.length < notes.size || byNames.size <= notes.size + besideNotes.size) return;
+  for (const entry of entries) if (notes.has(entry.foundAt)) entry.foundAt = undefined;
+  for (const [entry, { path }] of corrected) entry.foundAt = path;
 }
 
 /**
