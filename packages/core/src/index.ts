@@ -1,6 +1,7 @@
 /** What core offers the other workspaces. */
 export { mapAhead } from "./base/ahead.ts";
 export * from "./base/errors.ts";
+export { free } from "./base/free.ts";
 export * from "./base/instances.ts";
 export { append } from "./base/lists.ts";
 export * from "./base/notices.ts";

@@ -60,7 +60,8 @@ export interface BlockEncoding<V = unknown> {
   createRecordWriter(columns: readonly Column[]): RecordWriter<V>;
   /** How much of a block these fragments fill, where 1 is all of it. */
   shareOf(fragments: Uint8Array): number;
-  pack(fragments: Uint8Array, columns: readonly Column[]): PackedBlock;
+  /** The fragments are of no use afterwards, since this may free them. */
+  pack(fragments: readonly Uint8Array[], columns: readonly Column[]): PackedBlock;
   readonly header: Uint8Array;
   footer(blocks: readonly { offset: number; note: unknown }[], columns: readonly Column[]): Uint8Array;
 }

@@ -71,9 +71,12 @@ export class Loan implements ThreadUser {
   }
 
   /** Has the thread decode or pack a block, whose `bytes` are handed over. It gives `undefined` if the thread ends first. */
-  help(request: HelpRequest, bytes: Uint8Array): Promise<unknown> {
+  help(request: HelpRequest, moved: Uint8Array[]): Promise<unknown> {
     const id = this.#requests++;
-    this.#post({ type: "help", id, request }, [bytes.buffer as ArrayBuffer]);
+    this.#post(
+      { type: "help", id, request },
+      moved.map(({ buffer }) => buffer as ArrayBuffer),
+    );
     return new Promise((resolve, reject) =>
       this.helping.set(id, ({ value, error }) => {
         this.helping.delete(id);

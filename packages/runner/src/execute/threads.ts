@@ -155,12 +155,16 @@ export class ThreadExecutor implements Executor, Borrower {
   /** Without a thread, the block is left to the caller. */
   readonly #decode: Helpers["decode"] = async (extension, block) => {
     if (!this.#isStopping && !this.#failure) this.#least = this.threads;
-    return this.#helper()?.help({ extension, block }, block.bytes) as ReturnType<Helpers["decode"]>;
+    return this.#helper()?.help({ extension, block }, [block.bytes]) as ReturnType<Helpers["decode"]>;
   };
 
   pack(packing: Packing): Promise<PackedBlock> | undefined {
+    // A fragment that shares its buffer is copied, since a transfer takes all of that.
+    const fragments = packing.fragments.map((bytes) =>
+      bytes.length < bytes.buffer.byteLength ? new Uint8Array(bytes) : bytes,
+    );
     return this.#helper()
-      ?.help(packing, packing.fragments)
+      ?.help({ ...packing, fragments }, fragments)
       .then((block) => (block as PackedBlock | undefined) ?? Promise.reject(this.#failure));
   }
 

@@ -1,11 +1,5 @@
 /** The encoder of a format such as Parquet. Its fragments are rows set aside, which the joiner gathers and has packed into blocks. */
-import {
-  type BlockEncoding,
-  type BlockOutputFormat,
-  type Column,
-  joinBytes,
-  type PackedBlock,
-} from "@inputformat/core";
+import type { BlockEncoding, BlockOutputFormat, Column, PackedBlock } from "@inputformat/core";
 import { type Fragment, GuardedBuffer, type OutputBuffer, writingValue } from "./buffer.ts";
 import type { OutputChoice } from "./choice.ts";
 import { type Columns, type Encoder, type Joiner, type Known, NOTHING, type Packers } from "./encoder.ts";
@@ -100,7 +94,7 @@ class BlockJoiner implements Joiner {
   async #pack(columns: Columns, ahead: number): Promise<Fragment[]> {
     const { encoding, choice } = this.#encoder;
     if (this.#gathered.length > 0) {
-      const fragments = joinBytes(this.#gathered.splice(0));
+      const fragments = this.#gathered.splice(0);
       const block =
         this.#packers?.pack?.({ choice, columns, fragments }) ??
         Promise.resolve(encoding.pack(fragments, columns as Column[]));

@@ -26,7 +26,7 @@ export interface OutputTarget {
 export interface Packing {
   choice: OutputChoice;
   columns: Columns;
-  fragments: Uint8Array;
+  fragments: Uint8Array[];
 }
 
 /** Other threads that can pack blocks. */

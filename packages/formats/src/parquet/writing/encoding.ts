@@ -4,7 +4,7 @@
  * headers and the footer. Its own way from values to pages is left out, since that takes most of its time.
  */
 import zlib from "node:zlib";
-import type { BlockEncoding, Column, PackedBlock } from "@inputformat/core";
+import { type BlockEncoding, type Column, free, type PackedBlock } from "@inputformat/core";
 import type { CompressionCodec, RowGroup } from "hyparquet/src/index.js";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
@@ -12,7 +12,7 @@ import { snappyCompress } from "hyparquet-writer/src/snappy.js";
 import { snappyCompressor } from "hysnappy";
 import manifest from "../../../../../package.json" with { type: "json" };
 import type { ColumnType } from "../../shared/column-type.ts";
-import { batchesIn, leafDataOf } from "./batch.ts";
+import { type Batch, batchesIn, leafDataOf } from "./batch.ts";
 import { columnsOf } from "./columns.ts";
 import { type Codec, writeChunk } from "./pages.ts";
 import { RowWriter } from "./rows.ts";
@@ -41,29 +41,34 @@ export function parquetEncoding(compression: Compression): BlockEncoding {
     columnsOf,
     accepts: (wanted, found) => accepts(wanted as ColumnType, found as ColumnType),
     createRecordWriter: (columns) => new RowWriter(tableOf(columns)),
-    shareOf: (fragments) => Math.max(rowsIn(fragments) / GROUP_ROWS, fragments.length / GROUP_BYTES),
+    shareOf: (fragments) =>
+      Math.max(rowsIn(batchesIn(fragments)) / GROUP_ROWS, fragments.length / GROUP_BYTES),
     pack: (fragments, columns) => pack(fragments, columns, { name, compress }),
     footer,
   };
 }
 
-function rowsIn(fragments: Uint8Array): number {
-  return batchesIn(fragments).reduce((sum, { rows }) => sum + rows, 0);
+function rowsIn(batches: Batch[]): number {
+  return batches.reduce((sum, { rows }) => sum + rows, 0);
 }
 
 /** Makes a row group. The offsets in its note count from the start of the row group. */
-function pack(fragments: Uint8Array, columns: readonly Column[], codec: Codec): PackedBlock {
-  const writer = new ByteWriter(fragments.length >>> 1);
-  const batches = batchesIn(fragments);
-  const chunks = tableOf(columns).leaves.map((leaf) =>
-    writeChunk(writer, leaf, leafDataOf(batches, leaf), codec),
-  );
+function pack(fragments: readonly Uint8Array[], columns: readonly Column[], codec: Codec): PackedBlock {
+  const writer = new ByteWriter(fragments.reduce((sum, { length }) => sum + length, 0) >>> 1);
+  const batches = fragments.flatMap(batchesIn);
+  const chunks = tableOf(columns).leaves.map((leaf) => {
+    const data = leafDataOf(batches, leaf);
+    const chunk = writeChunk(writer, leaf, data, codec);
+    free(data.values);
+    return chunk;
+  });
   const note: RowGroup = {
     columns: chunks.map((chunk) => ({ file_offset: 0n, meta_data: chunk })),
-    num_rows: BigInt(rowsIn(fragments)),
+    num_rows: BigInt(rowsIn(batches)),
     total_byte_size: chunks.reduce((sum, chunk) => sum + chunk.total_uncompressed_size, 0n),
     total_compressed_size: BigInt(writer.offset),
   };
+  for (const fragment of fragments) free(fragment);
   return { bytes: writer.getBytes(), note };
 }
 

@@ -117,10 +117,14 @@ function childValuesOf(node: Node, value: unknown): Record<number, unknown> {
   if (isList) return [Array.isArray(value) ? value : [...(value as Iterable<unknown>)]];
   const members = membersOf(value);
   if (node.form === "map") return [members];
-  const unknown = members.find(([name]) => !node.children.some((child) => child.name === name));
-  if (unknown) throw noColumn(unknown[0]);
-  const byName = new Map(members);
-  return node.children.map(({ name }) => byName.get(name));
+  const left = new Map(members);
+  const values = node.children.map(({ name }) => {
+    const member = left.get(name);
+    left.delete(name);
+    return member;
+  });
+  for (const name of left.keys()) throw noColumn(name);
+  return values;
 }
 
 function noColumn(name: string): Unwritable {

@@ -1,0 +1,14 @@
+/** Frees large buffers at once. V8 leaves one that has lived for long until a full collection, and tens of megabytes pile up before that. */
+import { MessageChannel, type MessagePort } from "node:worker_threads";
+
+let closedPort: MessagePort | undefined;
+
+/** Empties `bytes` for good, unless they are only a part of their buffer. Whatever is transferred to a closed port is dropped. */
+export function free(bytes: Uint8Array): void {
+  if (bytes.length === 0 || bytes.length < bytes.buffer.byteLength) return;
+  if (!closedPort) {
+    closedPort = new MessageChannel().port1;
+    closedPort.close();
+  }
+  closedPort.postMessage(undefined, [bytes.buffer as ArrayBuffer]);
+}
