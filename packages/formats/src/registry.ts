@@ -4,6 +4,7 @@ import {
   checkNames,
   checkOption,
   contentExtensionOf,
+  describeThrown,
   type Fields,
   FileInputFormat,
   OptionError,
@@ -68,13 +69,25 @@ export function entryOfPlugin(plugin: FormatPlugin): FormatEntry {
     describeValues: objectLeaves,
     create: (options) =>
       withCommonOptions(options, (own) => {
-        const format = plugin.create(own);
+        const format = createdBy(plugin, own);
         if (format instanceof FileInputFormat) return format;
         throw new OptionError(
           `The create() of the format ${name} must give a file format at once, such as defineFormat() does.`,
         );
       }),
   };
+}
+
+/** What a plug-in throws here is mostly about the options that a user gave it. */
+function createdBy(plugin: FormatPlugin, options: Record<string, unknown>): unknown {
+  try {
+    return plugin.create(options);
+  } catch (cause) {
+    if (cause instanceof OptionError) throw cause;
+    throw new OptionError(`The create() of the format ${plugin.name} threw ${describeThrown(cause)}.`, {
+      cause,
+    });
+  }
 }
 
 /** Makes a registered format from its name and options, such as `describe` has proposed, with their `fields`. */

@@ -49,6 +49,7 @@ export const INPUT_OPTIONS: readonly string[] = [
 
 /** Throws for a misspelt option, which would otherwise be ignored in silence. Where a user's code `mayHaveOthers`, only a near miss counts. */
 export function checkNames(options: object, names: readonly string[], mayHaveOthers = false): void {
+  checkGiven("options", options, Object(options) === options, "an object");
   const unknown = Object.keys(options).find(
     (name) => !names.includes(name) && (!mayHaveOthers || nearMiss(name, names)),
   );

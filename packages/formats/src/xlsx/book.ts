@@ -43,7 +43,11 @@ export async function readBook(parts: Package): Promise<Book> {
     const [, id] = Object.entries(attributes).find(([name]) => name.endsWith(":id")) ?? [];
     const relation = relations.find((other) => other.id === id && other.type === "worksheet");
     return relation
-      ? { name: attributes.name, part: relation.part, isVisible: !/hidden/i.test(attributes.state ?? "") }
+      ? {
+          name: attributes.name ?? "",
+          part: relation.part,
+          isVisible: !/hidden/i.test(attributes.state ?? ""),
+        }
       : [];
   });
   if (sheets.length === 0) throw damagedWorkbook("it has no sheet");

@@ -60,8 +60,12 @@ function valueIn(
   let text = "";
   let isFormula = false;
   for (const child of children) {
-    if (isNamed(child, "v")) text = (child.children[0] as string | undefined) ?? "";
-    else if (isNamed(child, "is")) return textOf(child);
+    if (isNamed(child, "v")) {
+      const content = child.children[0] ?? "";
+      if (typeof content !== "string" || child.children.length > 1)
+        throw damagedWorkbook("a cell's value holds an element");
+      text = content;
+    } else if (isNamed(child, "is")) return textOf(child);
     else isFormula ||= isNamed(child, "f");
   }
   if (text === "") return isFormula && type !== "str" ? undefined : null;

@@ -105,7 +105,7 @@ export class ThreadPool implements Pool {
   #closing: Promise<void> | undefined;
 
   constructor(host: Host, options: PoolOptions = {}) {
-    checkOption("options", options, typeof options === "object", "an object, such as { workers: 4 }");
+    checkOption("options", options, Object(options) === options, "an object, such as { workers: 4 }");
     checkNames(options, ["workers"]);
     checkInteger("workers", options.workers, 0);
     this.size = options.workers ?? usableCores();

@@ -8,7 +8,9 @@ import {
   describeThrown,
   FileInputFormat,
   type InputFormat,
+  isUrl,
   OptionError,
+  publicPath,
   quoted,
   withCommonOptions,
 } from "@inputformat/core";
@@ -78,7 +80,13 @@ export function isModule(source: JobSource): source is string | URL {
 
 /** The absolute path of a module. */
 export function modulePath(source: string | URL): string {
-  return source instanceof URL || source.startsWith("file:") ? fileURLToPath(source) : resolve(source);
+  const name = String(source);
+  if (name.startsWith("file:")) return fileURLToPath(name);
+  if (source instanceof URL || isUrl(name))
+    throw new OptionError(
+      `A module must be a local file, and ${publicPath(name)} is not. Download it first.`,
+    );
+  return resolve(name);
 }
 
 /** The same job as JSON, with absolute paths, if other threads can load it. */
