@@ -1,7 +1,13 @@
 import { availableParallelism } from "node:os";
+import { BaseSequencer } from "vitest/node";
 
-// No test may ask a cloud's metadata address for keys.
-const env = { AWS_EC2_METADATA_DISABLED: "true" };
+const env = {
+  // No test may ask a cloud's metadata address for keys.
+  AWS_EC2_METADATA_DISABLED: "true",
+  // Node reads extra certificates in each of the many processes that tests start, and only npm needs them.
+  NODE_EXTRA_CA_CERTS: "",
+  INPUTFORMAT_NPM_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? "",
+};
 // Node loads the built package, as it does an installed one.
 const server = { deps: { external: [/\/dist\//] } };
 const tags = [{ name: "spark", description: "Starts Spark or Hadoop in a JVM.", timeout: 240_000 }];
@@ -18,10 +24,21 @@ const project = (name, include) => ({
   },
 });
 
+/** Vitest starts with the largest files. These take long for their size, and would leave cores idle at the end. */
+const SLOW =
+  /\/(package|docs|pool|redis|s3|s3-output|report|cases|hadoop-records|faults|huge-blocks)\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => SLOW.test(b.moduleId) - SLOW.test(a.moduleId));
+  }
+}
+
 export default {
   test: {
     // Many tests wait on servers and timers, so there is room for a file on every core, and one more.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowFirst },
     projects: [project("unit", "packages/*/src/**/*.test.ts"), project("e2e", "test/*.test.ts")],
   },
 };

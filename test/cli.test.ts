@@ -178,3 +178,16 @@ test("CSV on a pipe that is read as lines gives a notice, and plain text none", 
     stderr: "",
   });
 });
+
+test.each([
+  ["--stats", "a.txt/counts.json", "ENOTDIR"],
+  ["--bad-records", "x".repeat(300), "ENAMETOOLONG"],
+  ["--stats", "logs", "EISDIR"],
+])("%s refuses a place that cannot be a file, before the job runs", async (flag, path, code) => {
+  const cwd = folder({ "a.txt": "a\n", "logs/b.txt": "b\n" });
+  const { status, stdout, stderr } = await cli(["read", "a.txt", flag, path], { cwd });
+  expect([status, stdout]).toEqual([1, ""]);
+  expect(stderr).toMatch(
+    new RegExp(`^inputformat: .*Cannot write .*${code}.* Give ${flag} another file.\\n$`),
+  );
+});

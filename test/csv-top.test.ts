@@ -37,7 +37,7 @@ test.each([
   [",\nid,n\nx,1\n", {}, [{ id: "x", n: "1" }], []],
   [",\n,\nx,y\nz,w\n", {}, [{ x: "z", y: "w" }], []],
 
-  ["0\n1.5\n2.0\n", {}, table(["0"], ["1.5"], ["2.0"]), []],
+  ["0\n1.5\n2.0\n", {}, table(["0"], ["1.5"], ["2.0"]), ["UNSURE_HEADER"]],
   ["0\n2026-01-02\n", {}, table(["0"], ["2026-01-02"]), []],
   ["0\n7\n3\n", {}, table(["0"], ["7"], ["3"]), ["UNSURE_HEADER"]],
   ["0,1,2\n4,x,9\n", {}, table(["0", "1", "2"], ["4", "x", "9"]), []],
@@ -104,3 +104,26 @@ test("numbers that could be names are not made the header in silence below a bla
   await collect(readRecords(new CsvInputFormat(), Buffer.from(",,\n10,20,30\n40,50,60\n"), { onNotice }));
   expect(codes).toEqual(["UNSURE_HEADER"]);
 });
+
+test.each(["0\n2.5\n3.0\n", "0\n1.0\n2.0\n"])("the 0 of %j may be a name or a value", async (text) => {
+  const notices = [{ code: "UNSURE_HEADER", message: expect.stringContaining("`header: false`") }];
+  expect(await read(text)).toMatchObject({ values: { length: 2 }, notices });
+  expect(await read(text, { header: true })).toMatchObject({ values: { length: 2 }, notices: [] });
+  expect(await read(text, { header: false })).toMatchObject({ values: { length: 3 }, notices: [] });
+});
+
+const TABLE = "a,b,c,d\nx,1,2,3\ny,4,5,6\n";
+
+test.each(["Report,,2024-01-01,", "Report,,Printed 31.01.2024,", "1/31/24 09:00,,Report,"])(
+  "%j is a title with its date",
+  async (title) => {
+    const message = expect.stringContaining("set `skipRows: 1`");
+    await expect(read(`${title}\n${TABLE}`)).rejects.toMatchObject({ code: "TITLE_ROW", message });
+    const { values } = await read(`${title}\n${TABLE}`, { skipRows: 1 });
+    expect(values[0]).toEqual({ a: "x", b: "1", c: "2", d: "3" });
+  },
+);
+
+test.each(["2024-01-01,,2024-02-01,", "Plan,,2024,"])("%j names groups of columns", (groups) =>
+  expect(read(`${groups}\n${TABLE}`)).rejects.toMatchObject({ code: "TWO_ROW_HEADER" }),
+);

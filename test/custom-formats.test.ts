@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import {
+  bindColumns,
   CombineTextInputFormat,
   CsvInputFormat,
   defineFormat,
@@ -323,4 +324,15 @@ test("a bad record from a scanner's finish is reported, after the records before
   const syntax = { framing: "none", head: async () => ({ first: { offset: 0, state: null } }), scanner };
   const { bad } = await readWhole(new FileInputFormat({ syntax }), file("ab"), { takesBad: true });
   expect(bad).toMatchObject([{ code: "TRUNCATED", offset: 2, after: 1 }]);
+});
+
+test("an InputError that decode returns is a bad record, as one that decodeMany yields is", async () => {
+  const { pick } = bindColumns({ n: "number" }, ["n"]);
+  const format = defineFormat({ frame: (_, start) => start + 1, decode: (bytes) => pick([String(bytes)]) });
+  const bad = [];
+  const records = await collect(
+    readRecords(format, Buffer.from("1x3"), { onBadRecord: (error) => bad.push(error) }),
+  );
+  expect(records.map(({ value }) => value)).toEqual([{ n: 1 }, { n: 3 }]);
+  expect(bad).toMatchObject([{ offset: 1, bytes: Buffer.from("x") }]);
 });

@@ -2,6 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { describe as describeInput } from "inputformat";
 import { expect, test } from "vitest";
 import { BIN, cli, jsonLines, run, script, shell } from "./support/cli.ts";
 import { file, folder } from "./support/files.ts";
@@ -95,8 +96,8 @@ test.each([
   ["a,b\n1,male\nNA,NA\n", ["male", null], /"NA" stands for no value in "a", "b"/],
   ['a,b\nx,1\ny,"NA"\n', ["1", "NA"], /no value/],
 ])("the column b of %j gives %j", async (content, values, doubt = /^$/) => {
-  const { records, assumptions = [] } = await describe(file(content, "a.csv"));
-  expect(records.map(({ b }) => b)).toEqual(values);
+  const { records, assumptions = [] } = await describeInput(file(content, "a.csv"));
+  expect(JSON.stringify(records.map(({ b }) => b))).toBe(JSON.stringify(values));
   expect(assumptions.join()).toMatch(doubt);
 });
 
@@ -341,4 +342,13 @@ test("spaces after the delimiters of a file without a header are trimmed by an o
 test("JSON Lines with Python's Infinity on every line are lines of numbers", async () => {
   const { options, fields } = await describe(file('{"a":Infinity}\n{"a":-Infinity}\n', "a.jsonl"));
   expect([options, fields]).toEqual([{ nonFinite: true }, { a: "number" }]);
+});
+
+test("a < before a no-break space is reported as one before any other space is", async () => {
+  const { stdout, stderr } = await cli([
+    "describe",
+    file("<r><a>1</a><a>2 <\u00a03</a><a>4</a></r>", "a.xml"),
+  ]);
+  expect(stdout + stderr).toContain("must be written as &lt;");
+  expect(stderr).not.toContain("TypeError");
 });

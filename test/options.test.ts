@@ -66,3 +66,24 @@ test("a job and a subclass may have members and options of their own", async () 
 
 test("an input that is left out is the caller's mistake", () =>
   expect(text.getSplits()).rejects.toMatchObject({ name: "OptionError" }));
+
+test.each([
+  [{ params: null }, "`params` must be an object"],
+  [{ onProgress: true }, "`onProgress` must be a function"],
+  [{ onBadRecord: "skip" }, "`onBadRecord` must be a function"],
+  [{ format: { module: {} } }, "`format` must be { module, params? }"],
+])("%j is refused", async (options, message) => {
+  await expect(lib.runJob({ map() {} }, Buffer.from("a\n"), options)).rejects.toThrow(message);
+});
+
+test.each([
+  ["`options` must be an object", () => lib.runJob({ map }, input, null)],
+  ["`options` must be an object", () => lib.createPool(null)],
+  ["`options` must be an object", () => lib.startWorker("job.ts")],
+  ["must be a local file", () => lib.runJob(new URL("http://127.0.0.1:1/job.ts"), input)],
+])("a wrong argument gives: %s (%#)", (message, call) =>
+  expect(async () => call()).rejects.toMatchObject({
+    name: "OptionError",
+    message: expect.stringContaining(message),
+  }),
+);

@@ -12,8 +12,10 @@ export default defineJob({
   reduce: (a, b) => a + b,
 });`;
 
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: process.env.INPUTFORMAT_NPM_CA_CERTS };
+
 async function succeed(program, args, cwd) {
-  const result = await run(program, args, { cwd });
+  const result = await run(program, args, { cwd, env });
   expect(result.status, result.stdout + result.stderr).toBe(0);
   return result.stdout;
 }
@@ -64,6 +66,7 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
   beforeAll(async () => {
     installed = await run("npm", ["install", "--prefer-offline", await SOURCES[source](), "@types/node@20"], {
       cwd: app,
+      env,
     });
   });
 

@@ -1,6 +1,7 @@
 /** Parquet as output, held to what DuckDB and Spark read back. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { serialize } from "node:v8";
 import { gzipSync } from "node:zlib";
 import avsc from "avsc";
 import { ParquetInputFormat, ParquetOutputFormat, readRecords, runJob, Timestamp } from "inputformat";
@@ -361,4 +362,24 @@ test.runIf(sparkSubmit)("Spark reads the same types and values", { tags: ["spark
   expect(second.rows).toEqual(['{"n":0.0,"k":"a/b"}', '{"n":1.0,"k":null}', '{"n":2.0,"k":"NULL"}']);
   expect(third).toEqual({ schema: "struct<a:double>", rows: [] });
   expect([ours, ours?.rows.length], stderr.slice(-3000)).toEqual([theirs, 5]);
+});
+
+const LONG_ROWS = ["a", "b"].map((letter) => ({ short: letter, long: letter.repeat(2 ** 18) }));
+
+test("a row group keeps no long value until the footer", async () => {
+  const encoding = await new ParquetOutputFormat().load();
+  const columns = encoding.columnsOf(LONG_ROWS[0], undefined);
+  const writer = encoding.createRecordWriter(columns);
+  for (const row of LONG_ROWS) writer.write(row);
+  expect(serialize(encoding.pack([writer.take()], columns).note).length).toBeLessThan(2 ** 12);
+});
+
+test("a bound that is cut short still covers its value, and is marked as inexact", async () => {
+  const outFile = join(folder(), "a.parquet");
+  await runJob({ map: (_, emit) => LONG_ROWS.forEach(emit) }, file("x\n"), { outFile });
+  const bounds = "stats_min_value, stats_max_value, min_is_exact, max_is_exact";
+  expect(await duckdb(`select ${bounds} from parquet_metadata('${outFile}')`)).toEqual([
+    ["a", "b", null, null],
+    ["a".repeat(64), `${"b".repeat(63)}c`, false, false],
+  ]);
 });

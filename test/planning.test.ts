@@ -127,3 +127,10 @@ describe("listing", () => {
     ]);
   });
 });
+
+test("a split size that is no number is refused", async () => {
+  class Forgetful extends TextInputFormat {
+    computeSplitSize() {}
+  }
+  await expect(new Forgetful().getSplits(file("a\n"))).rejects.toThrow(/split size is not a number/);
+});

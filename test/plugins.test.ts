@@ -194,3 +194,19 @@ describe("for authors", () => {
     await expect(check((bytes) => bytes.readUInt32BE(1000))).rejects.toMatchObject({ code: "CHECK_FAILED" });
   });
 });
+
+test("what a plug-in's create throws is reported with its place, and no stack trace", async () => {
+  const cwd = project({
+    "a.txt": "a\n",
+    "strict.js": `import { registerFormat } from "inputformat";
+      registerFormat({ name: "strict", create() { throw new Error("Give a width."); } });`,
+  });
+  expect(
+    await cli(["count", "a.txt", "--plugin", "./strict.js", "--format", "strict"], { cwd }),
+  ).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(
+      /^inputformat: .*format strict threw Error: Give a width.*strict.js:2.*\n$/,
+    ),
+  });
+});

@@ -37,7 +37,7 @@ describe.skipIf(!browserPath)("the page", () => {
   });
   afterAll(() => browser?.close());
 
-  async function open(listing, width = 1280, flags = []) {
+  async function open(listing, flags = []) {
     const cwd = folder({ "my listing.json": JSON.stringify(listing) });
     const { plans } = JSON.parse(
       (
@@ -46,7 +46,7 @@ describe.skipIf(!browserPath)("the page", () => {
         })
       ).stdout,
     );
-    const page = await browser.newPage({ viewport: { width, height: 800 } });
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
     onTestFinished(() => page.close());
     const requests = [];
     page.on("request", (request) => requests.push(request.url()));
@@ -57,16 +57,18 @@ describe.skipIf(!browserPath)("the page", () => {
   const widthsOf = (page, selector) =>
     page.$$eval(selector, (all) => all.map((one) => one.getBoundingClientRect().width));
 
-  describe.each(Object.keys(LISTINGS))("for %s", (name) => {
-    test.each([1280, 920, 400])(
-      "fits %i px, leads with its command, and has finish times on one scale",
-      async (width) => {
-        const { page, plans } = await open(LISTINGS[name], width);
+  test.each(Object.keys(LISTINGS))(
+    "for %s fits each width, leads with its command, and has finish times on one scale",
+    async (name) => {
+      const { page, plans } = await open(LISTINGS[name]);
+      for (const width of [1280, 920, 400]) {
+        await page.setViewportSize({ width, height: 800 });
+        await page.reload();
         const first = await page
           .locator(plans[0].recommended ? ".finding" : "pre")
           .first()
           .boundingBox();
-        expect([first.y < 220, first.y + first.height < 800]).toEqual([true, true]);
+        expect([first.y < 220, first.y + first.height < 800], `${width} px`).toEqual([true, true]);
         const deadEnds = await page.$$eval(
           ".task, a[href], #layout [class*=' s']",
           (all) => all.filter(({ hash }) => !document.getElementById(hash.slice(1))).length,
@@ -82,7 +84,7 @@ describe.skipIf(!browserPath)("the page", () => {
             )
             .map((one) => one.outerHTML.slice(0, 99)),
         );
-        expect(cutOff).toEqual([]);
+        expect(cutOff, `${width} px`).toEqual([]);
 
         const [bars, slowest] = [
           await widthsOf(page, "#finish .bar"),
@@ -115,9 +117,9 @@ describe.skipIf(!browserPath)("the page", () => {
         expect(terms).toEqual(
           expect.arrayContaining(await page.$$eval("td", (all) => all.map(({ dataset }) => dataset.label))),
         );
-      },
-    );
-  });
+      }
+    },
+  );
 
   test("can be used by keyboard, down to the files of a split", async () => {
     const { page, plans, cwd } = await open(LISTINGS["small files"]);
@@ -198,11 +200,11 @@ describe.skipIf(!browserPath)("the page", () => {
   test("for Spark, lists whole splits, says how to get the rest, and has no heartbeats", async () => {
     const spark = ["--engine", "spark"];
     const listing = { files: range(9000, (n) => ({ path: `/d/${n}.csv`, length: 700 })) };
-    const { page } = await open(LISTINGS["small files"], 1280, spark);
+    const { page } = await open(LISTINGS["small files"], spark);
     const text = await page.locator("main").textContent();
     expect(text).not.toMatch(/heartbeat|reports? in|waiting|more parts?/i);
     expect((await page.locator("#plan0 dd").allTextContents()).join(", ").split(", ")).toHaveLength(2400);
-    const large = await open(listing, 1280, spark);
+    const large = await open(listing, spark);
     const [, words] = /compare again with (.*)$/.exec(
       await large.page.locator(".files p").last().textContent(),
     );

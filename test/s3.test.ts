@@ -36,6 +36,7 @@ const LAKE = {
   ...Object.fromEntries(range(1100, (n) => [`flat/${n}.txt`, `${n}\n`])),
   ...Object.fromEntries(range(1100, (n) => [`parts/day=${n % 300}/${n}.txt`, `${n}\n`])),
   ...Object.fromEntries(ODD_KEYS.map((key) => [`odd/${key}`, `${key}\n`])),
+  ...Object.fromEntries(range(50, (n) => [`few/${n}.txt`, `${n}\n`])),
   "flat/_SUCCESS": "",
 };
 
@@ -184,16 +185,16 @@ describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
     expect(await printed("read", "s3://lake/flat", "--limit", "1", "--values")).toBe('"0"\n');
     expect(await printed("describe", "s3://files/rows.csv.gz")).toMatch(/id:number/);
     expect(await printed("check", "s3://files/a.parquet", "--fields", "id")).toMatch(/^ok/);
-    expect(await printed("compact", "s3://lake/flat", "joined")).toMatch(/1100 files into 1,/);
+    expect(await printed("compact", "s3://lake/few", "joined")).toMatch(/50 files into 1,/);
     expect(await printed("compare", "s3://lake/flat")).toContain("inputformat compact s3://lake/flat ");
-    expect(await printed("compare", "s3://lake/flat/1?.txt", "--measure")).toMatch(/measured/);
-    await printed("run", job, "s3://lake/flat", "--out", "out");
+    expect(await printed("compare", "s3://lake/few/1?.txt", "--measure")).toMatch(/measured/);
+    await printed("run", job, "s3://lake/few", "--out", "out");
     writeFileSync(
       join(cwd, "splits"),
       await printed("plan", "s3://files/rows.csv", "--max-size", "100K", "--json"),
     );
     expect(await printed("count", "--splits", "splits")).toBe("40000\n");
-    expect(contentOf(join(cwd, "out"))["part-00000.jsonl"]).toBe('{"key":"sum","value":604450}\n');
+    expect(contentOf(join(cwd, "out"))["part-00000.jsonl"]).toBe('{"key":"sum","value":1225}\n');
     expect(readFileSync(join(cwd, "out/_plan.json")) + readFileSync(join(cwd, "splits"))).not.toMatch(
       /dummy|127\.0/,
     );

@@ -205,3 +205,13 @@ describe("onBadFile", () => {
     expect(parts.map((name) => readFileSync(join(out, name), "utf8")).join("")).toBe("0\n1\n0\n1\n2\n");
   });
 });
+
+test("corrupt gzip data is not set aside, whatever its name", async () => {
+  const values = Array.from({ length: 100_000 }, (_, n) => ({ n }));
+  const bytes = gzipSync(JSON.stringify(values), { level: 0 });
+  bytes.write("}", bytes.indexOf(',{"n":900}'));
+  for (const input of [bytes, file(bytes, "a.json")])
+    await expect(collect(readRecords(new JsonInputFormat(), input, { onBadFile() {} }))).rejects.toThrow(
+      /cannot be set aside/,
+    );
+});

@@ -206,6 +206,12 @@ test.each([
     "INVALID_WORKBOOK",
     /a cell holds/,
   ],
+  [
+    "an element in a value",
+    workbook('<row><c t="str"><v><a/></v></c></row>'),
+    "INVALID_WORKBOOK",
+    /an element/,
+  ],
 ])("%s is refused by name", async (_, content, code, message) => {
   const path = file(content, "a.xlsx");
   await expect(read(path)).rejects.toMatchObject({ code, path, message: expect.stringMatching(message) });

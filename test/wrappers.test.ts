@@ -190,3 +190,15 @@ describe("the lines of --bad-records", () => {
     ).toBeLessThan(2.5);
   });
 });
+
+test("a mapped format sees a change in options that it has had before", async () => {
+  const format = new lib.TextInputFormat().map((line) => line.toUpperCase());
+  const [split] = await format.getSplits(file("a\nb\nc\n"));
+  const options = {};
+  for (const expected of "ABC") {
+    const reader = format.createRecordReader(split, options);
+    expect((await reader.next()).value.value).toBe(expected);
+    options.from = reader.position;
+    await reader.close();
+  }
+});
