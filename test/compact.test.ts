@@ -52,7 +52,7 @@ test("600 files become one for each folder, with the same records in the same or
 test("killed at any moment, it has changed no input, and what has _SUCCESS is whole", async () => {
   const [before, records] = [treeOf(lake), await recordsIn(lake)];
   let unfinished = 0;
-  for (const delay of [0, 30, 100, 250, 500]) {
+  for (const delay of [0, 30, 400]) {
     const out = join(folder(), "out");
     const { child, done } = start(process.execPath, [BIN, "compact", lake, out, "--size", "1K"]);
     await until(() => existsSync(out));

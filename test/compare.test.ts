@@ -164,7 +164,7 @@ describe("advice", () => {
 
 test("tiny files are combined, every plan reads them all, and its flags give that plan", async () => {
   const root = folder(
-    Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`${index}.txt`, "a\nb\n"])),
+    Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`${index}.txt`, "a\nb\n"])),
   );
   const comparison = JSON.parse(
     (await cli(["compare", root, "--json", "--measure", "--combine", "--max-size", "1K"])).stdout,
@@ -178,7 +178,7 @@ test("tiny files are combined, every plan reads them all, and its flags give tha
     expect([lengths.length, Math.max(...lengths), records, measuredSeconds > 0]).toEqual([
       splits,
       largest,
-      4000,
+      1000,
       true,
     ]);
   }

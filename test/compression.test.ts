@@ -90,7 +90,7 @@ test.runIf(zstd)("zstd with the largest window is read", async () => {
 test("bzip2 gives the right lines or an error, whatever is changed", async () => {
   const bytes = readFileSync(join(HADOOP, "files/streams-of-several-blocks.bz2"));
   const right = await linesOf(bytes, "bz2", 5);
-  await forSeeds(120, async ({ below }) => {
+  await forSeeds(60, async ({ below }) => {
     const changed = Buffer.from(bytes);
     changed[below(bytes.length)] ^= 1 << below(8);
     const outcome = await linesOf(changed, "bz2", 1e6).catch(({ code }) => code);

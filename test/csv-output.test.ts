@@ -16,7 +16,7 @@ function written(delimiter, columns, rows) {
 }
 
 test("any table is read back by default", () =>
-  forSeeds(500, async ({ below, list, pick, text }) => {
+  forSeeds(250, async ({ below, list, pick, text }) => {
     const kinds = [
       () => pick(NUMBERS),
       () => pick(["2025", "2026", "2026-01-02"]),

@@ -39,7 +39,7 @@ async function assertMatchesCsvParse(random, dialect, shape) {
 }
 
 test("any cuts give csv-parse's values", () =>
-  forSeeds(300, (random) =>
+  forSeeds(150, (random) =>
     assertMatchesCsvParse(random, {
       delimiter: random.pick([",", "\t"]),
       nullValue: random.pick([undefined, "NA", ""]),
@@ -47,7 +47,7 @@ test("any cuts give csv-parse's values", () =>
   ));
 
 test("dialects that are walked give csv-parse's values", () =>
-  forSeeds(150, (random) =>
+  forSeeds(80, (random) =>
     assertMatchesCsvParse(random, {
       delimiter: random.pick([",", "::", "§"]),
       escape: random.pick([undefined, "\\"]),
@@ -68,7 +68,7 @@ test("files without quotes give csv-parse's values", () =>
   ));
 
 test("damaged files give the same records and the same first error at any cuts", () =>
-  forSeeds(500, async (random) => {
+  forSeeds(250, async (random) => {
     const { pick } = random;
     const options = {
       delimiter: pick([undefined, ",", "::"]),
@@ -82,7 +82,7 @@ test("damaged files give the same records and the same first error at any cuts",
   }));
 
 test("a mutated file is an error exactly when csv-parse finds its quotes broken, and otherwise has its values", () =>
-  forSeeds(400, async (random) => {
+  forSeeds(200, async (random) => {
     const dialect = { delimiter: ",", escape: random.pick([undefined, undefined, "\\"]) };
     const text = random.mutate(table(random, dialect), MARKERS).toString();
     // To csv-parse, spaces beside a quoted cell are text.

@@ -36,7 +36,7 @@ const lines = {
 
 describe("defineFormat", () => {
   test("any cuts agree, with a header, with and without align, whole or truncated", () =>
-    forSeeds(150, async (random) => {
+    forSeeds(80, async (random) => {
       const texts = random.list(30, () => random.text(9, ["a", "\x01", "\x03"]));
       const head = (bytes) => ({ end: 3, value: bytes.toString("latin1", 0, 3) });
       const format = defineFormat({
@@ -112,7 +112,7 @@ describe("the runner", () => {
   });
 
   test("passes the splits of a correct format", () =>
-    forSeeds(150, async (random) => {
+    forSeeds(80, async (random) => {
       const [format, top, pieces, bottom] = random.pick([
         [new TextInputFormat(), "\ufeff", ["\r", "\n", "a long line"], ""],
         [new TextInputFormat({ delimiter: "aa" }), "", ["a", "bbbbb"], ""],

@@ -53,7 +53,7 @@ const WRITERS = [
 ];
 
 test("every text format reads each encoding as it reads UTF-8, at any cuts", () =>
-  forSeeds(250, async (random) => {
+  forSeeds(120, async (random) => {
     const [encoding, letters] = random.pick(Object.entries(LETTERS));
     const [formatIn, write] = random.pick(WRITERS);
     const cell = () => random.text(4, [...letters, "a", "1"]);

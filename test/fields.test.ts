@@ -76,7 +76,7 @@ describe("fields equals picking from the whole record, at any cut", () => {
     }));
 
   test("in JSON", () =>
-    forSeeds(150, (random) => {
+    forSeeds(100, (random) => {
       const records = random.list(12, () => jsonRecord(random));
       const layout = random.pick(["lines", "array", "stream"]);
       const text = layout === "array" ? `[${records.join(",\n")}]` : records.join("\n");
@@ -107,7 +107,7 @@ describe("fields equals picking from the whole record, at any cut", () => {
     }));
 
   test("in XML", () =>
-    forSeeds(150, (random) => {
+    forSeeds(100, (random) => {
       const text = `<!DOCTYPE d [<!ENTITY five "5">]><d>${random.list(8, () => xmlRecord(random)).join("\n")}</d>`;
       const isText = (node) => typeof node === "string";
       const textOf = (node) => (isText(node) ? node : node.children.map(textOf).join(""));

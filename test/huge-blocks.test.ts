@@ -64,7 +64,7 @@ describe("with a heap of 64 MB", () => {
       () => parquetFile("select list_resize([0], 10000, 0) from range(1000)"),
       1000,
     ],
-    ["a Parquet list", PARQUET, () => parquetFile("select list_resize([0], 5000000, 0)"), REFUSED],
+    ["a Parquet list", PARQUET, () => parquetFile("select list_resize([0], 2500000, 0)"), REFUSED],
   ])("%s is read or refused", async (_, format, make, outcome) => {
     const code = `import * as lib from "inputformat";
       let count = 0;

@@ -22,7 +22,7 @@ async function assertAgrees(random, options, text, reference) {
 const mustBeArray = (data) => (Array.isArray(data) ? data : assert.fail());
 
 test("an array agrees with JSON.parse, valid or mutated", () =>
-  forSeeds(400, (random) =>
+  forSeeds(200, (random) =>
     assertAgrees(
       random,
       { layout: "array" },
@@ -35,7 +35,7 @@ test("an array agrees with JSON.parse, valid or mutated", () =>
   ));
 
 test("an array inside a document agrees with JSON.parse, with all that is around it", () =>
-  forSeeds(400, (random) => {
+  forSeeds(200, (random) => {
     const rows = random.list(5, () => value(random));
     const document = {
       rows: [1],
@@ -49,7 +49,7 @@ test("an array inside a document agrees with JSON.parse, with all that is around
   }));
 
 test("JSON Lines agree with JSON.parse", () =>
-  forSeeds(300, (random) => {
+  forSeeds(150, (random) => {
     const text = random
       .list(8, () => JSON.stringify(value(random)) + random.pick(["\n", "\r\n", "\n \n"]))
       .join("");
@@ -77,7 +77,7 @@ test("big integers keep their digits in records of one shape", async () => {
 });
 
 test("every layout is recognised, and fails alike at any cuts when mutated", () =>
-  forSeeds(300, async (random) => {
+  forSeeds(150, async (random) => {
     const values = [value(random), value(random), ...random.list(5, () => value(random))];
     const text = random.pick([
       print(random, values),

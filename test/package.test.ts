@@ -12,7 +12,12 @@ export default defineJob({
   reduce: (a, b) => a + b,
 });`;
 
-const env = { ...process.env, NODE_EXTRA_CA_CERTS: process.env.INPUTFORMAT_NPM_CA_CERTS };
+const env = {
+  ...process.env,
+  NODE_EXTRA_CA_CERTS: process.env.INPUTFORMAT_NPM_CA_CERTS,
+  npm_config_audit: "false",
+  npm_config_prefer_offline: "true",
+};
 
 async function succeed(program, args, cwd) {
   const result = await run(program, args, { cwd, env });
@@ -20,9 +25,9 @@ async function succeed(program, args, cwd) {
   return result.stdout;
 }
 
-/** Packing rebuilds `dist`, which other tests are using, so it is done in a copy. */
-const checkout = folder();
-beforeAll(async () => {
+/** Copies the working tree, with changes that have not been committed. */
+async function copyOfTree() {
+  const checkout = folder();
   const files = await succeed(
     "git",
     ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"],
@@ -31,16 +36,18 @@ beforeAll(async () => {
   const deleted = (await succeed("git", ["ls-files", "-z", "--deleted"], ROOT)).split("\0");
   for (const name of files.split("\0").filter((path) => !deleted.includes(path)))
     cpSync(join(ROOT, name), join(checkout, name));
-});
+  return checkout;
+}
 
 const SOURCES = {
   async tarball() {
     const destination = folder();
-    await succeed("npm", ["ci", "--ignore-scripts", "--prefer-offline"], checkout);
-    await succeed("npm", ["pack", "--pack-destination", destination], checkout);
+    // A build would replace `dist`, which other tests are using. The install from git covers that script.
+    await succeed("npm", ["pack", "--ignore-scripts", "--pack-destination", destination], ROOT);
     return join(destination, readdirSync(destination)[0]);
   },
   async git() {
+    const checkout = await copyOfTree();
     const identity = [
       "-c",
       "user.name=test",
@@ -64,7 +71,7 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
   });
   let installed;
   beforeAll(async () => {
-    installed = await run("npm", ["install", "--prefer-offline", await SOURCES[source](), "@types/node@20"], {
+    installed = await run("npm", ["install", await SOURCES[source](), "@types/node@20"], {
       cwd: app,
       env,
     });

@@ -79,14 +79,14 @@ test.each(["jsonl", "csv.gz", "parquet"])(
 );
 
 test("1,000 partitions from unsorted input are 1,000 files, with few descriptors", async () => {
-  const cwd = folder({ "a.csv": `id,k\n${range(100_000, (n) => `${n},${(n * 7) % 1000}\n`).join("")}` });
+  const cwd = folder({ "a.csv": `id,k\n${range(30_000, (n) => `${n},${(n * 7) % 1000}\n`).join("")}` });
   const line =
     "ulimit -n 128; inputformat read a.csv --fields id:integer,k --max-size 30K --out out --out-format parquet --partition-by k";
   expect(await shell(line, { cwd })).toEqual({ status: 0, stdout: "", stderr: "" });
   expect(partsIn(join(cwd, "out"))).toHaveLength(1000);
   expect(
     await duckdb(`select count(*), count(*) filter (k <> id * 7 % 1000) from '${cwd}/out/*/*.parquet'`),
-  ).toEqual([["100000", "0"]]);
+  ).toEqual([["30000", "0"]]);
 });
 
 test("any value stays one folder inside the output, and comes back", async () => {

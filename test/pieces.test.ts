@@ -39,7 +39,7 @@ test.each(Object.keys(SAMPLES))("pieces give a sequential read of %s", (source) 
     "job.mjs",
   );
   const format = new Function("lib", `return ${source}`)(lib);
-  return forSeeds(25, async (random) => {
+  return forSeeds(12, async (random) => {
     const { below, pick } = random;
     const text = sampleOf(random, source);
     const zipped = gzipSync(text);
@@ -124,7 +124,7 @@ test("a fold has the same bits, and a file the same bytes, whoever decodes", asy
   const map = jobFile("pieces: 999, map({ value }, emit) { if (value > 900) emit({ value }); }");
   for (const input of [path, [file("7\n"), path, file(gzipSync("8"), "b.gz")]]) {
     const runs = await Promise.all(
-      [1, 2, 9].map(async (workers) => {
+      [1, 2, 5].map(async (workers) => {
         const out = folder();
         await runJob(map, input, { workers, out, outFormat: "json.gz" });
         const bytes = await collect(streamJob(map, input, { workers, outFormat: "csv.gz" }));

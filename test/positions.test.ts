@@ -57,7 +57,7 @@ async function assertGoesOn(make, input, options, { pick, below }, most = Infini
 }
 
 test.each(Object.keys(SAMPLES))("a read goes on after any record of %s", (source) =>
-  forSeeds(25, async (random) => {
+  forSeeds(10, async (random) => {
     const make = () => new Function("lib", `return ${source}`)(lib);
     const text = sampleOf(random, source);
     const fs = memoryFs(

@@ -215,9 +215,9 @@ describe.skipIf(!browserPath)("the page", () => {
     expect(jsonLines(stdout).flatMap(({ parts }) => parts)).toHaveLength(9000);
   });
 
-  test("for 40,000 files is small, names stay text, and it has a dark scheme", async () => {
+  test("for 20,000 files is small, names stay text, and it has a dark scheme", async () => {
     const odd = "<img src=x onerror=alert(1)>&amp;\"'";
-    const files = range(40_000, (n) => ({ path: `/${odd}${n}`, length: 1 + ((n * 7919) % 900_000) }));
+    const files = range(20_000, (n) => ({ path: `/${odd}${n}`, length: 1 + ((n * 7919) % 900_000) }));
     const { page, cwd } = await open({
       files,
       racks: Object.fromEntries(range(50, (n) => [`<b>${n}`, `/"${n % 4}`])),

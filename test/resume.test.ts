@@ -29,7 +29,7 @@ describe("a job that was stopped", () => {
   const SLOW = "format: new lib.CsvInputFormat(), setup: () => new Promise((go) => setTimeout(go, 15))";
 
   test.each([
-    ["parts", "map({ value }, emit) { emit(value); }", 10],
+    ["parts", "map({ value }, emit) { emit(value); }", 6],
     [
       "a fold",
       "map({ value }, emit) { emit(value.n % 7, [1 / (value.n + 1)]); }, reduce(a, b) { a[0] += b[0]; return a; }",

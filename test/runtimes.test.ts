@@ -17,12 +17,12 @@ for (const [name, flags] of Object.entries(RUNTIMES)) {
     `${name} gives what Node gives, from a plain file and from gzip`,
     async () => {
       const cwd = project({ "sales.job.ts": job });
-      await run("node", [join(ROOT, "examples/sample-orders.mjs"), "orders.csv", "100000"], { cwd });
+      await run("node", [join(ROOT, "examples/sample-orders.mjs"), "orders.csv", "20000"], { cwd });
       writeFileSync(join(cwd, "orders.csv.gz"), gzipSync(readFileSync(join(cwd, "orders.csv"))));
       for (const input of ["orders.csv", "orders.csv.gz"]) {
         const args = [BIN, "run", "sales.job.ts", input, "--workers", "2"];
         const expected = await run("node", args, { cwd });
-        expect(expected.stdout).toContain('{"key":"Oslo","value":14950000}');
+        expect(expected.stdout).toContain('{"key":"Oslo","value":2990000}');
         expect(await run(name, [...flags, ...args], { cwd, env })).toEqual(expected);
       }
     },

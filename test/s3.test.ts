@@ -71,6 +71,7 @@ describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
       "rows.csv": rows,
       "rows.csv.gz": gzipSync(rows),
       "a.parquet": readFileSync(parquet),
+      "few.parquet": readFileSync(await parquetFile("select range as id from range(3)")),
       "a.zip": readFileSync(join(files, "a.zip")),
       "empty.txt": "",
       "up/../x.txt": "dots\n",
@@ -182,11 +183,11 @@ describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
       return stdout + stderr;
     };
     expect(await printed("count", "s3://lake/parts")).toBe("1100\n");
-    expect(await printed("read", "s3://lake/flat", "--limit", "1", "--values")).toBe('"0"\n');
+    expect(await printed("read", "s3://lake/few", "--limit", "1", "--values")).toBe('"0"\n');
     expect(await printed("describe", "s3://files/rows.csv.gz")).toMatch(/id:number/);
-    expect(await printed("check", "s3://files/a.parquet", "--fields", "id")).toMatch(/^ok/);
+    expect(await printed("check", "s3://files/few.parquet", "--fields", "id")).toMatch(/^ok/);
     expect(await printed("compact", "s3://lake/few", "joined")).toMatch(/50 files into 1,/);
-    expect(await printed("compare", "s3://lake/flat")).toContain("inputformat compact s3://lake/flat ");
+    expect(await printed("compare", "s3://lake/few")).toContain("inputformat compact s3://lake/few ");
     expect(await printed("compare", "s3://lake/few/1?.txt", "--measure")).toMatch(/measured/);
     await printed("run", job, "s3://lake/few", "--out", "out");
     writeFileSync(
@@ -297,9 +298,7 @@ describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
     const moved = await inLondon((response) =>
       refuse(response, 301, "PermanentRedirect", "", { "x-amz-bucket-region": "eu-west-2" }),
     );
-    expect((await cli(["count", "s3://lake/parts"], { env: s3Environment(malformed) })).stdout).toBe(
-      "1100\n",
-    );
+    expect((await cli(["count", "s3://lake/few"], { env: s3Environment(malformed) })).stdout).toBe("50\n");
     for (const endpoint of [malformed, moved]) {
       refusals = 0;
       expect(await valuesAt("s3://lake/odd", through(endpoint, { region: "us-west-1" }))).toHaveLength(8);

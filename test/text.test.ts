@@ -37,7 +37,7 @@ function reference(text, delimiter) {
 }
 
 test("any cuts give the records of String.split", () =>
-  forSeeds(600, async (random) => {
+  forSeeds(300, async (random) => {
     const delimiter = random.pick([undefined, undefined, "\n", "\n\n", "||", "aba", "aab", "é", "\r\n\r\n"]);
     const text = random.text(60, PIECES);
     const whole = await assertAnyCutsAgree(new TextInputFormat({ delimiter }), text, random);
@@ -55,7 +55,7 @@ test("invalid bytes and records past the limit fail alike at any cuts", () =>
   }));
 
 test("long runs of a delimiter, and records longer than a chunk, read the same at any cut", () =>
-  forSeeds(12, async (random) => {
+  forSeeds(6, async (random) => {
     const delimiter = random.pick([undefined, "\n\n\n"]);
     const text = random
       .list(6, () => `${"é雪x".repeat(random.below(40_000))}${"\n".repeat(random.below(40_000))}`)

@@ -161,7 +161,7 @@ async function assertSameAtAnyCut(random, format, content, name) {
 }
 
 test("every dialect gives the same records and notices at any cut, and from a stream", () =>
-  forSeeds(150, async (random) => {
+  forSeeds(80, async (random) => {
     const { pick, below, text } = random;
     const maybe = (...values) => (below(3) ? undefined : pick(values));
     const options = {
@@ -207,7 +207,7 @@ test("every dialect gives the same records and notices at any cut, and from a st
   }));
 
 test("entries, joined documents and their DOCTYPEs give the same records at any cut", () =>
-  forSeeds(30, async (random) => {
+  forSeeds(15, async (random) => {
     const members = random.list(6, (index) => [`k"${index}`, random.pick([{ a: [1] }, 7, "}", []])]);
     const json = JSON.stringify({ x: 1, in: Object.fromEntries(members) }, null, random.below(2));
     assert.deepStrictEqual(

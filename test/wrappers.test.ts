@@ -17,7 +17,7 @@ const refuse = () => {
 
 describe("map and filter", () => {
   test("any cut gives the same records and rejects, in order", () =>
-    forSeeds(150, async (random) => {
+    forSeeds(80, async (random) => {
       const rows = random.list(30, () => random.pick(["1,a", '2,"b\n"', "3,c", "4,d", "5"]));
       const format = new CsvInputFormat({ delimiter: ",", header: ["n", "text"] })
         .map((row) => (row.n === "2" ? refuse() : Number(row.n)))

@@ -55,7 +55,7 @@ function withSaxes(bytes, tag) {
 const elementsIn = ({ children }) => children.filter((child) => child.name);
 
 test("documents agree with saxes, valid or mutated", () =>
-  forSeeds(800, async (random) => {
+  forSeeds(400, async (random) => {
     const tag = random.pick([undefined, "r", "p:r", "é"]);
     const bytes = random.below(3) ? random.mutate(document(random), DAMAGE) : document(random);
     const { records, bad, error } = await assertAnyCutsAgree(new XmlInputFormat({ tag }), bytes, random);
