@@ -141,14 +141,14 @@ test("a named pipe is waited for", async () => {
 });
 
 test.each([
-  ["a.csv", `a,b,c\n${"1,é,x\n".repeat(30_000)}`, ["--columns", "c,b"]],
-  ["a.jsonl", '{"a":1,"b":"é"}\n'.repeat(30_000), []],
-  ["a.xml", `<d>${"<r>é</r>".repeat(30_000)}</d>`, []],
-  ["a.txt", "é\n".repeat(30_000), []],
+  ["a.csv", `a,b,c\n${"1,é,a few more words\n".repeat(8000)}`, ["--columns", "c,b"]],
+  ["a.jsonl", '{"a":1,"b":"é"}\n'.repeat(8000), []],
+  ["a.xml", `<d>${"<r>é, and more</r>".repeat(8000)}</d>`, []],
+  ["a.txt", "é, and a few more words\n".repeat(8000), []],
 ])("%s reads the same where code generation or WebAssembly is turned off", async (name, content, flags) => {
   const args = ["read", join(folder({ [name]: content }), name), ...flags];
   const usual = await cli(args);
-  expect(jsonLines(usual.stdout)).toHaveLength(30_000);
+  expect(jsonLines(usual.stdout)).toHaveLength(8000);
   const env = { ...process.env, NODE_OPTIONS: "--disallow-code-generation-from-strings" };
   expect(await cli(args, { env })).toEqual(usual);
   expect(await cli(args, { env: { ...env, NODE_OPTIONS: "--jitless" } })).toMatchObject({

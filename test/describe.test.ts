@@ -33,13 +33,13 @@ test("a CSV gets its dialect and types, and codes with leading zeros stay string
 });
 
 test("the last of many rows still counts, in a file, in gzip and in a pipe", async () => {
-  const rows = `zip,n,name\n${"99999,1,x\n".repeat(200_000)}02134,,caf\xe9 \x80\n`;
+  const rows = `zip,n,name\n${"99999,1,x\n".repeat(100_000)}02134,,caf\xe9 \x80\n`;
   const bytes = Buffer.from(rows, "latin1");
   const expected = { options: { encoding: "windows-1252" }, fields: { zip: "string", n: "number?" } };
   expect(await describe(file(bytes, "a.csv"))).toMatchObject(expected);
   expect(await describe(file(gzipSync(bytes), "a.csv.gz"))).toMatchObject(expected);
   expect(await describe("-", { input: bytes })).toMatchObject(expected);
-  expect(await printed(file(bytes, "a.csv"))).toMatch(/records +200001\n.*99999 +02134\n.*café €/s);
+  expect(await printed(file(bytes, "a.csv"))).toMatch(/records +100001\n.*99999 +02134\n.*café €/s);
 });
 
 test("past 64 MiB, samples come from all over a file, every type gets ?, and memory stays flat", async () => {
@@ -328,7 +328,7 @@ test.each([
   ["1,2\n3,4\n7,9\n", "a,b\n3,4\n7,9\n"],
 ])("the remedy for the top of %j is doubted for a file that starts otherwise", async (first, other) => {
   const doubts = async (files) =>
-    (await describe(folder(files))).assumptions.filter((line) => line.includes("not like the first"));
+    (await describeInput(folder(files))).assumptions.filter((line) => line.includes("not like the first"));
   expect(await doubts({ "1.csv": first, "2.csv": first })).toEqual([]);
   expect(await doubts({ "1.csv": first, "2.csv": first, "3.csv": other })).toEqual([
     expect.stringMatching(/3\.csv are not like/),

@@ -105,7 +105,7 @@ describe("failures leave nothing that looks complete", () => {
       const [input, gzipped, ...jobs] = process.argv.slice(1);
       const counts = [];
       for (const job of [jobs[0], ...jobs]) {
-        await runJob(job, [gzipped, input], { maxSize: 999, signal: AbortSignal.timeout(1500) }).catch(() => {});
+        await runJob(job, [gzipped, input], { maxSize: 999, signal: AbortSignal.timeout(800) }).catch(() => {});
         counts.push(["fd", "task"].map((name) => readdirSync("/proc/self/" + name).length).join());
       }
       console.log(new Set(counts).size);`;

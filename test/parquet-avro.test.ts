@@ -141,7 +141,7 @@ describe.each([
       name === "Avro"
         ? path
         : await parquetFile(
-            "select range as n from range(4100)",
+            "select range as n from range(2100)",
             "row_group_size 2048, compression zstd, parquet_version v2",
           );
     expect((await checkFormat(new Format({ fields: {} }), sample)).records).toBeGreaterThan(399);

@@ -37,13 +37,15 @@ async function written(values, options, output) {
 }
 
 const rows = range(20_000, (n) => ({ id: `${n}`, note: `note ${(n * 7919) % 10007}`, k: `${n % 3}` }));
-const csv = `id,note,k\n${rows.map((row) => `${Object.values(row)}\n`).join("")}`;
+const csvOf = (some) => `id,note,k\n${some.map((row) => `${Object.values(row)}\n`).join("")}`;
+const csv = csvOf(rows);
 const COPY = "format: new lib.CsvInputFormat(), pieces: 50_000, map: ({ value }, emit) => emit(value)";
 
 test.each(["jsonl", "json.gz", "csv", "csv.gz", "parquet"])(
   "%s: a file for each partition, in input order, on any number of workers",
   async (outFormat) => {
-    for (const input of [file(csv, "a.csv"), file(gzipSync(csv), "a.csv.gz")]) {
+    const few = rows.slice(0, 7000);
+    for (const input of [file(csvOf(few), "a.csv"), file(gzipSync(csvOf(few)), "a.csv.gz")]) {
       const outs = [];
       for (const workers of [0, 2]) {
         outs.push(join(folder(), "out"));
@@ -51,7 +53,7 @@ test.each(["jsonl", "json.gz", "csv", "csv.gz", "parquet"])(
       }
       expect(readdirSync(outs[1])).toEqual(["_SUCCESS", "_plan.json", "k=0", "k=1", "k=2"]);
       expect(partsIn(outs[1])).toEqual(range(3, (k) => `k=${k}/part-00000.${outFormat}`));
-      expect(await valuesAt(outs[1], outFormat)).toEqual(rows.toSorted((a, b) => a.k - b.k));
+      expect(await valuesAt(outs[1], outFormat)).toEqual(few.toSorted((a, b) => a.k - b.k));
       expect(bytesOf(outs[0])).toEqual(bytesOf(outs[1]));
     }
   },

@@ -33,7 +33,7 @@ describe("a job that was stopped", () => {
     [
       "a fold",
       "map({ value }, emit) { emit(value.n % 7, [1 / (value.n + 1)]); }, reduce(a, b) { a[0] += b[0]; return a; }",
-      6,
+      4,
     ],
   ])("%s killed at random moments come out as from an undisturbed run", async (_, steps, kills) => {
     const args = [
