@@ -12,12 +12,13 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { CombineFileInputFormat, CsvInputFormat, JsonInputFormat, readRecords, runJob } from "inputformat";
 import { expect, test } from "vitest";
 import { BIN, cli, run } from "./support/cli.ts";
 import { folder, partsIn } from "./support/files.ts";
+import { forSeeds } from "./support/random.ts";
 import { collect } from "./support/reading.ts";
 
 const range = (count, make) => Array.from({ length: count }, (_, n) => make(n));
@@ -82,21 +83,58 @@ function alike(files) {
   return cwd;
 }
 
-test("a file that was taken stands for only one of those with its name, size and time", async () => {
-  const cwd = alike({ "q/d1/x.csv": drop(1), "q/d2/x.csv": drop(2) });
+test("a file that was taken stands for only one of those that are equal to it", async () => {
+  const cwd = alike({ "q/d1/x.csv": drop(1), "q/d2/x.csv": drop(1) });
   for (const input of ["q/d1", "q/d2", "q", "q"]) await append(cwd, {}, input);
-  expect(await idsIn(cwd)).toEqual([1, 2]);
+  expect(await idsIn(cwd)).toEqual([1, 1]);
+});
+
+test("files of one name, size and time are told apart by their content", () =>
+  forSeeds(12, async ({ pick, below }) => {
+    const cwd = folder();
+    const [ids, padding] = [[], pick(["", "0,0\n".repeat(20_000)])];
+    let root = "in";
+    for (const [at, place] of ["", "a", "b", "a/b", "b/a"].entries()) {
+      const path = join(cwd, root, place, "x.csv");
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, `id,k\n${padding}${at + 1},0\n`);
+      utimesSync(path, 1e9, 1e9);
+      ids.push(at + 1);
+      if (below(3) === 0) {
+        renameSync(join(cwd, root), join(cwd, `${root}2`));
+        root += "2";
+      }
+      const input = pick([root, join(root, place)]);
+      const refusal = await append(cwd, {}, input).then(
+        () => undefined,
+        (error) => error,
+      );
+      // Only a name that another file has had may be refused, and the remedy is the whole folder.
+      if (refusal)
+        expect([input === root, refusal.message]).toEqual([false, expect.stringContaining("holds both")]);
+      if (refusal || at === 0) await append(cwd, {}, root);
+      expect(sorted((await idsIn(cwd)).filter(Boolean))).toEqual(ids);
+      if (below(3) === 0) rmSync(join(cwd, root, place, "x.csv"));
+    }
+  }));
+
+test("files that a plain run took are known after they have moved to an inner folder", async () => {
+  const cwd = folder({ "in/a.csv": drop(1), "in/old/": "" });
+  await append(cwd, { append: false });
+  renameSync(join(cwd, "in/a.csv"), join(cwd, "in/old/a.csv"));
+  await append(cwd);
+  expect(await idsIn(cwd)).toEqual([1]);
 });
 
 test("where two files could be the one that has moved, the run is refused until the new one is renamed", async () => {
-  const cwd = alike({ "old/x.csv": drop(1), "in/d1/x.csv": drop(1), "in/d2/x.csv": drop(2) });
+  const cwd = alike({ "old/x.csv": drop(1), "in/d1/x.csv": drop(1), "in/d2/x.csv": drop(1) });
   await append(cwd, {}, "old");
-  await expect(append(cwd)).rejects.toThrow(/d1.x.csv.*d2.x.csv both have the name, size and time/);
+  await expect(append(cwd)).rejects.toThrow(/d1.x.csv.*d2.x.csv both have the name, size, time and content/);
   renameSync(join(cwd, "in/d2/x.csv"), join(cwd, "in/d2/y.csv"));
   await append(cwd);
   appendFileSync(join(cwd, "in/d1/x.csv"), "3,0\n");
   await expect(append(cwd)).rejects.toThrow(/has changed since/);
-  expect(await idsIn(cwd)).toEqual([1, 2]);
+  expect(await idsIn(cwd)).toEqual([1, 1]);
 });
 
 test("a run on an inner folder does not shorten the names by which files are known", async () => {

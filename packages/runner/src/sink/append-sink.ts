@@ -16,6 +16,7 @@ import {
 import type { Report, TaskResult } from "../job/outcome.ts";
 import type { Tally } from "../job/tally.ts";
 import { type Columns, type Known, nameOfColumn } from "../output/encoder.ts";
+import { addChecksums } from "./checksums.ts";
 import { readManifest } from "./earlier.ts";
 import { type Made, PROGRESS, SUCCESS, TEMPORARY } from "./folder.ts";
 import type { FolderOptions } from "./folder-sink.ts";
@@ -82,6 +83,7 @@ export class AppendSink extends GatheringSink {
     const entries = files.map((file) => entryOf(file, this.#tops));
     // A format that plans for itself gives a file once for each of its splits.
     const distinct = [...new Map(entries.map((entry) => [entry.path, entry])).values()];
+    await addChecksums(distinct, this.#taken, this.#fs);
     const fresh = new Map(newAmong(distinct, this.#taken).map((entry) => [entry.path, entry]));
     this.#new = fresh;
     return files.filter((_, at) => fresh.has(entries[at].path));

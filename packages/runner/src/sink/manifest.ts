@@ -62,6 +62,8 @@ export interface TakenFile {
   path: string;
   size: number;
   tag: string;
+  /** A checksum of some of its bytes. A URL has none, and neither has a file that no appending run has seen. */
+  checksum?: number;
 }
 
 /** A plan of format version 1 names no output. */

@@ -50,7 +50,10 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
   const unfound = new Set(taken);
   function pair(entry: TakenFile, file: TakenFile | undefined): void {
     if (!file) return;
-    if (versionOf(file) !== versionOf(entry)) throw changed(file, entry);
+    const checksum = entry.checksum ?? file.checksum;
+    if (versionOf(file) !== versionOf(entry) || checksum !== (file.checksum ?? checksum))
+      throw changed(file, entry);
+    entry.checksum = checksum;
     if (file.path !== entry.path) entry.foundAt = file.path;
     fresh.delete(file.path);
     unfound.delete(entry);
@@ -102,7 +105,7 @@ function correctNotes(entries: TakenFile[], files: Map<string | undefined, Taken
 }
 
 /**
- * Gives the file of each entry that has one. The two have one version, and the name of one is among the `namesOf` the other.
+ * Gives the file of each entry that has one. The two have one version and checksum, and the name of one is among the `namesOf` the other.
  * Longer names choose first, since they fit fewer others.
  */
 function pairsOf(
@@ -112,20 +115,26 @@ function pairsOf(
 ): Map<TakenFile, TakenFile> {
   const pairs = new Map<TakenFile, TakenFile>();
   if (files.length === 0 || entries.length === 0) return pairs;
+  const [isEntry, paired] = [new Set(entries), new Set<TakenFile>()];
+  // A file also fits an entry that has no checksum.
+  const keysOf = (one: TakenFile, name: string): string[] =>
+    (isEntry.has(one) ? [one.checksum] : [one.checksum, undefined]).map(
+      (checksum) => `${versionOf(one)} ${checksum} ${name}`,
+    );
   const [filesByKey, entriesByKey] = [files, entries].map((some) => {
     const byKey = new Map<string, TakenFile[]>();
     for (const one of some.toReversed())
-      for (const name of namesOf(one)) append(byKey, `${versionOf(one)} ${name}`, one);
+      for (const name of namesOf(one)) for (const key of keysOf(one, name)) append(byKey, key, one);
     return byKey;
   });
-  const [isEntry, paired] = [new Set(entries), new Set<TakenFile>()];
   for (const one of [...entries, ...files].sort((a, b) => b.name.length - a.name.length)) {
     if (paired.has(one)) continue;
-    const others = (isEntry.has(one) ? filesByKey : entriesByKey).get(
-      `${versionOf(one)} ${slashed(one.name)}`,
-    );
-    let other = others?.pop();
-    while (other && paired.has(other)) other = others?.pop();
+    let other: TakenFile | undefined;
+    for (const key of keysOf(one, slashed(one.name))) {
+      const others = (isEntry.has(one) ? filesByKey : entriesByKey).get(key) ?? [];
+      while (others.length > 0 && paired.has(others[others.length - 1])) others.pop();
+      other ??= others.pop();
+    }
     if (!other) continue;
     paired.add(one).add(other);
     if (isEntry.has(one)) pairs.set(one, other);
@@ -157,6 +166,6 @@ function changed({ path }: TakenFile, earlier: TakenFile): InputError {
 }
 
 function twins({ path }: TakenFile, other: TakenFile, earlier: TakenFile): InputError {
-  const reason = `This file and ${other.path} both have the name, size and time of ${earlier.path}, which has been appended. Give each one that is new a new name.`;
+  const reason = `This file and ${other.path} both have the name, size, time and content of ${earlier.path}, which has been appended. Give each one that is new a new name.`;
   return new InputError("FILE_CHANGED", reason, { path });
 }
