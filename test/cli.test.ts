@@ -63,6 +63,9 @@ test.each([
   ["count --splits - < /dev/null", 1, /no splits/],
   ["run nan.mjs lines.txt", 1, /cannot hold NaN/],
   ["run lines.txt sum.ts", 1, /order of the arguments/],
+  ["run file://./sum.ts lines.txt", 2, /must be a local file/],
+  ["count lines.txt --plugin file://host/a.js", 2, /must be a local file/],
+  ["count lines.txt --format file://host/a.js", 2, /must be a local file/],
   ["count", 2, /Give either the input/],
   ["count lines.txt --ragged", 2, /--format csv/],
   ["count lines.txt orders.csv", 2, /mixes text .* and csv/],
@@ -183,6 +186,7 @@ test.each([
   ["--stats", "a.txt/counts.json", "ENOTDIR"],
   ["--bad-records", "x".repeat(300), "ENAMETOOLONG"],
   ["--stats", "logs", "EISDIR"],
+  ["--bad-files", "new/", "EISDIR"],
 ])("%s refuses a place that cannot be a file, before the job runs", async (flag, path, code) => {
   const cwd = folder({ "a.txt": "a\n", "logs/b.txt": "b\n" });
   const { status, stdout, stderr } = await cli(["read", "a.txt", flag, path], { cwd });

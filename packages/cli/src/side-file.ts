@@ -40,7 +40,7 @@ export class SideFile {
     await protectInput(input, option, path);
     const stats = this.#attempt(() => statSync(path, { throwIfNoEntry: false }));
     // Opening a folder fails, which is better known before the job than after it.
-    if (stats?.isDirectory()) this.write("");
+    if (stats?.isDirectory() || /(^|[\\/])$/.test(path)) this.write("");
     this.#attempt(() => accessSync(stats ? path : dirname(path), constants.W_OK));
     if (!stats?.isFile() || stats.size === 0) return;
     // If the user omits the file name, the shell gives this flag the first input file of a glob.

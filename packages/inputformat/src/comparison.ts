@@ -51,6 +51,8 @@ export interface CompareOptions
   flags?: string[];
   /** Flags that say how to read the files, to add to every command. */
   formatFlags?: string[];
+  /** @internal Rewrites the options that a reason names as the command's flags. */
+  reword?(reason: string): string;
 }
 
 /** What `comparePlans` resolves to. */
@@ -93,6 +95,7 @@ const OPTION_NAMES = [
   "splitsOf",
   "flags",
   "formatFlags",
+  "reword",
 ];
 
 export async function compare(
@@ -128,6 +131,7 @@ export async function compare(
     model,
     flags: clusterFlags = [],
     formatFlags = [],
+    reword = String,
     engine = "hadoop",
   } = options;
   checkOption("engine", engine, Object.hasOwn(ENGINES, engine), Object.keys(ENGINES).join(" or "));
@@ -156,7 +160,7 @@ export async function compare(
       formatFlags,
       isReadable,
       tryCompact: isReadable
-        ? (compress) => tryCompact(format, paths, formatFlags, { compress, signal })
+        ? (compress) => tryCompact(format, paths, formatFlags, { compress, signal }, reword)
         : undefined,
     },
     model,
@@ -218,12 +222,14 @@ async function tryCompact(
   paths: string[],
   formatFlags: string[],
   planning: { compress: boolean; signal?: AbortSignal },
+  reword: (reason: string) => string,
 ): Promise<number | string | undefined> {
   const own = FORMATS.find(
     (entry) => (entry.joiner ?? entry.copier) && entry.create({}).constructor === format.constructor,
   );
   const isNamed = formatFlags.some((word) => /^(-f|--format)/.test(word));
-  if (isNamed && !own) return "Only text, CSV, JSON Lines and Parquet can be joined.";
+  if (isNamed && !own)
+    return "It joins only text, CSV, JSON Lines and Parquet. Convert them with inputformat read --out --part-size.";
   if (paths.length > MOST_INPUTS || paths.some(isUrl)) return undefined;
   const { countJoined } = await import("./compact/compact.ts");
   const optionsOf = ({ flags }: FormatEntry): object =>
@@ -246,9 +252,8 @@ async function tryCompact(
   } catch (error) {
     if (error instanceof OptionError) return undefined;
     if (!(error instanceof InputError)) throw error;
-    // The rest of a reason names a remedy for `compact` itself.
     const { path, reason } =
       error.path === undefined && error.cause instanceof InputError ? error.cause : error;
-    return `${path ? `${path}: ` : ""}${reason.replace(/(?<=\.) [A-Z].*/s, "")}`;
+    return `${path ? `${path}: ` : ""}${reword(reason)}`;
   }
 }

@@ -177,7 +177,7 @@ async function aboutSmallFiles(
   const joined = await source.tryCompact?.(isMostlyCompressed(survey));
   if (typeof joined === "string")
     return {
-      text: `${cause} They cannot be joined as they are. ${joined} Leave such files out, or convert them with inputformat read --out --part-size.`,
+      text: `${cause} inputformat compact could join them, but for this: ${joined}`,
     };
   if (joined !== undefined && joined * 2 > survey.files.length)
     return {

@@ -15,6 +15,7 @@ import { CLUSTER_FLAGS } from "../cluster-flags.ts";
 import { addFormatFlags, chooseFormats, createFormat } from "../format-flags.ts";
 import { addPlanFlags, type InputFlags, protectInput, resolveInput } from "../input-flags.ts";
 import type { RecordsParams } from "../records.job.ts";
+import { withFlags } from "../report.ts";
 import { print, printLines } from "../stdout.ts";
 import { printable, table } from "../table.ts";
 import { kebabCase, parseCount, parseSeconds, parseSize } from "../values.ts";
@@ -98,6 +99,7 @@ async function compare(paths: string[], flags: CompareFlags, command: Command): 
       html: flags.html !== undefined,
       splitsOf: flags.splitsOf,
       flags: wordsOf(command, CLUSTER_FLAGS),
+      reword: withFlags,
       formatFlags: wordsOf(
         command,
         ["format", "signRequest", "plugin", "param", ...Object.keys(Object(format.params?.options))].filter(

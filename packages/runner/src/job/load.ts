@@ -81,12 +81,14 @@ export function isModule(source: JobSource): source is string | URL {
 /** The absolute path of a module. */
 export function modulePath(source: string | URL): string {
   const name = String(source);
-  if (name.startsWith("file:")) return fileURLToPath(name);
-  if (source instanceof URL || isUrl(name))
+  if (!name.startsWith("file:") && !(source instanceof URL) && !isUrl(name)) return resolve(name);
+  try {
+    return fileURLToPath(name);
+  } catch {
     throw new OptionError(
-      `A module must be a local file, and ${publicPath(name)} is not. Download it first.`,
+      `A module must be a local file, and ${publicPath(name)} names none. Give its path.`,
     );
-  return resolve(name);
+  }
 }
 
 /** The same job as JSON, with absolute paths, if other threads can load it. */
@@ -113,7 +115,7 @@ export async function prepareJob(host: Host, { job, format, home }: Partial<JobS
 
 /** The path of a module or of an installed package, as a program in the working directory would find it. */
 export async function findModule(host: Host, name: string): Promise<string | undefined> {
-  return (await modulesFor(host)).find(name);
+  return (await modulesFor(host)).find(name.startsWith("file:") ? modulePath(name) : name);
 }
 
 async function pluginPath(host: Host, name: string): Promise<string> {
