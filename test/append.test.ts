@@ -1,4 +1,6 @@
 /** `append`: each file's records are in the output once, whatever happens between and during runs. */
+
+import { once } from "node:events";
 import {
   appendFileSync,
   cpSync,
@@ -12,10 +14,11 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { CombineFileInputFormat, CsvInputFormat, JsonInputFormat, readRecords, runJob } from "inputformat";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { BIN, cli, run } from "./support/cli.ts";
 import { folder, partsIn } from "./support/files.ts";
 import { forSeeds } from "./support/random.ts";
@@ -118,12 +121,67 @@ test("files of one name, size and time are told apart by their content", () =>
     }
   }));
 
-test("files that a plain run took are known after they have moved to an inner folder", async () => {
+test("a file that a plain run took is asked about if it moves before an appending run has seen it", async () => {
   const cwd = folder({ "in/a.csv": drop(1), "in/old/": "" });
+  const [first, second] = ["in/a.csv", "in/old/a.csv"].map((name) => join(cwd, name));
   await append(cwd, { append: false });
-  renameSync(join(cwd, "in/a.csv"), join(cwd, "in/old/a.csv"));
+  renameSync(first, second);
+  await expect(append(cwd)).rejects.toThrow(/put it back and append once/);
+  renameSync(second, first);
+  await append(cwd);
+  renameSync(first, second);
   await append(cwd);
   expect(await idsIn(cwd)).toEqual([1]);
+});
+
+test.each([
+  ["moved to the folder beside its own", (at) => renameSync(at("new/x.csv"), at("done/x.csv"))],
+  ["renamed", (at) => renameSync(at("new/x.csv"), at("new/y.csv"))],
+  ["linked to from an earlier name", (at) => symlinkSync(at("new/x.csv"), at("current.csv"))],
+])("a file that is %s is not taken again", async (_, change) => {
+  const cwd = folder({ "in/new/x.csv": drop(1), "in/done/": "" });
+  await append(cwd);
+  change((name) => join(cwd, "in", name));
+  for (const _ of [1, 2]) await append(cwd);
+  expect(await idsIn(cwd)).toEqual([1]);
+});
+
+test("a file that has moved and grown is refused", async () => {
+  const cwd = folder({ "in/x.csv": drop(1), "in/old/": "" });
+  await append(cwd);
+  renameSync(join(cwd, "in/x.csv"), join(cwd, "in/old/x.csv"));
+  appendFileSync(join(cwd, "in/old/x.csv"), "2,0\n");
+  await expect(append(cwd)).rejects.toThrow(/has changed since/);
+});
+
+test("another file at a path that was taken is refused, though it has the same size and time", async () => {
+  const cwd = alike({ "in/x.csv": drop(1), "next.csv": drop(2) });
+  await append(cwd);
+  renameSync(join(cwd, "next.csv"), join(cwd, "in/x.csv"));
+  await expect(append(cwd)).rejects.toThrow(/give it a new name/);
+  renameSync(join(cwd, "in/x.csv"), join(cwd, "in/y.csv"));
+  await append(cwd);
+  expect(await idsIn(cwd)).toEqual([1, 2]);
+});
+
+test("URLs that only their folder or their query tells apart are not taken for one", async () => {
+  const server = createServer(({ url }, response) =>
+    response.writeHead(206, { etag: '"same"', "content-range": "bytes 0-8/9" }).end(drop(Number(url[1]))),
+  ).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const cwd = folder();
+  const appendUrls = (...paths) =>
+    runJob(
+      copy,
+      paths.map((path) => `http://127.0.0.1:${server.address().port}/${path}`),
+      { out: join(cwd, "out"), append: true },
+    );
+  await appendUrls("1/x.csv");
+  await expect(appendUrls("2/x.csv")).rejects.toThrow(/give both as the input/);
+  await appendUrls("1/x.csv", "2/x.csv");
+  await expect(appendUrls("3/x.csv?day=1", "3/x.csv?day=2")).rejects.toThrow(/differ only in that/);
+  expect(await idsIn(cwd)).toEqual([1, 2]);
 });
 
 test("where two files could be the one that has moved, the run is refused until the new one is renamed", async () => {

@@ -127,7 +127,12 @@ export async function planJob(
   const joinedSize = (): number | undefined => (keepsFilesApart ? undefined : chosenSize);
   const own = { isOwn: true, piecesOf, pieceSize, borrowedBy };
   if (!(format instanceof FileInputFormat) || hasOwnPlan(format)) {
-    const splits = await selected(await planOf(format, input, options), sink, keepsFilesApart);
+    const splits = await selected(
+      await planOf(format, input, options),
+      sink,
+      keepsFilesApart,
+      jobOptions.signal,
+    );
     // A job may count on the members that an override has added, which a joined split would hide.
     const areUsual = splits.every((split) =>
       Object.keys(split).every((name) => SPLIT_MEMBERS.includes(name)),
@@ -141,7 +146,7 @@ export async function planJob(
   // The parts of a folder are numbered beforehand, so nothing is gained there by planning run by run.
   const listing = out === undefined ? FileInputFormat.runsOf(format, input, options) : undefined;
   const first: FileStatus[] = listing ? (await listing.next()).value : await format.listFiles(input, options);
-  const runs = [(await sink.select?.(first)) ?? first];
+  const runs = [(await sink.select?.(first, jobOptions.signal)) ?? first];
   if (listing && needsAllFiles(jobOptions)) for await (const files of listing) runs.push(files);
   const plan: JobPlan = {
     ...own,
@@ -172,11 +177,12 @@ async function selected(
   splits: InputSplit[],
   sink: OutputSink,
   keepsFilesApart: boolean,
+  signal: AbortSignal,
 ): Promise<InputSplit[]> {
   if (!sink.select) return splits;
   if (splits.some((split) => partsOf(split).length === 0))
     throw new OptionError("`append` knows what is new by the files, and this format's splits name none.");
-  const wanted = new Set(await sink.select(splits.flatMap(partsOf)));
+  const wanted = new Set(await sink.select(splits.flatMap(partsOf), signal));
   return splits.flatMap((split): InputSplit[] => {
     const parts = partsOf(split).filter((part) => wanted.has(part));
     if (!("parts" in split)) return parts;

@@ -177,7 +177,7 @@ async function aboutSmallFiles(
   const joined = await source.tryCompact?.(isMostlyCompressed(survey));
   if (typeof joined === "string")
     return {
-      text: `${cause} inputformat compact could join them, but for this: ${joined}`,
+      text: `${cause} As they are, inputformat compact would not join them. ${joined}`,
     };
   if (joined !== undefined && joined * 2 > survey.files.length)
     return {

@@ -198,7 +198,7 @@ async function lookAtTop(
     if (!layout)
       throw new InputError(
         "NO_FORMAT",
-        "This file does not have a record on each line, so it cannot be joined. Convert it with read --out-file.",
+        "This file does not have a record on each line, so it cannot be joined. Convert it with read --out-file, or all with read --out --part-size.",
         { path: split.path },
       );
     const refuseBinary = binaryCheck(split.path, entry, isFormatGiven);

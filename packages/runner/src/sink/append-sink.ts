@@ -16,11 +16,11 @@ import {
 import type { Report, TaskResult } from "../job/outcome.ts";
 import type { Tally } from "../job/tally.ts";
 import { type Columns, type Known, nameOfColumn } from "../output/encoder.ts";
-import { addChecksums } from "./checksums.ts";
 import { readManifest } from "./earlier.ts";
 import { type Made, PROGRESS, SUCCESS, TEMPORARY } from "./folder.ts";
 import type { FolderOptions } from "./folder-sink.ts";
 import { GatheringSink } from "./gathering-sink.ts";
+import { identify } from "./identity.ts";
 import { FORMAT_VERSION, type Manifest, outputOf, type TakenFile } from "./manifest.ts";
 import { attempt } from "./owner.ts";
 import type { InputFile, OutputForm, RunOutline, Splits } from "./sink.ts";
@@ -79,11 +79,15 @@ export class AppendSink extends GatheringSink {
       );
   }
 
-  override async select<File extends InputFile>(files: File[]): Promise<File[]> {
+  override async select<File extends InputFile>(files: File[], signal: AbortSignal): Promise<File[]> {
     const entries = files.map((file) => entryOf(file, this.#tops));
     // A format that plans for itself gives a file once for each of its splits.
     const distinct = [...new Map(entries.map((entry) => [entry.path, entry])).values()];
-    await addChecksums(distinct, this.#taken, this.#fs);
+    if (distinct.length < new Set(files.map(({ path }) => path)).size)
+      throw new OptionError(
+        "`append` knows a URL without its query, which may hold a secret, and two of these differ only in that. Download them under names of their own.",
+      );
+    await identify(distinct, this.#taken, { fs: this.#fs, signal });
     const fresh = new Map(newAmong(distinct, this.#taken).map((entry) => [entry.path, entry]));
     this.#new = fresh;
     return files.filter((_, at) => fresh.has(entries[at].path));

@@ -62,8 +62,12 @@ export interface TakenFile {
   path: string;
   size: number;
   tag: string;
-  /** A checksum of some of its bytes. A URL has none, and neither has a file that no appending run has seen. */
+  /** A checksum of some of its bytes. A file on a web server has none, and neither has one that no appending run has seen. */
   checksum?: number;
+  /** The inode of a local file, with its time of birth. */
+  inode?: string;
+  /** While a local file keeps this, its checksum and inode need no new look. */
+  stamp?: string;
 }
 
 /** A plan of format version 1 names no output. */

@@ -90,7 +90,7 @@ export class OutputSink {
   async open(): Promise<void> {}
 
   /** If only some files are to be read, this leaves out the others. */
-  select?<File extends InputFile>(files: File[]): Promise<File[]>;
+  select?<File extends InputFile>(files: File[], signal: AbortSignal): Promise<File[]>;
 
   /** Gives the splits to run, or `undefined` if an earlier run has left nothing to do. */
   async begin({ splits }: RunOutline): Promise<Splits | undefined> {

@@ -7,7 +7,7 @@ const listed = (root, names, top = root) =>
   names
     .map((name) => `${root}/${name}`)
     .filter((path) => path.startsWith(`${top}/`))
-    .map((path) => ({ name: path.slice(top.length + 1), path, size: 1, tag: "t" }));
+    .map((path) => ({ name: path.slice(top.length + 1), path, size: 1, tag: "t", checksum: 0 }));
 
 test("files that are alike are all known in a tree that has moved and is named from higher up", () => {
   const names = ["x", "y/x"];

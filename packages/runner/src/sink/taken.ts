@@ -38,22 +38,26 @@ export function entryOf({ path: given, version }: InputFile, tops: string[]): Ta
     );
   const [top, stored] = [topAbove(path, tops), storedPathOf(path)];
   const name = top === undefined ? nameOf(stored) + path.slice(stored.length) : path.slice(top.length + 1);
-  return { name, path, size: version.size, tag: version.tag };
+  // S3 makes an ETag from the content, so that serves as the checksum.
+  const checksum = /^s3:/i.test(path) ? 0 : undefined;
+  // A stamp starts with its machine, which has a new name after each boot.
+  const stamp = version.stamp?.replace(/^[^:]*:/, "");
+  return { name, path, size: version.size, tag: version.tag, checksum, stamp };
 }
 
 /**
  * Gives the files that are not among the `taken`, and notes in an entry where its file has moved to. Each entry stands for one file at most.
- * The surest signs go first: its path, the path at which it was last found, and then its name below the input, so that the input may move.
+ * The surest signs go first: its path, the path at which it was last found, its inode, and then its name below the input, so that the input may move.
  */
 export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
   const fresh = new Map<string | undefined, TakenFile>(files.map((file) => [file.path, file]));
   const unfound = new Set(taken);
   function pair(entry: TakenFile, file: TakenFile | undefined): void {
     if (!file) return;
-    const checksum = entry.checksum ?? file.checksum;
-    if (versionOf(file) !== versionOf(entry) || checksum !== (file.checksum ?? checksum))
+    const { checksum, inode, stamp } = file;
+    if (versionOf(file) !== versionOf(entry) || checksum !== (entry.checksum ?? checksum))
       throw changed(file, entry);
-    entry.checksum = checksum;
+    Object.assign(entry, { checksum, inode, stamp });
     if (file.path !== entry.path) entry.foundAt = file.path;
     fresh.delete(file.path);
     unfound.delete(entry);
@@ -62,6 +66,18 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
   correctNotes([...unfound], fresh);
   for (const entry of unfound) pair(entry, fresh.get(entry.foundAt));
   if (fresh.size === 0 || unfound.size === 0) return [...fresh.values()];
+  const byInode = new Map([...fresh.values()].map((file) => [file.inode, file]));
+  for (const entry of unfound) {
+    const file = entry.inode && byInode.get(entry.inode);
+    if (!file || !fresh.has(file.path)) continue;
+    // A new name is how a user says that a file which has changed holds only new records.
+    if (contentOf(file) === contentOf(entry) || nameOf(file.path) === nameOf(entry.path)) pair(entry, file);
+  }
+
+  // Without a checksum, nothing tells a file that has moved from a new one.
+  const unproven = [...unfound].filter(({ checksum }) => checksum === undefined);
+  const alike = [...fresh.values()].map((file) => ({ ...file, checksum: undefined }));
+  for (const [entry, file] of pairsOf(alike, unproven, endingsOf)) throw unsure(file, entry);
 
   // The second round is for an input that has moved and is also named from higher up, or from lower down.
   const versions = new Set([...fresh.values()].map(versionOf));
@@ -105,7 +121,7 @@ function correctNotes(entries: TakenFile[], files: Map<string | undefined, Taken
 }
 
 /**
- * Gives the file of each entry that has one. The two have one version and checksum, and the name of one is among the `namesOf` the other.
+ * Gives the file of each entry that has one. The two have one content, and the name of one is among the `namesOf` the other.
  * Longer names choose first, since they fit fewer others.
  */
 function pairsOf(
@@ -115,26 +131,20 @@ function pairsOf(
 ): Map<TakenFile, TakenFile> {
   const pairs = new Map<TakenFile, TakenFile>();
   if (files.length === 0 || entries.length === 0) return pairs;
-  const [isEntry, paired] = [new Set(entries), new Set<TakenFile>()];
-  // A file also fits an entry that has no checksum.
-  const keysOf = (one: TakenFile, name: string): string[] =>
-    (isEntry.has(one) ? [one.checksum] : [one.checksum, undefined]).map(
-      (checksum) => `${versionOf(one)} ${checksum} ${name}`,
-    );
   const [filesByKey, entriesByKey] = [files, entries].map((some) => {
     const byKey = new Map<string, TakenFile[]>();
     for (const one of some.toReversed())
-      for (const name of namesOf(one)) for (const key of keysOf(one, name)) append(byKey, key, one);
+      for (const name of namesOf(one)) append(byKey, `${contentOf(one)} ${name}`, one);
     return byKey;
   });
+  const [isEntry, paired] = [new Set(entries), new Set<TakenFile>()];
   for (const one of [...entries, ...files].sort((a, b) => b.name.length - a.name.length)) {
     if (paired.has(one)) continue;
-    let other: TakenFile | undefined;
-    for (const key of keysOf(one, slashed(one.name))) {
-      const others = (isEntry.has(one) ? filesByKey : entriesByKey).get(key) ?? [];
-      while (others.length > 0 && paired.has(others[others.length - 1])) others.pop();
-      other ??= others.pop();
-    }
+    const others = (isEntry.has(one) ? filesByKey : entriesByKey).get(
+      `${contentOf(one)} ${slashed(one.name)}`,
+    );
+    let other = others?.pop();
+    while (other && paired.has(other)) other = others?.pop();
     if (!other) continue;
     paired.add(one).add(other);
     if (isEntry.has(one)) pairs.set(one, other);
@@ -158,8 +168,18 @@ function versionOf({ size, tag }: TakenFile): string {
   return `${size} ${tag}`;
 }
 
-function changed({ path }: TakenFile, earlier: TakenFile): InputError {
-  const reason = [earlier.path, earlier.foundAt].includes(path)
+function contentOf(file: TakenFile): string {
+  return `${versionOf(file)} ${file.checksum}`;
+}
+
+function unsure({ path }: TakenFile, earlier: TakenFile): InputError {
+  const reason = `This file has the name, size and time of ${earlier.path}, which has been appended. If it is new, give both as the input. If it has moved, put it back and append once.`;
+  return new InputError("FILE_CHANGED", reason, { path });
+}
+
+function changed({ path, inode }: TakenFile, earlier: TakenFile): InputError {
+  const isSameFile = [earlier.path, earlier.foundAt].includes(path) || (inode && inode === earlier.inode);
+  const reason = isSameFile
     ? "This file has changed since its records were appended. Move it out of the input, or write the output anew. If it holds only new records, give it a new name."
     : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give the folder that holds both as the input. Otherwise move this one out of it.`;
   return new InputError("FILE_CHANGED", reason, { path });
