@@ -11,14 +11,13 @@ const env = {
 // Node loads the built package, as it does an installed one.
 const server = { deps: { external: [/\/dist\//] } };
 const tags = [{ name: "spark", description: "Starts Spark or Hadoop in a JVM.", timeout: 240_000 }];
-const project = (name, include, isolate) => ({
+const project = (name, include) => ({
   test: {
     name,
     env,
     server,
     tags,
-    isolate,
-    setupFiles: ["test/support/setup.ts"],
+    setupFiles: ["test/support/quiet.ts"],
     include: [include],
     testTimeout: 60_000,
     hookTimeout: 180_000,
@@ -40,10 +39,6 @@ export default {
     // Many tests wait on servers and timers, so there is room for a file on every core, and one more.
     maxWorkers: availableParallelism() + 1,
     sequence: { sequencer: SlowFirst },
-    projects: [
-      project("unit", "packages/*/src/**/*.test.ts", true),
-      // These files mock nothing, so they can share a process, in which the library is compiled once.
-      project("e2e", "test/*.test.ts", false),
-    ],
+    projects: [project("unit", "packages/*/src/**/*.test.ts"), project("e2e", "test/*.test.ts")],
   },
 };

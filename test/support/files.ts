@@ -1,22 +1,29 @@
 import {
   mkdirSync,
+  mkdtempSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
+  rmSync,
   statSync,
   symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { localFileSystem } from "inputformat";
-import { newFolder } from "./scratch.ts";
+import { afterAll } from "vitest";
 
 export const ROOT = join(import.meta.dirname, "../..");
 
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "inputformat-test-")));
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
 /** A new folder with these files in it. A name that ends with a slash is an empty folder. */
 export function folder(files = {}) {
-  const path = newFolder();
+  const path = mkdtempSync(join(scratch, "t"));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(path, `${name}x`)), { recursive: true });
     if (!name.endsWith("/")) writeFileSync(join(path, name), content);
