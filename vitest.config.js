@@ -10,7 +10,13 @@ const env = {
 };
 // Node loads the built package, as it does an installed one.
 const server = { deps: { external: [/\/dist\//] } };
-const tags = [{ name: "spark", description: "Starts Spark or Hadoop in a JVM.", timeout: 240_000 }];
+const tags = [
+  {
+    name: "slow",
+    description: "Starts Spark or Hadoop in a JVM, or builds the package anew.",
+    timeout: 240_000,
+  },
+];
 const project = (name, include) => ({
   test: {
     name,
@@ -25,8 +31,7 @@ const project = (name, include) => ({
 });
 
 /** Vitest starts with the largest files. These take long for their size, and would leave cores idle at the end. */
-const SLOW =
-  /\/(package|docs|pool|redis|s3|s3-output|report|cases|hadoop-records|faults|huge-blocks)\.test\.ts$/;
+const SLOW = /\/(package|docs|pool|cases|hadoop-records|faults|huge-blocks)\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {
@@ -36,8 +41,8 @@ class SlowFirst extends BaseSequencer {
 
 export default {
   test: {
-    // Many tests wait on servers and timers, so there is room for a file on every core, and one more.
-    maxWorkers: availableParallelism() + 1,
+    // Many tests wait on servers and timers, so there is room for a file on every core, and two more.
+    maxWorkers: availableParallelism() + 2,
     sequence: { sequencer: SlowFirst },
     projects: [project("unit", "packages/*/src/**/*.test.ts"), project("e2e", "test/*.test.ts")],
   },

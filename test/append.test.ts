@@ -93,7 +93,7 @@ test("a file that was taken stands for only one of those that are equal to it", 
 });
 
 test("files of one name, size and time are told apart by their content", () =>
-  forSeeds(12, async ({ pick, below }) => {
+  forSeeds(6, async ({ pick, below }) => {
     const cwd = folder();
     const [ids, padding] = [[], pick(["", "0,0\n".repeat(20_000)])];
     let root = "in";

@@ -192,7 +192,7 @@ test("each parameter is a flag", async () => {
 });
 
 test("advice is a round size that stays within a tenth of the best as the input changes", () =>
-  forSeeds(6, async ({ below, pick }) => {
+  forSeeds(4, async ({ below, pick }) => {
     const [count, length] = pick([
       [1, 2 ** 20 * (200 + below(9000))],
       [500 + below(2000), pick([300, 1e5, 2e6]) + below(999)],

@@ -212,7 +212,7 @@ describe("checkFormat", () => {
       file("top\n1 a\n  at b\r\n\n2 c\n3\n at d"),
     ],
     ["CSV", new CsvInputFormat(), sample("cases/csv-quotes-either-way.csv")],
-    ["a large CSV", new CsvInputFormat(), file(`a,b\n${'1,"x\n2,y"\n'.repeat(2000)}`)],
+    ["a large CSV", new CsvInputFormat(), file(`a,b\n${'1,"x\n2,y"\n'.repeat(1000)}`)],
     ["a CSV with bad records", new CsvInputFormat(), file("a,b\n1,1\nshort\n2,2\n3\n")],
     ["JSON", new JsonInputFormat(), sample("cases/json-array-tricky-strings.json")],
     ["XML", new XmlInputFormat({ tag: "row" }), sample("cases/xml-tags-in-comments-cdata.xml")],

@@ -287,7 +287,7 @@ test.each([
   "%s with %j gets options, and a command and a constructor that read it",
   async (name, content, options, fields) => {
     const path = file(content, name);
-    const described = await describe(path);
+    const described = JSON.parse(JSON.stringify(await describeInput(path)));
     expect([described.options, described.fields]).toEqual([options, fields]);
     const [, command, code] = /To read it\n {2}inputformat (.*)\n\nIn code\n(.*)/s.exec(
       (await cli(["describe", path])).stdout,

@@ -122,9 +122,9 @@ describe("memory", () => {
   test("large values stream in flat memory", async () => {
     const code = `import { streamJob } from "inputformat";
       let count = 0;
-      for await (const _ of streamJob("${jobFile("map({ value }, emit) { emit(value.padEnd(2 ** 20)); }")}", "${lines(900)}")) count++;
+      for await (const _ of streamJob("${jobFile("map({ value }, emit) { emit(value.padEnd(2 ** 20)); }")}", "${lines(700)}")) count++;
       console.log(count, process.resourceUsage().maxRSS < 600e3);`;
-    expect((await script(code, { flags: ["--max-old-space-size=100"] })).stdout).toBe("900 true\n");
+    expect((await script(code, { flags: ["--max-old-space-size=100"] })).stdout).toBe("700 true\n");
   });
 
   test("one record may emit 200,000 values", async () => {

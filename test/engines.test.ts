@@ -33,7 +33,7 @@ const LAYOUTS = {
 
 test.runIf(sparkSubmit)(
   "every plan for Spark has the partitions that Spark makes",
-  { tags: ["spark"] },
+  { tags: ["slow"] },
   async () => {
     const cases = [];
     for (const [name, lengths] of Object.entries(LAYOUTS)) {
@@ -68,7 +68,7 @@ test.runIf(sparkSubmit)(
 
 test.runIf(sparkSubmit)(
   "every plan for Hadoop has the splits that Hadoop makes",
-  { tags: ["spark"] },
+  { tags: ["slow"] },
   async () => {
     const cases = [];
     for (const [name, lengths] of Object.entries(LAYOUTS)) {

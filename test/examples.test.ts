@@ -134,7 +134,7 @@ test("downloads.format", async () => {
   }
 });
 
-test.skipIf(!sparkSubmit)("spark/sales.py", { tags: ["spark"] }, async () => {
+test.skipIf(!sparkSubmit)("spark/sales.py", { tags: ["slow"] }, async () => {
   const cwd = folder();
   await run("node", [example("sample-orders.mjs"), "orders.csv", "4000"], { cwd });
   const { stdout, stderr } = await runSpark(

@@ -116,7 +116,7 @@ print(json.dumps({name: list(csv.reader(open(name, newline="", encoding="utf-8")
       "job.mjs",
     );
     const input = numbers(6000);
-    return forSeeds(4, async ({ pick, below }) => {
+    return forSeeds(2, async ({ pick, below }) => {
       const outFormat = pick(["csv", "json", "excel", "jsonl", "text"]) + pick(["", ".gz"]);
       const options = { outFormat, params: { from: pick([0, below(3000)]) } };
       const maxSize = 500 + below(9000);

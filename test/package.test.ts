@@ -62,7 +62,10 @@ const SOURCES = {
   },
 };
 
-describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
+describe("installed from a tarball", () => testInstall("tarball"));
+describe("installed from git", { tags: ["slow"] }, () => testInstall("git"));
+
+function testInstall(source) {
   const app = folder({
     "package.json": '{ "type": "module" }',
     "orders.csv": "city,cents\nOslo,1\nOslo,2\n",
@@ -120,4 +123,4 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
       "Property 'town' does not exist",
     );
   });
-});
+}

@@ -332,7 +332,7 @@ test("Parquet is not gzipped", async () => {
   expect(existsSync(outFile)).toBe(false);
 });
 
-test.runIf(sparkSubmit)("Spark reads the same types and values", { tags: ["spark"] }, async () => {
+test.runIf(sparkSubmit)("Spark reads the same types and values", { tags: ["slow"] }, async () => {
   const plain = await written(ROWS, { fields: FIELDS });
   const out = await written(
     ["a/b", null, "NULL"].map((k, n) => ({ k, n })),

@@ -44,7 +44,7 @@ const asValue = (n) => ({
   counts: { ["__proto__"]: 0.5 },
 });
 
-describe.skipIf(!sparkSubmit)("written by", { tags: ["spark"] }, () => {
+describe.skipIf(!sparkSubmit)("written by", { tags: ["slow"] }, () => {
   const cwd = folder({
     "avro.json": JSON.stringify({
       schema: JSON.stringify(schema),
