@@ -41,8 +41,8 @@ class SlowFirst extends BaseSequencer {
 
 export default {
   test: {
-    // Many tests wait on servers and timers, so there is room for a file on every core, and two more.
-    maxWorkers: availableParallelism() + 2,
+    // Many tests wait on servers and timers, so there is room for a file on every core, and one more.
+    maxWorkers: availableParallelism() + 1,
     sequence: { sequencer: SlowFirst },
     projects: [project("unit", "packages/*/src/**/*.test.ts"), project("e2e", "test/*.test.ts")],
   },
