@@ -41,7 +41,8 @@ export class SideFile {
     const stats = this.#attempt(() => statSync(path, { throwIfNoEntry: false }));
     // Opening a folder fails, which is better known before the job than after it.
     if (stats?.isDirectory() || /(^|[\\/])$/.test(path)) this.write("");
-    this.#attempt(() => accessSync(stats ? path : dirname(path), constants.W_OK));
+    // The slash makes this fail where the parent is a file.
+    this.#attempt(() => accessSync(stats ? path : `${dirname(path)}/`, constants.W_OK));
     if (!stats?.isFile() || stats.size === 0) return;
     // If the user omits the file name, the shell gives this flag the first input file of a glob.
     if (!(await text(createReadStream(path, { end: start.length }))).startsWith(start))
