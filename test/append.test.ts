@@ -114,7 +114,10 @@ test("files of one name, size and time are told apart by their content", () =>
       );
       // Only a name that another file has had may be refused, and the remedy is the whole folder.
       if (refusal)
-        expect([input === root, refusal.message]).toEqual([false, expect.stringContaining("holds both")]);
+        expect([input === root, refusal.message]).toEqual([
+          false,
+          expect.stringContaining("give both as the input"),
+        ]);
       if (refusal || at === 0) await append(cwd, {}, root);
       expect(sorted((await idsIn(cwd)).filter(Boolean))).toEqual(ids);
       if (below(3) === 0) rmSync(join(cwd, root, place, "x.csv"));
@@ -166,7 +169,9 @@ test("another file at a path that was taken is refused, though it has the same s
 
 test("URLs that only their folder or their query tells apart are not taken for one", async () => {
   const server = createServer(({ url }, response) =>
-    response.writeHead(206, { etag: '"same"', "content-range": "bytes 0-8/9" }).end(drop(Number(url[1]))),
+    url.includes("?")
+      ? response.writeHead(206, { etag: '"same"', "content-range": "bytes 0-8/9" }).end(drop(Number(url[1])))
+      : response.writeHead(403).end(),
   ).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());
@@ -177,9 +182,10 @@ test("URLs that only their folder or their query tells apart are not taken for o
       paths.map((path) => `http://127.0.0.1:${server.address().port}/${path}`),
       { out: join(cwd, "out"), append: true },
     );
-  await appendUrls("1/x.csv");
-  await expect(appendUrls("2/x.csv")).rejects.toThrow(/give both as the input/);
-  await appendUrls("1/x.csv", "2/x.csv");
+  await appendUrls("1/x.csv?key=a");
+  await appendUrls("1/moved/x.csv?key=b");
+  await expect(appendUrls("2/x.csv?key=c")).rejects.toThrow(/give both as the input/);
+  await appendUrls("1/x.csv?key=d", "2/x.csv?key=e");
   await expect(appendUrls("3/x.csv?day=1", "3/x.csv?day=2")).rejects.toThrow(/differ only in that/);
   expect(await idsIn(cwd)).toEqual([1, 2]);
 });

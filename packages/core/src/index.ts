@@ -1,7 +1,7 @@
 /** What core offers the other workspaces. */
 export { mapAhead } from "./base/ahead.ts";
 export * from "./base/errors.ts";
-export { free } from "./base/free.ts";
+export { free, hasOwnBuffer } from "./base/free.ts";
 export * from "./base/instances.ts";
 export { append } from "./base/lists.ts";
 export * from "./base/notices.ts";
@@ -71,6 +71,7 @@ export {
   sortByPath,
 } from "./fs/paths.ts";
 export { concurrencyOf, fileSystemFor, fileSystemOf, registerFileSystem } from "./fs/registry.ts";
+export { withoutMachine } from "./fs/stamp.ts";
 export { bytesOf, openStream, readFully, streamStatus } from "./fs/stream.ts";
 export { fileChanged, isSameVersion } from "./fs/versions.ts";
 export { DEFAULT_RACK, overlaps, rankHosts, withoutPort } from "./plan/hosts.ts";

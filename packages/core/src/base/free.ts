@@ -5,10 +5,15 @@ let closedPort: MessagePort | undefined;
 
 /** Empties `bytes` for good, unless they are only a part of their buffer. Whatever is transferred to a closed port is dropped. */
 export function free(bytes: Uint8Array): void {
-  if (bytes.length === 0 || bytes.length < bytes.buffer.byteLength) return;
+  if (bytes.length === 0 || !hasOwnBuffer(bytes)) return;
   if (!closedPort) {
     closedPort = new MessageChannel().port1;
     closedPort.close();
   }
   closedPort.postMessage(undefined, [bytes.buffer as ArrayBuffer]);
+}
+
+/** Whether bytes can be transferred, which takes all of their buffer. */
+export function hasOwnBuffer(bytes: Uint8Array): boolean {
+  return bytes.length === bytes.buffer.byteLength;
 }

@@ -19,6 +19,8 @@ export interface FileSystem {
   readonly portable?: boolean;
   /** With `false`, it only describes files, and planning opens none. */
   readonly hasData?: boolean;
+  /** Whether a version's `tag` is made from the content, so that two files with one tag are equal. */
+  readonly hasContentTags?: boolean;
   /** If it is a cluster, the rack of each of its hosts, also of those that hold nothing. */
   readonly racks?: Readonly<Record<string, string>>;
   /** Where each call waits on a network, how many a thread should have under way. Default: 1. */
@@ -47,6 +49,8 @@ export interface FileStatus {
   version?: FileVersion;
   /** Stays the same until the file is replaced, as an inode does. */
   id?: number | string;
+  /** When an open file was made. A deleted file's `id` is soon used again, and this tells the two apart. */
+  birthTime?: number;
   /** Its path with all links followed, where that differs. A listing takes each real path once. */
   realPath?: string;
   /** With `true`, a file whose name says that it is compressed may arrive decompressed, as from some web servers. */

@@ -68,7 +68,9 @@ export const localFileSystem: FileSystem = {
     let opened: FileStatus | undefined;
     return {
       async stat() {
-        const now = statusOf(path, realPath, await io.fstat(fd));
+        const stats = await io.fstat(fd);
+        const now = statusOf(path, realPath, stats);
+        now.birthTime = stats.birthtimeMs;
         opened ??= now;
         // Moving an open file changes its stamp, and not the bytes that are being read.
         if (

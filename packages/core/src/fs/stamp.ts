@@ -30,6 +30,11 @@ export function isSameStamp(a: string | undefined, b: string | undefined): boole
   return !sameMachine || (sameInode && distance > 0 && distance < STEP);
 }
 
+/** The part of a stamp that outlasts a boot, after which its machine has a new name. */
+export function withoutMachine(stamp: string): string {
+  return stamp.slice(stamp.indexOf(":") + 1);
+}
+
 /** Cloned machines can share a host name, and containers share a kernel, so on Linux the boot id and the mounts count too. */
 function describeMachine(): string {
   try {

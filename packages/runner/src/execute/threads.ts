@@ -1,5 +1,5 @@
 /** The executor that runs tasks on threads, which it borrows from a pool as it has work for them. */
-import type { Helpers, NoticeHandler, PackedBlock } from "@inputformat/core";
+import { type Helpers, hasOwnBuffer, type NoticeHandler, type PackedBlock } from "@inputformat/core";
 import { fromBytes } from "../job/clone.ts";
 import { HEAP_CHECK_BYTES, HeapGuard, outOfMemory } from "../job/heap.ts";
 import type { Host } from "../job/host.ts";
@@ -159,10 +159,7 @@ export class ThreadExecutor implements Executor, Borrower {
   };
 
   pack(packing: Packing): Promise<PackedBlock> | undefined {
-    // A fragment that shares its buffer is copied, since a transfer takes all of that.
-    const fragments = packing.fragments.map((bytes) =>
-      bytes.length < bytes.buffer.byteLength ? new Uint8Array(bytes) : bytes,
-    );
+    const fragments = packing.fragments.map((bytes) => (hasOwnBuffer(bytes) ? bytes : new Uint8Array(bytes)));
     return this.#helper()
       ?.help({ ...packing, fragments }, fragments)
       .then((block) => (block as PackedBlock | undefined) ?? Promise.reject(this.#failure));

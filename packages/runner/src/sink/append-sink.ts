@@ -80,14 +80,15 @@ export class AppendSink extends GatheringSink {
   }
 
   override async select<File extends InputFile>(files: File[], signal: AbortSignal): Promise<File[]> {
-    const entries = files.map((file) => entryOf(file, this.#tops));
+    const entries = files.map((file) => entryOf(file, this.#tops, this.#fs));
     // A format that plans for itself gives a file once for each of its splits.
     const distinct = [...new Map(entries.map((entry) => [entry.path, entry])).values()];
-    if (distinct.length < new Set(files.map(({ path }) => path)).size)
+    const paths = new Set(files.map(({ path }) => path));
+    if (distinct.length < paths.size)
       throw new OptionError(
         "`append` knows a URL without its query, which may hold a secret, and two of these differ only in that. Download them under names of their own.",
       );
-    await identify(distinct, this.#taken, { fs: this.#fs, signal });
+    await identify(distinct, [...paths], this.#taken, { fs: this.#fs, signal });
     const fresh = new Map(newAmong(distinct, this.#taken).map((entry) => [entry.path, entry]));
     this.#new = fresh;
     return files.filter((_, at) => fresh.has(entries[at].path));
@@ -264,7 +265,7 @@ export class AppendSink extends GatheringSink {
       throw this.folder.refusal(
         `This folder was made from ${elsewhere.path}, which is not below the input. Append once from the input that it was made from.`,
       );
-    return files.map((file) => entryOf(file, this.#tops));
+    return files.map((file) => entryOf(file, this.#tops, this.#fs));
   }
 }
 

@@ -62,7 +62,7 @@ export interface TakenFile {
   path: string;
   size: number;
   tag: string;
-  /** A checksum of some of its bytes. A file on a web server has none, and neither has one that no appending run has seen. */
+  /** A checksum of some of its bytes. It is 0 where the tag serves as one, and a file that no appending run has seen has none. */
   checksum?: number;
   /** The inode of a local file, with its time of birth. */
   inode?: string;

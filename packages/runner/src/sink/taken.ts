@@ -3,12 +3,14 @@ import { sep } from "node:path";
 import {
   append,
   type FileSystem,
+  fileSystemFor,
   type Input,
   InputError,
   nameOf,
   publicPath,
   storedPathOf,
   topOf,
+  withoutMachine,
 } from "@inputformat/core";
 import type { TakenFile } from "./manifest.ts";
 import type { InputFile } from "./sink.ts";
@@ -28,7 +30,11 @@ export function topAbove(path: string, tops: string[]): string | undefined {
 }
 
 /** A file that is named by itself has only its own name. */
-export function entryOf({ path: given, version }: InputFile, tops: string[]): TakenFile {
+export function entryOf(
+  { path: given, version }: InputFile,
+  tops: string[],
+  fs: FileSystem | undefined,
+): TakenFile {
   const path = publicPath(given);
   if (!version)
     throw new InputError(
@@ -38,10 +44,8 @@ export function entryOf({ path: given, version }: InputFile, tops: string[]): Ta
     );
   const [top, stored] = [topAbove(path, tops), storedPathOf(path)];
   const name = top === undefined ? nameOf(stored) + path.slice(stored.length) : path.slice(top.length + 1);
-  // S3 makes an ETag from the content, so that serves as the checksum.
-  const checksum = /^s3:/i.test(path) ? 0 : undefined;
-  // A stamp starts with its machine, which has a new name after each boot.
-  const stamp = version.stamp?.replace(/^[^:]*:/, "");
+  const checksum = fileSystemFor(stored, fs).hasContentTags ? 0 : undefined;
+  const stamp = version.stamp && withoutMachine(version.stamp);
   return { name, path, size: version.size, tag: version.tag, checksum, stamp };
 }
 
@@ -181,7 +185,7 @@ function changed({ path, inode }: TakenFile, earlier: TakenFile): InputError {
   const isSameFile = [earlier.path, earlier.foundAt].includes(path) || (inode && inode === earlier.inode);
   const reason = isSameFile
     ? "This file has changed since its records were appended. Move it out of the input, or write the output anew. If it holds only new records, give it a new name."
-    : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give the folder that holds both as the input. Otherwise move this one out of it.`;
+    : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give both as the input, or the folder that holds them. Otherwise move this one out of it.`;
   return new InputError("FILE_CHANGED", reason, { path });
 }
 

@@ -20,6 +20,7 @@ export const S3_SCHEMES: readonly string[] = ["s3", "s3a", "s3n"];
 /** Objects in Amazon S3, or in a server that speaks its protocol. A prefix is a folder. */
 export class S3FileSystem implements FileSystem {
   readonly concurrency: number;
+  readonly hasContentTags = true;
   readonly #options: S3Options;
   #loading: Promise<S3Store> | undefined;
 
