@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { CsvInputFormat, JsonInputFormat, readRecords, runJob } from "inputformat";
+import { CsvInputFormat, FixedLengthInputFormat, JsonInputFormat, readRecords, runJob } from "inputformat";
 import { describe, expect, test } from "vitest";
 import { cli, jsonLines } from "./support/cli.ts";
 import { counting, file, folder, jobFile } from "./support/files.ts";
@@ -214,4 +214,14 @@ test("corrupt gzip data is not set aside, whatever its name", async () => {
     await expect(collect(readRecords(new JsonInputFormat(), input, { onBadFile() {} }))).rejects.toThrow(
       /cannot be set aside/,
     );
+});
+
+test("a binary file that only starts as gzip does is set aside", async () => {
+  const format = new FixedLengthInputFormat({ recordLength: 4 });
+  const input = file(Buffer.from([0x1f, 0x8b, 8, 0, ...Array(101).fill(0xff)]), "a.bin");
+  const faults = [];
+  const options = { onBadFile: ({ code }) => faults.push(code), onNotice() {} };
+  expect(await collect(readRecords(format, input, options))).toHaveLength(26);
+  expect((await runJob({ format, map() {} }, input, options)).records).toBe(26);
+  expect(faults).toEqual(["TRUNCATED", "TRUNCATED"]);
 });

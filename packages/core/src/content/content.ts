@@ -44,6 +44,10 @@ export function storedContent(stored: Window, start: number, charset: Charset): 
 }
 
 /** Text is decompressed by its first bytes, whatever its name. Other data can start in any way, and goes by its name alone. */
+export function isSniffed(rules: ContentRules): boolean {
+  return rules.isText === true && !rules.takesAnyBytes;
+}
+
 export async function openContent(
   stored: Window,
   rules: ContentRules,
@@ -51,7 +55,7 @@ export async function openContent(
   onNotice: NoticeHandler | undefined,
   helpers?: Helpers,
 ): Promise<Content> {
-  const goesByContent = rules.isText && !rules.takesAnyBytes;
+  const goesByContent = isSniffed(rules);
   const named = codecByName(stored.path, rules.takesAnyBytes);
   let content = storedContent(stored, 0, UTF8);
   let top: string;

@@ -128,7 +128,7 @@ class ChainFeed<K, V, S extends InputSplit> implements Feed<K, V> {
       if (batch) this.#delivering = split;
       return batch;
     } catch (error) {
-      await setFileAside(error, split, this.#delivering === split, this.#options);
+      await setFileAside(error, this.#format, split, this.#delivering === split, this.#options);
       this.#failure = undefined;
       this.#badPaths.add(path);
       return undefined;

@@ -86,6 +86,7 @@ export class Mapper {
     } catch (thrown) {
       await setFileAside(
         thrown,
+        this.#job.format,
         this.#task.split,
         this.#count > 0 && !this.#task.dropsBadFiles,
         this.#readOptions,
