@@ -79,6 +79,16 @@ test.each([
 test.each([
   ["`options` must be an object", () => lib.runJob({ map }, input, null)],
   ["`options` must be an object", () => lib.createPool(null)],
+  ["`options` must be an object", () => lib.readRecords(new lib.TextInputFormat(), input, null)],
+  ...[
+    lib.FileInputFormat,
+    lib.TextInputFormat,
+    lib.CombineTextInputFormat,
+    lib.KeyValueTextInputFormat,
+    lib.NLineInputFormat,
+    lib.JsonInputFormat,
+    lib.XmlInputFormat,
+  ].map((Format) => ["`options` must be an object", () => new Format(null)]),
   ["`options` must be an object", () => lib.startWorker("job.ts")],
   ["must be a local file", () => lib.runJob(new URL("http://127.0.0.1:1/job.ts"), input)],
 ])("a wrong argument gives: %s (%#)", (message, call) =>

@@ -128,6 +128,13 @@ describe("MultipleInputFormat", () => {
     },
   );
 
+  test("a format's own maxSize holds with numSplits too", async () => {
+    const sized = new MultipleInputFormat({ "*": new lib.TextInputFormat({ maxSize: 10 }) });
+    const path = file("123456789\n".repeat(10));
+    expect(await sized.getSplits(path, { numSplits: 2 })).toHaveLength(10);
+    expect(await sized.getSplits(path, { numSplits: 20 })).toHaveLength(20);
+  });
+
   test("each format plans its own files, and a file without one is an error", async () => {
     expect(
       (await format.getSplits(input, { maxSize: 6 })).map(({ checkpoint }) =>
@@ -201,4 +208,10 @@ test("a mapped format sees a change in options that it has had before", async ()
     options.from = reader.position;
     await reader.close();
   }
+});
+
+test("a step that keeps the count of records keeps the advice on it", () => {
+  const format = new lib.XmlInputFormat({ tag: "b" });
+  expect(format.map(String).adviseOn(0, 100)).toMatch(/No element is named "b"/);
+  expect(format.filter(() => false).adviseOn(0, 100)).toBeUndefined();
 });

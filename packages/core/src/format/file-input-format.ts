@@ -57,9 +57,9 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
 
   /** A subclass that gives no `syntax` overrides `createRecordReader`. */
   constructor(options: TextFormatOptions & { syntax?: Syntax<K, V> } = {}) {
+    checkNames(options, ["syntax", "encoding", "maxRecordBytes", "partitions", "minSize", "maxSize"], true);
     const { syntax, ...rest } = options;
     const { encoding, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
-    checkNames(options, ["syntax", "encoding", "maxRecordBytes", "partitions", "minSize", "maxSize"], true);
     checkOption("partitions", options.partitions, typeof options.partitions === "boolean", "true or false");
     checkOption(
       "encoding",
@@ -298,12 +298,14 @@ export class FileInputFormat<K = unknown, V = unknown> implements InputFormat<K,
   }
 
   #withStep<W>(step: Step | SplitStep): FileInputFormat<K, W> {
-    const planning = ["isSplittable", "computeSplitSize", "listFiles", "splitFiles", "splitsAt"];
-    if (hasOwnPlan(this)) planning.push("getSplits");
+    const borrowed = ["isSplittable", "computeSplitSize", "listFiles", "splitFiles", "splitsAt"];
+    if (hasOwnPlan(this)) borrowed.push("getSplits");
+    // Advice goes by the count of records, which the other steps change.
+    if (step.name === "map" || step.name === "withFields") borrowed.push("adviseOn");
     const { minSize, maxSize } = this.formatOptions;
     const stepped = new FileInputFormat<K, W>({ minSize, maxSize });
     Object.defineProperty(stepped, ABILITIES, { value: (path: string) => abilitiesOf(this, path) });
-    return withStep(stepped, this, step, planning);
+    return withStep(stepped, this, step, borrowed);
   }
 
   #splitSizes(files: FileStatus[], options: PlanOptions): number[] {

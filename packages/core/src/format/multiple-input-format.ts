@@ -66,13 +66,14 @@ export class MultipleInputFormat<F extends Formats = Formats> extends FileInputF
   override async *splitFiles(all: FileStatus[], given: PlanOptions = {}): AsyncGenerator<FileSplit> {
     // A size that depends on the total is worked out for all the files, and not for those of one format.
     const { numSplits, ...options } = given;
-    if (numSplits)
-      options.maxSize = Math.min(options.maxSize ?? Infinity, Math.floor(totalLength(all) / numSplits) || 1);
+    const share = numSplits && (Math.floor(totalLength(all) / numSplits) || 1);
     const hinted = hintsOf(given).splitSize;
     let size: number | undefined;
     const splitSize = hinted && ((): number => (size ??= hinted(all)));
     for (const { format, files } of this.#runsOf(all)) {
-      const [input, own] = asListed(files, withHints(options, { splitSize }));
+      const largest = options.maxSize ?? format.formatOptions.maxSize ?? Infinity;
+      const sized = share ? { ...options, maxSize: Math.min(largest, share) } : options;
+      const [input, own] = asListed(files, withHints(sized, { splitSize }));
       yield* hasOwnPlan(format) ? await format.getSplits(input, own) : format.splitFiles(files, own);
     }
   }

@@ -24,10 +24,11 @@ export interface ReadRecordsOptions extends ListOptions, ReadOptions {
 export function readRecords<K, V, S extends InputSplit>(
   format: InputFormat<K, V, S>,
   input: Input | ByteInput | readonly NoInfer<S>[],
-  { name, ...given }: ReadRecordsOptions = {},
+  readOptions: ReadRecordsOptions = {},
 ): RecordReader<K, V> {
   checkFormatOption(format);
-  checkNames(given, [...INPUT_OPTIONS, "name"], hasOwnPlan(format));
+  checkNames(readOptions, [...INPUT_OPTIONS, "name"], hasOwnPlan(format));
+  const { name, ...given } = readOptions;
   const file = asFile(input, name, given.fs);
   // A read that goes on from a position does not see the records before that.
   const census = given.from ? undefined : new Census();

@@ -38,14 +38,14 @@ export interface SplitStep {
 }
 
 /**
- * Makes a new format read `inner` through a step, and borrow the `planning` methods from it. So
+ * Makes a new format read `inner` through a step, and take the `borrowed` methods from it. So
  * whatever a subclass overrides still holds, and the result is of the class that jobs plan best.
  */
 export function withStep<F extends object>(
   blank: F,
   inner: InputFormat,
   step: Step | SplitStep,
-  planning: string[],
+  borrowed: string[],
 ): F {
   if ("apply" in step) {
     const isPlain = typeof step.apply === "function" && !types.isAsyncFunction(step.apply);
@@ -55,7 +55,7 @@ export function withStep<F extends object>(
     vouchFor(value);
     Object.defineProperty(blank, method, { value, writable: true, configurable: true });
   };
-  for (const method of planning) define(method, Reflect.get(inner, method).bind(inner));
+  for (const method of borrowed) define(method, Reflect.get(inner, method).bind(inner));
   define("createRecordReader", (split: InputSplit, options: ReadOptions = {}) => {
     const apply = "apply" in step ? step.apply : step.forSplit(split as never, options);
     const open = (given: ReadOptions): RecordReader<unknown, unknown> => readerOf(inner, split, given);

@@ -64,11 +64,11 @@ export class JsonInputFormat<
   E extends boolean = boolean,
 > extends FileInputFormat<Key<E>, Value<V, F>> {
   constructor(options: JsonOptions<F, E> = {}) {
+    checkEntryOptions(jsonEntry, options, new.target !== JsonInputFormat);
     const { layout, select, entries, nonFinite } = options;
     const fields = fieldsOf(options);
     for (const [name, value] of Object.entries({ entries, nonFinite }))
       checkOption(name, value, typeof value === "boolean", "true or false");
-    checkEntryOptions(jsonEntry, options, new.target !== JsonInputFormat);
     checkOption(
       "layout",
       layout,

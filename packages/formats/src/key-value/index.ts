@@ -18,8 +18,8 @@ export interface KeyValueOptions extends TextFormatOptions {
 /** Lines cut at their first separator into a key and a value. A line without one is all key. */
 export class KeyValueTextInputFormat extends FileInputFormat<string, string> {
   constructor(options: KeyValueOptions = {}) {
-    const { separator = "\t" } = options;
     checkEntryOptions(keyValueEntry, options, new.target !== KeyValueTextInputFormat);
+    const { separator = "\t" } = options;
     checkText("separator", separator);
     super({ ...options, syntax: keyValueSyntax(separator) });
   }

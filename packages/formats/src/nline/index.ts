@@ -25,8 +25,8 @@ export class NLineInputFormat extends FileInputFormat<number, string> {
   readonly #linesPerSplit: number;
 
   constructor(options: NLineOptions = {}) {
-    const { linesPerSplit = 1 } = options;
     checkEntryOptions(nlineEntry, options, new.target !== NLineInputFormat);
+    const { linesPerSplit = 1 } = options;
     checkInteger("linesPerSplit", linesPerSplit, 1);
     super({ ...options, syntax: { ...lineSyntax(), tooLargeAdvice: undefined } });
     this.#linesPerSplit = linesPerSplit;

@@ -3,6 +3,7 @@ import { types } from "node:util";
 import {
   CombineFileInputFormat,
   type CombineOptions,
+  checkNames,
   checkOption,
   checkText,
   FileInputFormat,
@@ -25,8 +26,8 @@ export interface TextOptions extends TextFormatOptions {
 /** Lines of text without their terminators, keyed by offset. */
 export class TextInputFormat extends FileInputFormat<number, string> {
   constructor(options: TextOptions = {}) {
-    const { delimiter, recordStart } = options;
     checkEntryOptions(textEntry, options, new.target !== TextInputFormat);
+    const { delimiter, recordStart } = options;
     checkText("delimiter", delimiter);
     checkOption("recordStart", recordStart, types.isRegExp(recordStart), "a RegExp");
     checkOption("recordStart", recordStart, delimiter === undefined, "left out when `delimiter` is set");
@@ -41,13 +42,9 @@ function textSyntax({ delimiter, recordStart }: TextOptions): Syntax<number, str
 
 /** `CombineFileInputFormat` over text. It takes the options of both. */
 export class CombineTextInputFormat extends CombineFileInputFormat<number, string> {
-  constructor({
-    maxSize,
-    minSizePerNode,
-    minSizePerRack,
-    pools,
-    ...text
-  }: TextOptions & CombineOptions = {}) {
+  constructor(options: TextOptions & CombineOptions = {}) {
+    checkNames(options, ["maxSize", "minSizePerNode", "minSizePerRack", "pools"], true);
+    const { maxSize, minSizePerNode, minSizePerRack, pools, ...text } = options;
     super(new TextInputFormat(text), { maxSize, minSizePerNode, minSizePerRack, pools });
   }
 }

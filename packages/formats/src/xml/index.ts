@@ -40,9 +40,9 @@ type Value<F> = string extends keyof F ? XmlElement : FieldsValue<F, XmlElement 
 /** XML elements at any depth, keyed by offset. Nothing external is ever loaded. */
 export class XmlInputFormat<const F extends Fields = Fields> extends FileInputFormat<number, Value<F>> {
   constructor(options: XmlOptions<F> = {}) {
+    checkEntryOptions(xmlEntry, options, new.target !== XmlInputFormat);
     const { tag, entities = {} } = options;
     const fields = fieldsOf(options);
-    checkEntryOptions(xmlEntry, options, new.target !== XmlInputFormat);
     checkOption(
       "tag",
       tag,
