@@ -1,11 +1,13 @@
 /** Frees large buffers at once. V8 leaves one that has lived for long until a full collection, and tens of megabytes pile up before that. */
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 
+const LEAST_BYTES = 2 ** 16;
+
 let closedPort: MessagePort | undefined;
 
-/** Empties `bytes` for good, unless they are only a part of their buffer. Whatever is transferred to a closed port is dropped. */
+/** Empties `bytes` for good, unless they are few or only a part of their buffer. Whatever is transferred to a closed port is dropped. */
 export function free(bytes: Uint8Array): void {
-  if (bytes.length === 0 || !hasOwnBuffer(bytes)) return;
+  if (bytes.length < LEAST_BYTES || !hasOwnBuffer(bytes)) return;
   if (!closedPort) {
     closedPort = new MessageChannel().port1;
     closedPort.close();

@@ -2,6 +2,7 @@
  * The keys of a fold, on their way between threads. A Map of a million strings spends its time waiting for
  * memory, so keys travel as one text, and the calling thread looks them up in typed arrays.
  */
+import { free } from "@inputformat/core";
 import type { FoldKey } from "./define.ts";
 import type { Groups } from "./outcome.ts";
 
@@ -176,6 +177,7 @@ export class KeyTable {
     if (needed > this.#units.length) {
       const units = new Uint16Array(Math.max(needed, Math.min(2 * needed, 2 ** 31)));
       units.set(this.#units.subarray(0, this.#unitsEnd));
+      free(new Uint8Array(this.#units.buffer));
       this.#units = units;
     }
     const old = this.#places;
@@ -189,6 +191,7 @@ export class KeyTable {
       places[place] = old[from];
       places[place + 1] = old[from + 1];
     }
+    free(new Uint8Array(old.buffer));
     this.#places = places;
   }
 }

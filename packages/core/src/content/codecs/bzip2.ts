@@ -3,6 +3,7 @@
  * to bytes, so that memory stays flat, and checks each stream's own CRC.
  */
 import { createRequire } from "node:module";
+import { free } from "../../base/free.ts";
 import {
   afterPadding,
   type BlockRequest,
@@ -38,7 +39,11 @@ export const bzip2: Required<Codec> = {
     const walker = new BlockWalker();
     const guesses = helpers && new Guesses(walker, helpers);
     async function* blocks(least: number): AsyncGenerator<Uint8Array> {
-      while (walker.findBlock(least)) yield walker.takeBlock(await guesses?.forNextBlock());
+      while (walker.findBlock(least)) {
+        const block = walker.takeBlock(await guesses?.forNextBlock());
+        yield block;
+        free(block);
+      }
     }
     for await (const slice of slices) {
       walker.add(slice);

@@ -7,7 +7,7 @@ export interface Codec {
   readonly extensions: readonly string[];
   /** The ways that its files start, as latin1, if those are certain enough to go by. */
   readonly signatures?: readonly string[];
-  /** Each slice of the input is valid only until the next is asked for. */
+  /** Each slice of the input, and of the output, is valid only until the next is asked for. */
   decompress(slices: AsyncIterable<Uint8Array>, helpers?: Helpers): AsyncIterable<Uint8Array>;
   /** The work that `decompress` hands to helpers. */
   decodeBlock?(block: BlockRequest): DecodedBlock;
