@@ -20,7 +20,7 @@ const ENTRIES = {
       localFileSystem openArchive openSplit parseListing partitionsOf
       readRecords registerCodec registerFileSystem registerFormat runJob startWorker streamJob toObject`),
     types: words(`
-      EngineName EngineSettings FolderOptions S3Credentials S3Options AvroOptions Block BlockFormatDefinition ByteInput CodecDefinition FrameContext ParquetOptions Position
+      EngineName EngineSettings FolderOptions StatOptions S3Credentials S3Options AvroOptions Block BlockFormatDefinition ByteInput CodecDefinition FrameContext ParquetOptions Position
       ReadRecordsOptions SplitFile TypedValue AlignBounds Aligned BlockLocation BlockReport Charset Checkpoint Chunk ClusterOptions CombineFileSplit
       CombineOptions CompareOptions ComparedPlan Comparison CsvOptions CsvRow FileFormatOptions FileSplit
       FieldOptions Fields FieldsValue FieldType FileStatus FileSystem FileVersion FixedLengthOptions FoldJob FoldKey FormatDefinition FormatSource Head

@@ -59,30 +59,34 @@ describe.skipIf(!python)("a zip archive", () => {
     const bytes = readFileSync(path);
     const server = createServer(({ url, headers }, response) => {
       const [first, last] = headers.range.match(/\d+/g).map((at) => Math.min(at, bytes.length - 1));
-      if (url !== "/a.zip?key=1") return response.writeHead(403).end();
+      if (url !== "/a.zip?key=1" || headers.authorization !== `Basic ${btoa("u:p")}`)
+        return response.writeHead(403).end();
       response
         .writeHead(206, { etag: '"1"', "content-range": `bytes ${first}-${last}/${bytes.length}` })
         .end(bytes.subarray(first, last + 1));
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => server.close().closeAllConnections());
+    const url = `http://u:p@127.0.0.1:${server.address().port}/a.zip?key=1`;
     const cwd = folder();
     await shell(
       `inputformat hdfs init --hdfs c --block-size 99; inputformat hdfs put --hdfs c ${path} /a.zip`,
       { cwd },
     );
-    for (const input of [
-      path,
-      `${path} --nodes 3 --combine`,
-      "/a.zip --hdfs c",
-      `'http://127.0.0.1:${server.address().port}/a.zip?key=1'`,
-    ])
+    for (const input of [path, `${path} --nodes 3 --combine`, "/a.zip --hdfs c", `'${url}'`])
       expect(await shell(`inputformat read ${input} --out-format csv | sort`, { cwd })).toEqual({
         status: 0,
         stdout: "1\n2\n3\nn\n",
         stderr: "",
       });
     expect((await cli(["describe", path])).stdout).toContain("csv");
+    const format = new CsvInputFormat();
+    const { records } = await runJob(jobFile("format: new lib.CsvInputFormat(), map() {}"), url, {
+      workers: 2,
+    });
+    expect(records).toBe(3);
+    for (const bare of [url, url.replace("?", "!/?")])
+      await expect(format.getSplits(bare.replace("u:p@", ""))).rejects.toThrow("status 403");
   });
 
   test("a large member is mapped in pieces, and has positions", async () => {

@@ -60,6 +60,7 @@ export {
   type Source,
   type SpellingOptions,
   type SplitFile,
+  type StatOptions,
   type StepContext,
   type Syntax,
   type TextFormatOptions,

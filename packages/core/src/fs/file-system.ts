@@ -4,7 +4,7 @@ import type { FileWriter } from "./file-writer.ts";
 /** Where files are kept. Paths use `/` between names, or the local separator on a local disk. */
 export interface FileSystem {
   /** Resolves to `undefined` when nothing has this path. */
-  stat(path: string, options?: Pick<OpenOptions, "signal">): Promise<FileStatus | undefined>;
+  stat(path: string, options?: StatOptions): Promise<FileStatus | undefined>;
   /** The entries of a folder, in any order. */
   list(path: string, options?: FolderOptions): Promise<FileStatus[]>;
   open(path: string, options?: OpenOptions): Promise<OpenFile>;
@@ -27,6 +27,13 @@ export interface FileSystem {
   readonly concurrency?: number;
   /** For a listing that names no hosts: whether they are only unknown, or it is of an object store, which has none. */
   readonly hosts?: "unknown" | "none";
+}
+
+/** What a file system may make use of when it looks at a path. */
+export interface StatOptions {
+  signal?: AbortSignal;
+  /** With `true`, the path comes from a listing, so the login that was given for that listing holds for it. */
+  isListed?: boolean;
 }
 
 /** What a file system may make use of when it lists a folder. */

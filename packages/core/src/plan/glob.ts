@@ -57,13 +57,15 @@ export async function glob(
   const isDeep = /^(\*+\/)+/.test(pattern);
   const missing = (): Error => Object.assign(new Error("missing"), { code: "ENOENT" });
   const lstat = callbackify(async (path: string) => {
-    const status = await fs.stat(pathOf(path), { signal });
+    const status = await fs.stat(pathOf(path), { signal, isListed: true });
     if (!status) throw missing();
     return entryAt(path, nameOf(path), status);
   });
   const readdir = callbackify(async (path: string, _options: unknown) => {
     const folder =
-      path === ROOT ? base : (seen.folders.get(resolve(path)) ?? (await fs.stat(pathOf(path), { signal })));
+      path === ROOT
+        ? base
+        : (seen.folders.get(resolve(path)) ?? (await fs.stat(pathOf(path), { signal, isListed: true })));
     if (folder?.type !== "folder") throw missing();
     if (path !== ROOT && !isKept(folder)) return [];
     const prefix = path === ROOT ? literalStart(pattern) : undefined;

@@ -7,6 +7,7 @@ import {
   type OpenFile,
   type OpenOptions,
   openStream,
+  type StatOptions,
 } from "@inputformat/core";
 import {
   checkHttpOptions,
@@ -30,12 +31,13 @@ export class HttpFileSystem implements FileSystem {
   }
 
   /**
-   * A URL is never a glob, so one that is not found is an error at once. Only the URL's own login
-   * is sent, so that one caller's password does not open the file to the next.
+   * A URL is never a glob, so one that is not found is an error at once. A path that a user gives is sent
+   * only with its own login, so that one caller's password does not open the file to the next.
    */
-  async stat(path: string, { signal }: OpenOptions = {}): Promise<FileStatus> {
+  async stat(path: string, { signal, isListed }: StatOptions = {}): Promise<FileStatus> {
     const { probe } = await import("./status.ts");
-    const status = await probe({ path, login: loginIn(parseUrl(path)), options: this.#options, signal });
+    const login = isListed ? rememberedLogin(path) : loginIn(parseUrl(path));
+    const status = await probe({ path, login, options: this.#options, signal });
     return { ...status, path: takeLogin(path) };
   }
 

@@ -13,6 +13,7 @@ import {
   openStored,
   openStream,
   placingDamage,
+  type StatOptions,
   splitMemberPath,
   type Window,
 } from "@inputformat/core";
@@ -38,13 +39,13 @@ export class ZipFileSystem implements FileSystem {
     this.#holder = holder;
   }
 
-  async stat(path: string, options?: OpenOptions): Promise<FileStatus | undefined> {
-    const found = await this.#find(path, { signal: options?.signal });
+  async stat(path: string, options: StatOptions = {}): Promise<FileStatus | undefined> {
+    const found = await this.#find(path, options);
     return found ? statusOf(found.archive, found.name) : this.#holder.stat(path, options);
   }
 
   async list(path: string, options?: FolderOptions): Promise<FileStatus[]> {
-    const found = await this.#find(path, { signal: options?.signal });
+    const found = await this.#find(path, { signal: options?.signal, isListed: true });
     if (!found) return this.#holder.list(path, options);
     return [...(found.archive.directory.folders.get(found.name) ?? [])].flatMap(
       (name) => statusOf(found.archive, name) ?? [],
@@ -53,7 +54,7 @@ export class ZipFileSystem implements FileSystem {
 
   /** A member can be read only from its start, so once it is open it is a stream. */
   async open(path: string, options: OpenOptions = {}): Promise<OpenFile> {
-    const found = await this.#find(path, options);
+    const found = await this.#find(path, { ...options, isListed: true });
     if (!found) return this.#holder.open(path, options);
     const member = found.archive.directory.members.get(found.name);
     if (!member) throw new InputError("NOT_FOUND", "The archive has no such file. Check the path.", { path });
@@ -70,7 +71,7 @@ export class ZipFileSystem implements FileSystem {
 
   async #find(
     path: string,
-    { signal, version }: OpenOptions,
+    { signal, version, isListed }: OpenOptions & StatOptions,
   ): Promise<{ archive: Archive; name: string } | undefined> {
     const { archive: given, member = "" } = splitMemberPath(path) ?? {};
     if (given === undefined) return undefined;
@@ -81,7 +82,7 @@ export class ZipFileSystem implements FileSystem {
     // The planned version saves asking for the archive, which is held to it when it is opened.
     if (latest && isSameVersion(latest.status.version, { size: Number(size), tag, stamp: version?.stamp }))
       return { archive: latest, name };
-    const status = await this.#holder.stat(given, { signal });
+    const status = await this.#holder.stat(given, { signal, isListed });
     if (status?.type === "stream")
       throw new InputError("NOT_A_FILE", "A zip archive is read from its end. Save it as a file.", {
         path: given,
