@@ -17,6 +17,7 @@ import {
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { zipSync } from "fflate";
 import { CombineFileInputFormat, CsvInputFormat, JsonInputFormat, readRecords, runJob } from "inputformat";
 import { expect, onTestFinished, test } from "vitest";
 import { BIN, cli, run } from "./support/cli.ts";
@@ -149,12 +150,38 @@ test.each([
   expect(await idsIn(cwd)).toEqual([1]);
 });
 
-test("a file that has moved and grown is refused", async () => {
-  const cwd = folder({ "in/x.csv": drop(1), "in/old/": "" });
+test.each(["x.csv", "old/x.csv", "x-1.csv"])("a file that has grown is refused as %s", async (name) => {
+  const cwd = folder({ "in/x.csv": drop(...range(20_000, Number)), "in/old/": "" });
   await append(cwd);
-  renameSync(join(cwd, "in/x.csv"), join(cwd, "in/old/x.csv"));
-  appendFileSync(join(cwd, "in/old/x.csv"), "2,0\n");
-  await expect(append(cwd)).rejects.toThrow(/has changed since/);
+  appendFileSync(join(cwd, "in/x.csv"), "2,0\n");
+  renameSync(join(cwd, "in/x.csv"), join(cwd, "in", name));
+  await expect(append(cwd)).rejects.toThrow(/has grown since its first \d+ bytes/);
+});
+
+test("a file that was empty is taken once it has been filled", async () => {
+  const cwd = folder({ "in/x.csv": "" });
+  await append(cwd);
+  appendFileSync(join(cwd, "in/x.csv"), drop(1));
+  for (const _ of [1, 2]) await append(cwd);
+  expect(await idsIn(cwd)).toEqual([1]);
+});
+
+test("a file that has only another time is said to be the one that was taken", async () => {
+  const cwd = folder({ "in/x.csv": drop(1) });
+  await append(cwd);
+  utimesSync(join(cwd, "in/x.csv"), 1e9, 1e9);
+  await expect(append(cwd)).rejects.toThrow(/seems to be .*x.csv.* with another time/);
+});
+
+test("a zip archive that was overwritten is taken under a new name", async () => {
+  const zipOf = (id) => zipSync({ "x.csv": Buffer.from(drop(id)) });
+  const cwd = folder({ "in/a.zip": zipOf(1) });
+  await append(cwd);
+  writeFileSync(join(cwd, "in/a.zip"), zipOf(22));
+  await expect(append(cwd)).rejects.toThrow(/give it a new name/);
+  renameSync(join(cwd, "in/a.zip"), join(cwd, "in/b.zip"));
+  await append(cwd);
+  expect(await idsIn(cwd)).toEqual([1, 22]);
 });
 
 test("another file at a path that was taken is refused, though it has the same size and time", async () => {
@@ -170,7 +197,9 @@ test("another file at a path that was taken is refused, though it has the same s
 test("URLs that only their folder or their query tells apart are not taken for one", async () => {
   const server = createServer(({ url }, response) =>
     url.includes("?")
-      ? response.writeHead(206, { etag: '"same"', "content-range": "bytes 0-8/9" }).end(drop(Number(url[1])))
+      ? response
+          .writeHead(206, { etag: '"same"', "content-range": "bytes 0-8/9" })
+          .end(drop(Number(url.at(-1))))
       : response.writeHead(403).end(),
   ).listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -182,10 +211,9 @@ test("URLs that only their folder or their query tells apart are not taken for o
       paths.map((path) => `http://127.0.0.1:${server.address().port}/${path}`),
       { out: join(cwd, "out"), append: true },
     );
-  await appendUrls("1/x.csv?key=a");
-  await appendUrls("1/moved/x.csv?key=b");
-  await expect(appendUrls("2/x.csv?key=c")).rejects.toThrow(/give both as the input/);
-  await appendUrls("1/x.csv?key=d", "2/x.csv?key=e");
+  for (const path of ["a/x.csv?key=a1", "a/x.csv?key=b1", "moved/x.csv?key=c1", "b/x.csv?key=d2"])
+    await appendUrls(path);
+  await expect(appendUrls("b/x.csv?day=3")).rejects.toThrow(/download it under a new name/);
   await expect(appendUrls("3/x.csv?day=1", "3/x.csv?day=2")).rejects.toThrow(/differ only in that/);
   expect(await idsIn(cwd)).toEqual([1, 2]);
 });
@@ -197,7 +225,7 @@ test("where two files could be the one that has moved, the run is refused until 
   renameSync(join(cwd, "in/d2/x.csv"), join(cwd, "in/d2/y.csv"));
   await append(cwd);
   appendFileSync(join(cwd, "in/d1/x.csv"), "3,0\n");
-  await expect(append(cwd)).rejects.toThrow(/has changed since/);
+  await expect(append(cwd)).rejects.toThrow(/has grown since/);
   expect(await idsIn(cwd)).toEqual([1, 1]);
 });
 

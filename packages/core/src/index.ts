@@ -53,7 +53,7 @@ export { joinBytes, PlainWriter } from "./format/plain-writer.ts";
 export { Prefetcher } from "./format/prefetcher.ts";
 export { type ReadRecordsOptions, readRecords } from "./format/read-records.ts";
 export type { StepContext } from "./format/steps.ts";
-export { memberPath, registerArchive, splitMemberPath, storedPathOf } from "./fs/archives.ts";
+export { isWebUrl, memberPath, registerArchive, splitMemberPath, storedPathOf } from "./fs/archives.ts";
 export * from "./fs/file-system.ts";
 export type * from "./fs/file-writer.ts";
 export { asFile, type ByteInput, withOwnFiles, withStream } from "./fs/given.ts";

@@ -46,7 +46,7 @@ export function lookingInside(path: string, holder: FileSystem): FileSystem {
   return archive === undefined ? holder : (openers.get(extensionOf(archive)) as ArchiveOpener)(holder);
 }
 
-function isWebUrl(path: string): boolean {
+export function isWebUrl(path: string): boolean {
   return /^https?:\/\//i.test(path);
 }
 

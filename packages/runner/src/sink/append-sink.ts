@@ -80,18 +80,16 @@ export class AppendSink extends GatheringSink {
   }
 
   override async select<File extends InputFile>(files: File[], signal: AbortSignal): Promise<File[]> {
-    const entries = files.map((file) => entryOf(file, this.#tops, this.#fs));
     // A format that plans for itself gives a file once for each of its splits.
-    const distinct = [...new Map(entries.map((entry) => [entry.path, entry])).values()];
-    const paths = new Set(files.map(({ path }) => path));
-    if (distinct.length < paths.size)
+    const entries = new Map(files.map((file) => [file.path, entryOf(file, this.#tops, this.#fs)]));
+    if (new Set([...entries.values()].map(({ path }) => path)).size < entries.size)
       throw new OptionError(
         "`append` knows a URL without its query, which may hold a secret, and two of these differ only in that. Download them under names of their own.",
       );
-    await identify(distinct, [...paths], this.#taken, { fs: this.#fs, signal });
-    const fresh = new Map(newAmong(distinct, this.#taken).map((entry) => [entry.path, entry]));
+    await identify(entries, this.#taken, { fs: this.#fs, signal });
+    const fresh = new Map(newAmong([...entries.values()], this.#taken).map((entry) => [entry.path, entry]));
     this.#new = fresh;
-    return files.filter((_, at) => fresh.has(entries[at].path));
+    return files.filter(({ path }) => fresh.has((entries.get(path) as TakenFile).path));
   }
 
   override async begin(run: RunOutline): Promise<Splits> {

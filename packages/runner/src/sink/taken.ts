@@ -6,6 +6,7 @@ import {
   fileSystemFor,
   type Input,
   InputError,
+  isWebUrl,
   nameOf,
   publicPath,
   storedPathOf,
@@ -39,7 +40,7 @@ export function entryOf(
   if (!version)
     throw new InputError(
       "NOT_A_FILE",
-      "`append` knows a file by its size and its time, which a stream does not have. Save it to a file.",
+      "`append` knows a file by its size and its time, and has neither for a pipe, or for a URL whose server sends no ranges. Save it to a file.",
       { path },
     );
   const [top, stored] = [topAbove(path, tops), storedPathOf(path)];
@@ -58,6 +59,8 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
   const unfound = new Set(taken);
   function pair(entry: TakenFile, file: TakenFile | undefined): void {
     if (!file) return;
+    // A file that was empty when it was taken has given nothing that could come twice.
+    if (entry.size === 0 && file.size > 0) return void unfound.delete(entry);
     const { checksum, inode, stamp } = file;
     if (versionOf(file) !== versionOf(entry) || checksum !== (entry.checksum ?? checksum))
       throw changed(file, entry);
@@ -75,13 +78,15 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
     const file = entry.inode && byInode.get(entry.inode);
     if (!file || !fresh.has(file.path)) continue;
     // A new name is how a user says that a file which has changed holds only new records.
-    if (contentOf(file) === contentOf(entry) || nameOf(file.path) === nameOf(entry.path)) pair(entry, file);
+    const [name, earlierName] = [file, entry].map(({ path }) => nameOf(storedPathOf(path)));
+    if (contentOf(file) === contentOf(entry) || name === earlierName) pair(entry, file);
   }
 
   // Without a checksum, nothing tells a file that has moved from a new one.
   const unproven = [...unfound].filter(({ checksum }) => checksum === undefined);
   const alike = [...fresh.values()].map((file) => ({ ...file, checksum: undefined }));
-  for (const [entry, file] of pairsOf(alike, unproven, endingsOf)) throw unsure(file, entry);
+  const [doubt] = pairsOf(alike, unproven, endingsOf);
+  if (doubt) throw unsure(...doubt);
 
   // The second round is for an input that has moved and is also named from higher up, or from lower down.
   const versions = new Set([...fresh.values()].map(versionOf));
@@ -94,19 +99,23 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
     );
     for (const [entry, file] of pairs) pair(entry, file);
     // If a file that is left fits an entry too, nothing tells which of the two files is the new one.
-    for (const [entry, twin] of pairsOf([...fresh.values()], [...pairs.keys()], namesOf))
-      throw twins(pairs.get(entry) as TakenFile, twin, entry);
+    const [twin] = pairsOf([...fresh.values()], [...pairs.keys()], namesOf);
+    if (twin) throw twins(...twin, pairs.get(twin[0]) as TakenFile);
   }
 
   // An entry and a file that still share a name have two versions, for which `pair` throws.
-  const byName = new Map([...fresh.values()].reverse().map((file) => [file.name, file]));
-  for (const entry of unfound) pair(entry, byName.get(entry.name));
+  // A web server has no folder that holds both, and often one name for each day's file, so there only the same bytes count.
+  const keyOf = ({ name, path, size, checksum }: TakenFile): string =>
+    isWebUrl(path) ? `${size} ${checksum} ${name}` : name;
+  const byName = new Map([...fresh.values()].reverse().map((file) => [keyOf(file), file]));
+  for (const entry of unfound) pair(entry, byName.get(keyOf(entry)));
   return [...fresh.values()];
 }
 
 /**
- * A run on an inner folder sees too little to choose between entries that are alike, and may have noted a file in the wrong one.
- * Where names alone account for more of the files than the notes and names together, each noted file goes to the entry that its name fits.
+ * Moves each `foundAt` that is on the wrong one of several entries with the same content. If `a/x` and `b/x` were taken and have moved,
+ * a run on the folder `b` sees only `x`, and may note it for `a/x`. A later run on both folders then accounts for more files by
+ * their names alone than by the notes, and so gives each noted file to the entry that its name fits.
  */
 function correctNotes(entries: TakenFile[], files: Map<string | undefined, TakenFile>): void {
   const notes = new Set(entries.map(({ foundAt }) => foundAt).filter((path) => files.has(path)));
@@ -176,20 +185,24 @@ function contentOf(file: TakenFile): string {
   return `${versionOf(file)} ${file.checksum}`;
 }
 
-function unsure({ path }: TakenFile, earlier: TakenFile): InputError {
+function unsure(earlier: TakenFile, { path }: TakenFile): InputError {
   const reason = `This file has the name, size and time of ${earlier.path}, which has been appended. If it is new, give both as the input. If it has moved, put it back and append once.`;
   return new InputError("FILE_CHANGED", reason, { path });
 }
 
-function changed({ path, inode }: TakenFile, earlier: TakenFile): InputError {
+function changed(file: TakenFile, earlier: TakenFile): InputError {
+  const { path, inode, size, checksum } = file;
   const isSameFile = [earlier.path, earlier.foundAt].includes(path) || (inode && inode === earlier.inode);
-  const reason = isSameFile
-    ? "This file has changed since its records were appended. Move it out of the input, or write the output anew. If it holds only new records, give it a new name."
-    : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give both as the input, or the folder that holds them. Otherwise move this one out of it.`;
+  const rename = isWebUrl(path) ? "download it under a new name" : "give it a new name";
+  let reason = isSameFile
+    ? `This file has changed since its records were appended. Take it out of the input, or write the output anew. If it holds only new records, ${rename}.`
+    : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give both as the input, or the folder that holds them. Otherwise take this one out of it.`;
+  if (checksum && checksum === earlier.checksum && size === earlier.size)
+    reason = `This file seems to be ${earlier.path}, which has been appended, with another time or ETag. If so, take it out of the input. If its records are new, ${rename}.`;
   return new InputError("FILE_CHANGED", reason, { path });
 }
 
-function twins({ path }: TakenFile, other: TakenFile, earlier: TakenFile): InputError {
+function twins(earlier: TakenFile, other: TakenFile, { path }: TakenFile): InputError {
   const reason = `This file and ${other.path} both have the name, size, time and content of ${earlier.path}, which has been appended. Give each one that is new a new name.`;
   return new InputError("FILE_CHANGED", reason, { path });
 }
