@@ -13,7 +13,7 @@ const FLUSH_BYTES = 2 ** 25;
 export interface NewFile {
   /** The checksum of what has been written so far. */
   readonly checksum: Checksum;
-  /** The caller must not change the bytes afterwards, since an upload sends them later. */
+  /** The bytes are not needed once this has resolved. */
   write(bytes: Uint8Array): Promise<void>;
   /** Makes the file whole and safe. It exists even if nothing was written. */
   finish(): Promise<Pending>;

@@ -2,7 +2,7 @@
  * A sink joins the fragments that tasks encode, in plan order, and settles their columns. This one hands them to the
  * caller, as values or as the bytes of one file. Its subclasses write a file or a folder.
  */
-import type { AnyIterable, FileSplit, FileStatus, InputSplit } from "@inputformat/core";
+import { type AnyIterable, type FileSplit, type FileStatus, free, type InputSplit } from "@inputformat/core";
 import type { Pending, Report, TaskResult } from "../job/outcome.ts";
 import type { Tally } from "../job/tally.ts";
 import { type Fragment, type OutputBuffer, valueBuffer } from "../output/buffer.ts";
@@ -165,7 +165,10 @@ export class OutputSink {
 
   async #write(fragments: Fragment[]): Promise<Fragment[]> {
     if (!this.file) return fragments.filter(({ length }) => length > 0);
-    for (const bytes of fragments) await this.file.write(bytes as Uint8Array);
+    for (const bytes of fragments as Uint8Array[]) {
+      await this.file.write(bytes);
+      free(bytes);
+    }
     return [];
   }
 

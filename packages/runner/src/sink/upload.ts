@@ -29,7 +29,7 @@ export class UploadedFile implements NewFile {
 
   async write(bytes: Uint8Array): Promise<void> {
     addTo(this.checksum, bytes);
-    this.#waiting.push(bytes);
+    this.#waiting.push(new Uint8Array(bytes));
     const size = PART_BYTES * 2 ** Math.floor(this.#tags.length / PARTS_OF_ONE_SIZE);
     if (this.checksum.bytes - this.#sentBytes < size) return;
     await this.#tags.at(-PARTS_UNDER_WAY);

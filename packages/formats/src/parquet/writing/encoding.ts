@@ -68,8 +68,10 @@ function pack(fragments: readonly Uint8Array[], columns: readonly Column[], code
     total_byte_size: chunks.reduce((sum, chunk) => sum + chunk.total_uncompressed_size, 0n),
     total_compressed_size: BigInt(writer.offset),
   };
-  for (const fragment of fragments) free(fragment);
-  return { bytes: writer.getBytes(), note };
+  // The writer's buffer has room to spare, so only a copy can be freed once it has been written.
+  const bytes = writer.getBytes().slice();
+  for (const used of [...fragments, new Uint8Array(writer.buffer)]) free(used);
+  return { bytes, note };
 }
 
 function footer(

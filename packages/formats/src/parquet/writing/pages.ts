@@ -1,4 +1,5 @@
 /** Writes one leaf of a row group as pages. They are of version 1, which every reader knows. */
+import { free } from "@inputformat/core";
 import type { ColumnMetaData, CompressionCodec, PageHeader } from "hyparquet/src/index.js";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
@@ -29,6 +30,7 @@ export function writeChunk(writer: ByteWriter, leaf: Leaf, data: LeafData, codec
     writePageHeader(writer, { ...header, ...sizes } as never);
     writer.appendBytes(compressed);
     saved += bytes.length - compressed.length;
+    if (compressed !== bytes) free(compressed);
   };
   const entryCount = dictionary ? dictionary.entries.bounds.length - 1 : 0;
   if (dictionary)
@@ -56,6 +58,7 @@ export function writeChunk(writer: ByteWriter, leaf: Leaf, data: LeafData, codec
       { type: "DATA_PAGE", data_page_header: { num_values: to.level - from.level, encoding, ...levels } },
       page.getBytes(),
     );
+    free(new Uint8Array(page.buffer));
     from = to;
   }
   return {
