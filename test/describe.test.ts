@@ -352,3 +352,20 @@ test("a < before a no-break space is reported as one before any other space is",
   expect(stdout + stderr).toContain("must be written as &lt;");
   expect(stderr).not.toContain("TypeError");
 });
+
+test("files with different delimiters keep their own", async () => {
+  const { values } = await follow(
+    "in",
+    folder({ "in/1.csv": "id,p\n1,5\n2,6\n", "in/2.csv": "id;p\n3;7\n4;8\n" }),
+  );
+  expect(values).toEqual([5, 6, 7, 8].map((p) => ({ id: p - 4, p })));
+});
+
+test("a small gzip file that is cut short is described up to its damage", async () => {
+  const rows = Array.from({ length: 20_000 }, (_, n) => `${n},x${n % 7}\n`).join("");
+  const path = file(gzipSync(`n,name\n${rows}`).subarray(0, 30_000), "a.csv.gz");
+  expect(await describeInput(path)).toMatchObject({
+    fields: { n: "number?", name: "string?" },
+    problems: [expect.stringContaining("cut short")],
+  });
+});

@@ -13,7 +13,7 @@ import {
 import { type FieldGuess, FieldGuesser, fieldEntries } from "@inputformat/formats/guess";
 import type { FormatEntry, Inspection } from "@inputformat/formats/list";
 import { EncodingCheck } from "./encoding-guess.ts";
-import { type Place, placesIn, topOf, WHOLE_BYTES } from "./places.ts";
+import { MAX_FILES, type Place, placesIn, topOf, WHOLE_BYTES } from "./places.ts";
 import { type Options, remediesFor } from "./remedies.ts";
 import { FALLBACK_ENCODING, type Sampled } from "./sample.ts";
 import { type Finding, type Survey, survey } from "./survey.ts";
@@ -92,6 +92,7 @@ class Inquiry {
     const { entry, files, fs, sample, given } = this.#subject;
     const hasFields = Boolean(entry.describer ?? entry.describeValues);
     if (sample || entry.flags.header) await this.#settle(async () => [topOf(files[0], TOP_BYTES, fs)]);
+    await this.#compareDelimiters();
     const pass = sample || hasFields ? await this.#lookAtAll() : undefined;
     const isWhole = pass?.isComplete && totalLength(files) <= WHOLE_BYTES;
     // A schema may allow nulls that no row has.
@@ -141,6 +142,22 @@ class Inquiry {
   get #options(): Options {
     const all = { ...this.#inspection.options, ...this.#defaults, ...this.#followed, ...this.#given };
     return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
+  }
+
+  /** Leaves the delimiter to each file, if their headers agree better that way than with the first file's. */
+  async #compareDelimiters(): Promise<void> {
+    const { entry, files, fs } = this.#subject;
+    if (files.length < 2 || !this.#inspection.options.delimiter || "delimiter" in this.#given) return;
+    const tops = files.slice(0, MAX_FILES).map((file) => topOf(file, 0, fs));
+    const countHeaders = async (options: Options): Promise<number> => {
+      const { headers } = await survey(entry.create(options), tops, { isText: true, onRecord: () => 1 });
+      return new Set(headers.values()).size + tops.length - headers.size;
+    };
+    const { delimiter, ...others } = this.#options;
+    const count = await countHeaders(this.#options);
+    if (count < 2 || (await countHeaders(others)) >= count) return;
+    this.#followed.delimiter = undefined;
+    this.#assumed.push("The files have different delimiters, so none is set, and each file's own is found.");
   }
 
   /** Reads all the places, and again where the values ask for more. */

@@ -17,7 +17,7 @@ export const WHOLE_BYTES: number = 64 * 2 ** 20;
 const MAX_CONTENT = 4 * WHOLE_BYTES;
 /** Of a larger input, this much is shared among the files by their sizes, and as much again in equal parts. */
 const SAMPLE_BYTES = 16 * 2 ** 20;
-const MAX_FILES = 512;
+export const MAX_FILES = 512;
 const MAX_CUTS = 16;
 /** The last place in a file starts this far from its end. */
 const TAIL_BYTES = 2 ** 16;

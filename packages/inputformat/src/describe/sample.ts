@@ -36,6 +36,7 @@ export async function sampleOf(
   encoding?: string,
 ): Promise<Sampled> {
   const { path } = file;
+  let length = size;
   let found: { source: Source; bytes: Buffer } | undefined;
   const syntax = {
     framing: "sample",
@@ -43,7 +44,13 @@ export async function sampleOf(
     declaredEncoding: (top: Buffer) =>
       FORMATS.map(({ describer }) => describer?.declaredEncoding?.(top)).find(Boolean),
     async head(source: Source) {
-      found = { source, bytes: Buffer.from(await source.read(source.start, size)) };
+      // The text before any damage still shows what the file is, and the read of its records reports the damage.
+      const bytes = await source.read(source.start, size).catch((error) => {
+        if (error?.code !== "COMPRESSION" || !(error.offset > source.start)) throw error;
+        length = error.offset - source.start;
+        return source.read(source.start, length);
+      });
+      found = { source, bytes: Buffer.from(bytes) };
       return { header: null, first: { offset: Infinity, state: null } };
     },
     scanner: () => ({ scan: () => 0, state: () => null }),
@@ -51,11 +58,11 @@ export async function sampleOf(
   const split = { path, start: 0, length: Infinity, hosts: [], isStream: true as const };
   await new FileInputFormat({ syntax, encoding }).createRecordReader(split, { fs }).next();
   const { source, bytes: all } = found as NonNullable<typeof found>;
-  const isWhole = all.length < size;
+  const isWhole = all.length < length;
   const lineEnd = Math.max(all.lastIndexOf("\n"), all.lastIndexOf("\r")) + 1;
   const kept = isWhole
     ? all
-    : all.subarray(0, lineEnd > size / 2 ? lineEnd : all.findLastIndex((byte) => byte < 0x80) + 1);
+    : all.subarray(0, lineEnd > length / 2 ? lineEnd : all.findLastIndex((byte) => byte < 0x80) + 1);
   // XML's names show here, so text that is not UTF-8 is decoded as `describe` will propose.
   const text = UTF8.decode(kept) ?? encodingNamed(FALLBACK_ENCODING).charset.decode(kept) ?? kept.toString();
   const bytes = Buffer.from(text);
