@@ -251,6 +251,14 @@ test("compressed files have about the size", async () => {
   expect(String(gunzipSync(Buffer.concat(parts))) === Object.values(treeOf(input)).join("")).toBe(true);
 });
 
+test("a small size counts compressed bytes too", async () => {
+  const input = folder(Object.fromEntries([1, 2, 3, 4].map((n) => [`${n}.log`, "GET /\n".repeat(1000)])));
+  expect(await compact(input, folder(), { compress: true, size: 8000 })).toMatchObject({
+    outputs: 1,
+    records: 4000,
+  });
+});
+
 test("Parquet is joined by schema into one row group, and what cannot be is named first", async () => {
   const [input, out] = [folder(), join(folder(), "out")];
   for (const n of [1, 2, 3, 4])

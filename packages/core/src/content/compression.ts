@@ -116,7 +116,7 @@ export function codecByName(path: string, takesAnyBytes = false): Codec | undefi
   if (takesAnyBytes || codecs.has(inner) || !ARCHIVES.includes(inner)) return codec;
   const reason =
     inner === ".zip"
-      ? "A .zip archive cannot be read in a stream or inside another archive, and compact takes one only as NAME.zip!/. Save it as a file of its own, or unpack it."
+      ? "A .zip archive cannot be read in a stream or inside another archive: save it as a file of its own, or unpack it. To compact one, give NAME.zip!/ as the input."
       : `A ${inner} archive cannot be read. Unpack it, or compress its files one by one with gzip, bzip2, xz or zstd. A codec of your own must be registered in the job's module.`;
   throw new InputError("UNSUPPORTED", reason, { path });
 }

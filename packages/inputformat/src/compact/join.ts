@@ -41,7 +41,7 @@ export async function* joinFiles(files: FileSplit[], joining: Joining): AsyncGen
         const { layout, content } = reader;
         // A compressed file is taken to expand as those before it did.
         const expected = file.length * (content.compression ? expanded.content / expanded.stored || 1 : 1);
-        if (output && !output.hasRoom(expected, size)) {
+        if (output && !(await output.hasRoom(expected, size))) {
           yield* checked(output, formats, joining);
           output = undefined;
         }

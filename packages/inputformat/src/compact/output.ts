@@ -56,10 +56,15 @@ export class Output {
   }
 
   /** Whether the file stays within `size` with so many more bytes, if those are stored as the earlier ones were. */
-  hasRoom(more: number, size: number): boolean {
+  async hasRoom(more: number, size: number): Promise<boolean> {
     const { bytes } = this.#file.checksum;
     const growth = this.#isGzipped && bytes > 0 ? bytes / this.#flushedBytes : 1;
-    return !this.#isClosed && bytes + (this.#length + more) * growth <= size;
+    if (this.#isClosed) return false;
+    if (bytes + (this.#length + more) * growth <= size) return true;
+    if (!this.#isGzipped || bytes > 0 || this.#records === 0) return false;
+    // Nothing shows yet how well this file compresses.
+    await this.flush();
+    return this.hasRoom(more, size);
   }
 
   add(record: Uint8Array, terminator: Uint8Array): void {
