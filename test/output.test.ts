@@ -238,6 +238,15 @@ describe("outFile", () => {
   const input = numbers(5000);
   const older = { "a.csv": "older" };
 
+  test("makes the file that a link names", async () => {
+    const cwd = folder();
+    symlinkSync("a.txt", join(cwd, "link.txt"));
+    await runJob({ map: ({ value }, emit) => emit(value) }, Buffer.from("a"), {
+      outFile: join(cwd, "link.txt"),
+    });
+    expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("a\n");
+  });
+
   test("replaces what a link leads to, keeps its mode, and holds a fold too", async () => {
     const cwd = folder(older);
     chmodSync(join(cwd, "a.csv"), 0o600);

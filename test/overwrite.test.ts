@@ -1,10 +1,10 @@
 /** No file that a command writes may take the place of one of the user's own, or pass for what it is not. */
 import { execFileSync } from "node:child_process";
-import { copyFileSync, linkSync, readFileSync } from "node:fs";
+import { copyFileSync, linkSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CsvOutputFormat, runJob } from "inputformat";
 import { describe, expect, test } from "vitest";
-import { shell } from "./support/cli.ts";
+import { cli, shell } from "./support/cli.ts";
 import { contentOf, file, folder } from "./support/files.ts";
 import { findProgram } from "./support/programs.ts";
 
@@ -49,4 +49,10 @@ describe("a job's own output", () => {
     "is written as %s %s",
     async (name, outFormat) => expect(await write(name, outFormat)).toBe("n\n1\n"),
   );
+});
+
+test.each(["--out-file", "--stats"])("%s makes no file named -", async (flag) => {
+  const cwd = folder({ "a.txt": "a" });
+  const { status, stderr } = await cli(["read", "a.txt", flag, "-"], { cwd });
+  expect([status, stderr, readdirSync(cwd)]).toEqual([2, expect.stringContaining("not -"), ["a.txt"]]);
 });

@@ -97,7 +97,11 @@ describe("maxBadRecords", () => {
 
   test("is --max-bad", async () => {
     const count = (limit) => cli(["count", input, "--fields", "n:number", "--max-bad", limit]);
-    expect(await count("1%")).toMatchObject({ status: 0, stdout: "997\n" });
+    expect(await count("1%")).toMatchObject({
+      status: 0,
+      stdout: "997\n",
+      stderr: expect.stringContaining("3 bad records skipped"),
+    });
     expect(await count("1")).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/line 502: .*--max-bad allows 1\./),

@@ -12,6 +12,7 @@ import {
   type ReadOptions,
   readRecords,
   runJob,
+  streamJob,
   toObject,
   type XmlElement,
   XmlInputFormat,
@@ -154,3 +155,8 @@ defineJob({
   map: (_, emit) => emit(null, 1),
   reduce: (a, b) => a + b,
 });
+
+for await (const { value } of streamJob(sum, "a.csv")) is<number>()(value);
+for await (const name of streamJob<string>("job.ts", "a.csv")) is<string>()(name);
+// @ts-expect-error: with `outFormat` it yields bytes, and not the fold's pairs
+for await (const { value } of streamJob(sum, "a.csv", { outFormat: "csv" })) console.log(value);

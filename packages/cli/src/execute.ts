@@ -1,5 +1,5 @@
 /** What `read`, `count` and `run` share: their flags, and running a job to standard output. */
-import { noticeOf, quoted } from "@inputformat/core";
+import { countOf, noticeOf, quoted } from "@inputformat/core";
 import {
   CombineFileInputFormat,
   FileInputFormat,
@@ -149,6 +149,9 @@ export async function execute(
   // A resumed job that was already complete ran no splits, so its files of faults are kept.
   if (run.summary.splits === 0 && !append) return run.summary;
   for (const file of [badRecords, badFiles]) file?.finish();
+  const skipped = Object.values(run.summary.badRecords).reduce((sum, count) => sum + count, 0);
+  if (!badRecords && flags.maxBad !== undefined && skipped > 0)
+    notify(`${countOf(skipped, "bad record")} skipped. To keep them, give --bad-records a file.`);
   const format = run.format instanceof CombineFileInputFormat ? run.format.inner : run.format;
   const planner =
     commandInput.splits &&

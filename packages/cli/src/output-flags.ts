@@ -75,6 +75,10 @@ export function checkOutputFlags({
   const flagsByFile = new Map<string, string>();
   for (const [flag, path] of named) {
     if (path === undefined) continue;
+    if (path === "-")
+      throw new OptionError(
+        `Give ${flag} the name of a file, not -. Standard output gets the results, unless they go to a file.`,
+      );
     const file = followLinks(resolve(path));
     if (flagsByFile.has(file))
       throw new OptionError(`${flagsByFile.get(file)} and ${flag} name the same file. Give each its own.`);

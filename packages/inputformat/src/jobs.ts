@@ -43,6 +43,15 @@ type ResultsOf<J> = J extends (params: never) => infer Made
       ? ListOf<Emit extends (value: infer Out) => void ? Out : unknown>
       : Unknowable;
 
+/** What `streamJob` yields in place of such `results`. */
+type ItemOf<Results> = unknown extends Results
+  ? unknown
+  : Results extends Map<infer Key, infer Value>
+    ? { key: Key; value: Value }
+    : Results extends (infer Item)[]
+      ? Item
+      : unknown;
+
 /**
  * Runs a job to its end. A job module runs on worker threads, and so does a job object that has a `url`.
  * The type of `results` follows from a job object. For a module, `Results` lets you state it.
@@ -61,7 +70,17 @@ export async function runJob<Results = never, J extends JobSource = JobSource>(
  * Runs a job, and yields its output in input order: `{ key, value }` after `reduce`. The job waits
  * for a slow consumer, and leaving the loop cancels it. With `outFormat` it yields bytes.
  */
-export async function* streamJob<Output = unknown>(
+export function streamJob<Output = never, J extends JobSource = JobSource>(
+  job: J,
+  input: JobInput,
+  options?: JobOptions & { outFormat?: undefined },
+): AsyncGenerator<[Output] extends [never] ? ItemOf<ResultsOf<J>> : Output, void>;
+export function streamJob<Output = unknown>(
+  job: JobSource,
+  input: JobInput,
+  options?: JobOptions,
+): AsyncGenerator<Output, void>;
+export async function* streamJob<Output>(
   job: JobSource,
   input: JobInput,
   options?: JobOptions,
