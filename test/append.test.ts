@@ -170,7 +170,7 @@ test("a file that has only another time is said to be the one that was taken", a
   const cwd = folder({ "in/x.csv": drop(1) });
   await append(cwd);
   utimesSync(join(cwd, "in/x.csv"), 1e9, 1e9);
-  await expect(append(cwd)).rejects.toThrow(/seems to be .*x.csv.* with another time/);
+  await expect(append(cwd)).rejects.toThrow(/another time .* seems to be the same/);
 });
 
 test("a zip archive that was overwritten is taken under a new name", async () => {

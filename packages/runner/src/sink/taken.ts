@@ -198,7 +198,7 @@ function changed(file: TakenFile, earlier: TakenFile): InputError {
     ? `This file has changed since its records were appended. Take it out of the input, or write the output anew. If it holds only new records, ${rename}.`
     : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give both as the input, or the folder that holds them. Otherwise take this one out of it.`;
   if (checksum && checksum === earlier.checksum && size === earlier.size)
-    reason = `This file seems to be ${earlier.path}, which has been appended, with another time or ETag. If so, take it out of the input. If its records are new, ${rename}.`;
+    reason = `This file has another time or ETag than when ${earlier.path} was appended, and seems to be the same otherwise. If it is, take it out of the input. If its records are new, ${rename}.`;
   return new InputError("FILE_CHANGED", reason, { path });
 }
 
