@@ -161,6 +161,8 @@ test.each(["x.csv", "old/x.csv", "x-1.csv"])("a file that has grown is refused a
 test("a file that was empty is taken once it has been filled", async () => {
   const cwd = folder({ "in/x.csv": "" });
   await append(cwd);
+  utimesSync(join(cwd, "in/x.csv"), 1e9, 1e9);
+  await append(cwd);
   appendFileSync(join(cwd, "in/x.csv"), drop(1));
   for (const _ of [1, 2]) await append(cwd);
   expect(await idsIn(cwd)).toEqual([1]);
@@ -173,15 +175,31 @@ test("a file that has only another time is said to be the one that was taken", a
   await expect(append(cwd)).rejects.toThrow(/another time .* seems to be the same/);
 });
 
-test("a zip archive that was overwritten is taken under a new name", async () => {
+test("a zip archive that has changed is refused under any name, and a copy of it is new", async () => {
   const zipOf = (id) => zipSync({ "x.csv": Buffer.from(drop(id)) });
   const cwd = folder({ "in/a.zip": zipOf(1) });
+  const [a, b, c] = ["a", "b", "c"].map((name) => join(cwd, `in/${name}.zip`));
   await append(cwd);
-  writeFileSync(join(cwd, "in/a.zip"), zipOf(22));
-  await expect(append(cwd)).rejects.toThrow(/give it a new name/);
-  renameSync(join(cwd, "in/a.zip"), join(cwd, "in/b.zip"));
+  writeFileSync(a, zipOf(22));
+  renameSync(a, b);
+  await expect(append(cwd)).rejects.toThrow(/copy its archive to a new name/);
+  cpSync(b, c);
+  rmSync(b);
   await append(cwd);
   expect(await idsIn(cwd)).toEqual([1, 22]);
+});
+
+test("a URL with a new ETag is looked at again", async () => {
+  let id = 1;
+  const server = createServer((_, response) =>
+    response.writeHead(206, { etag: `"${id}"`, "content-range": "bytes 0-8/9" }).end(drop(id)),
+  ).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const [url, options] = [`http://127.0.0.1:${server.address().port}/x.csv`, { out: folder(), append: true }];
+  await runJob(copy, url, options);
+  id++;
+  await expect(runJob(copy, url, options)).rejects.toThrow(/has changed since/);
 });
 
 test("another file at a path that was taken is refused, though it has the same size and time", async () => {

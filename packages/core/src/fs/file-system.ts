@@ -56,7 +56,7 @@ export interface FileStatus {
   version?: FileVersion;
   /** Stays the same until the file is replaced, as an inode does. */
   id?: number | string;
-  /** When an open file was made. A deleted file's `id` is soon used again, and this tells the two apart. */
+  /** When an open file was made. This tells it from a deleted file that had the same `id`. */
   birthTime?: number;
   /** Its path with all links followed, where that differs. A listing takes each real path once. */
   realPath?: string;

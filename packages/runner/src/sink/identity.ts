@@ -26,14 +26,14 @@ export async function identify(
   const known = new Map<string, TakenFile>();
   for (const entry of taken)
     if (entry.checksum !== undefined)
-      for (const path of [entry.path, entry.foundAt]) known.set(`${entry.stamp} ${path}`, entry);
+      for (const path of [entry.path, entry.foundAt]) known.set(keyOf(entry, path), entry);
   const byInode = new Map(taken.map((entry) => [entry.inode, entry]));
   const identities = new Map<string, Promise<Identity>>();
   async function add([given, file]: [string, TakenFile]): Promise<void> {
     if (file.checksum !== undefined) return;
     options.signal?.throwIfAborted();
-    // A file whose path and stamp match an entry is not opened. A URL with a query never matches, since the query may choose the file.
-    const entry = known.get(`${file.stamp} ${given}`);
+    // A file whose path and version match an entry is not opened. A URL with a query never matches, since the query may choose the file.
+    const entry = known.get(keyOf(file, given));
     if (entry) return void Object.assign(file, { checksum: entry.checksum, inode: entry.inode });
     // The members of an archive share its identity.
     const path = storedPathOf(given);
@@ -46,7 +46,11 @@ export async function identify(
   for await (const _ of mapAhead([...files], FILES_AHEAD, add));
 }
 
-/** Throws for a file that was taken and has only grown since, as a log does before it is rotated. */
+function keyOf({ size, tag, stamp }: TakenFile, path: string | undefined): string {
+  return `${size} ${tag} ${stamp} ${path}`;
+}
+
+/** Reads a file's checksum and inode. It throws for one that was taken and has only grown since, as a log does before it is rotated. */
 async function identityOf(
   path: string,
   byInode: Map<string | undefined, TakenFile>,
@@ -61,21 +65,21 @@ async function identityOf(
       earlier &&
       earlier.size > 0 &&
       earlier.size < length &&
-      earlier.checksum === (await checksumOf(file, earlier.size))
+      earlier.checksum === (await sampledChecksum(file, earlier.size))
     )
       throw new InputError(
         "FILE_CHANGED",
         `This file has grown since its first ${earlier.size} bytes were appended. Move it out of the input and put its later records in a new file, or write the output anew.`,
         { path },
       );
-    return { checksum: await checksumOf(file, length), inode };
+    return { checksum: await sampledChecksum(file, length), inode };
   } finally {
     await file.close();
   }
 }
 
 /** The checksum of a file as it would be if it ended at `length`. */
-async function checksumOf(file: OpenFile, length: number): Promise<number> {
+async function sampledChecksum(file: OpenFile, length: number): Promise<number> {
   const isWhole = length <= 3 * SAMPLE_BYTES;
   const buffer = Buffer.allocUnsafe(isWhole ? length : SAMPLE_BYTES);
   let checksum = 0;

@@ -60,7 +60,7 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
   function pair(entry: TakenFile, file: TakenFile | undefined): void {
     if (!file) return;
     // A file that was empty when it was taken has given nothing that could come twice.
-    if (entry.size === 0 && file.size > 0) return void unfound.delete(entry);
+    if (entry.size === 0 && versionOf(file) !== versionOf(entry)) return void unfound.delete(entry);
     const { checksum, inode, stamp } = file;
     if (versionOf(file) !== versionOf(entry) || checksum !== (entry.checksum ?? checksum))
       throw changed(file, entry);
@@ -78,8 +78,7 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
     const file = entry.inode && byInode.get(entry.inode);
     if (!file || !fresh.has(file.path)) continue;
     // A new name is how a user says that a file which has changed holds only new records.
-    const [name, earlierName] = [file, entry].map(({ path }) => nameOf(storedPathOf(path)));
-    if (contentOf(file) === contentOf(entry) || name === earlierName) pair(entry, file);
+    if (contentOf(file) === contentOf(entry) || nameOf(file.path) === nameOf(entry.path)) pair(entry, file);
   }
 
   // Without a checksum, nothing tells a file that has moved from a new one.
@@ -104,7 +103,7 @@ export function newAmong(files: TakenFile[], taken: TakenFile[]): TakenFile[] {
   }
 
   // An entry and a file that still share a name have two versions, for which `pair` throws.
-  // A web server has no folder that holds both, and often one name for each day's file, so there only the same bytes count.
+  // URLs such as `day-1/x.csv` and `day-2/x.csv` cannot be named by their folder, so two of them clash only if their bytes agree too.
   const keyOf = ({ name, path, size, checksum }: TakenFile): string =>
     isWebUrl(path) ? `${size} ${checksum} ${name}` : name;
   const byName = new Map([...fresh.values()].reverse().map((file) => [keyOf(file), file]));
@@ -193,7 +192,10 @@ function unsure(earlier: TakenFile, { path }: TakenFile): InputError {
 function changed(file: TakenFile, earlier: TakenFile): InputError {
   const { path, inode, size, checksum } = file;
   const isSameFile = [earlier.path, earlier.foundAt].includes(path) || (inode && inode === earlier.inode);
-  const rename = isWebUrl(path) ? "download it under a new name" : "give it a new name";
+  let rename = "give it a new name";
+  // A member keeps its name and its inode when its archive is renamed.
+  if (storedPathOf(path) !== path) rename = "copy its archive to a new name, and remove the old one";
+  if (isWebUrl(path)) rename = "download it under a new name";
   let reason = isSameFile
     ? `This file has changed since its records were appended. Take it out of the input, or write the output anew. If it holds only new records, ${rename}.`
     : `A file of this name, ${earlier.path}, has been appended, and this one differs. If both are wanted, give both as the input, or the folder that holds them. Otherwise take this one out of it.`;
