@@ -259,6 +259,19 @@ test("a small size counts compressed bytes too", async () => {
   });
 });
 
+test("a first file that compresses well does not make a joined one too large", async () => {
+  const noise = (file) =>
+    Array.from({ length: 500 }, (_, n) => `${Math.imul(n + file * 500, 0x9e3779b1)}\n`).join("");
+  const files = Array.from({ length: 40 }, (_, n) => [
+    `${10 + n}.log`,
+    n ? noise(n) : "GET /\n".repeat(10_000),
+  ]);
+  const out = folder();
+  await compact(folder(Object.fromEntries(files)), out, { compress: true, size: 20_000 });
+  const largest = Math.max(...partsIn(out).map((name) => readFileSync(join(out, name)).length));
+  expect([largest > 17_000, largest < 23_000]).toEqual([true, true]);
+});
+
 test("Parquet is joined by schema into one row group, and what cannot be is named first", async () => {
   const [input, out] = [folder(), join(folder(), "out")];
   for (const n of [1, 2, 3, 4])

@@ -57,14 +57,13 @@ export class Output {
 
   /** Whether the file stays within `size` with so many more bytes, if those are stored as the earlier ones were. */
   async hasRoom(more: number, size: number): Promise<boolean> {
-    const { bytes } = this.#file.checksum;
-    const growth = this.#isGzipped && bytes > 0 ? bytes / this.#flushedBytes : 1;
+    const { checksum } = this.#file;
     if (this.#isClosed) return false;
-    if (bytes + (this.#length + more) * growth <= size) return true;
-    if (!this.#isGzipped || bytes > 0 || this.#records === 0) return false;
-    // Nothing shows yet how well this file compresses.
-    await this.flush();
-    return this.hasRoom(more, size);
+    if (checksum.bytes + this.#length + more <= size) return true;
+    if (!this.#isGzipped || this.#records === 0) return false;
+    // Only compressing what waits shows how much room is left.
+    if (this.#length > 0) await this.flush();
+    return checksum.bytes + (more * checksum.bytes) / this.#flushedBytes <= size;
   }
 
   add(record: Uint8Array, terminator: Uint8Array): void {
