@@ -160,3 +160,5 @@ for await (const { value } of streamJob(sum, "a.csv")) is<number>()(value);
 for await (const name of streamJob<string>("job.ts", "a.csv")) is<string>()(name);
 // @ts-expect-error: with `outFormat` it yields bytes, and not the fold's pairs
 for await (const { value } of streamJob(sum, "a.csv", { outFormat: "csv" })) console.log(value);
+export const outputOf = <T>(job: string): AsyncGenerator<T, void> => streamJob<T>(job, "a.csv");
+export const names: AsyncIterable<string> = streamJob("job.ts", "a.csv");

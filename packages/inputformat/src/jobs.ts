@@ -70,11 +70,12 @@ export async function runJob<Results = never, J extends JobSource = JobSource>(
  * Runs a job, and yields its output in input order: `{ key, value }` after `reduce`. The job waits
  * for a slow consumer, and leaving the loop cancels it. With `outFormat` it yields bytes.
  */
-export function streamJob<Output = never, J extends JobSource = JobSource>(
+export function streamJob<J extends JobSource, Input extends JobInput, Output = ItemOf<ResultsOf<J>>>(
   job: J,
-  input: JobInput,
+  input: Input,
   options?: JobOptions & { outFormat?: undefined },
-): AsyncGenerator<[Output] extends [never] ? ItemOf<ResultsOf<J>> : Output, void>;
+): AsyncGenerator<Output, void>;
+/** `streamJob<Output>` states the type. Such a call comes here since the signature above needs two type arguments. */
 export function streamJob<Output = unknown>(
   job: JobSource,
   input: JobInput,
