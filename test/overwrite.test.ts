@@ -51,8 +51,16 @@ describe("a job's own output", () => {
   );
 });
 
-test.each(["--out-file", "--stats"])("%s makes no file named -", async (flag) => {
+test.each(["--out", "--out-file", "--stats"])("%s makes no file named -", async (flag) => {
   const cwd = folder({ "a.txt": "a" });
   const { status, stderr } = await cli(["read", "a.txt", flag, "-"], { cwd });
   expect([status, stderr, readdirSync(cwd)]).toEqual([2, expect.stringContaining("not -"), ["a.txt"]]);
+});
+
+test("two flags may not name one new file, even through links", async () => {
+  const { status, stderr } = await shell(
+    "ln -s b c; ln -s c d; inputformat read a.txt --out-file d --out-format text --stats b",
+    { cwd: folder({ "a.txt": "a" }) },
+  );
+  expect([status, stderr]).toEqual([2, expect.stringContaining("name the same file")]);
 });

@@ -1,7 +1,6 @@
 /** The flags that say where the output of `read` and `run` goes, and in what format. */
 import { existsSync, fstatSync, statSync } from "node:fs";
-import { resolve } from "node:path";
-import { checkOption, followLinks } from "@inputformat/core";
+import { checkOption, targetOf } from "@inputformat/core";
 import { OUTPUT_FORMATS } from "@inputformat/formats/list";
 import { OptionError } from "@inputformat/inputformat";
 import { type Command, Option } from "commander";
@@ -69,6 +68,7 @@ export function checkOutputFlags({
   const named = Object.entries({
     "--bad-records": badRecords,
     "--bad-files": badFiles,
+    "--out": out,
     "--out-file": outFile,
     "--stats": stats,
   });
@@ -77,9 +77,9 @@ export function checkOutputFlags({
     if (path === undefined) continue;
     if (path === "-")
       throw new OptionError(
-        `Give ${flag} the name of a file, not -. Standard output gets the results, unless they go to a file.`,
+        `Give ${flag} a path, not -. Standard output gets the results, unless they go to a file.`,
       );
-    const file = followLinks(resolve(path));
+    const file = targetOf(path);
     if (flagsByFile.has(file))
       throw new OptionError(`${flagsByFile.get(file)} and ${flag} name the same file. Give each its own.`);
     flagsByFile.set(file, flag);

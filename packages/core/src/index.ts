@@ -58,7 +58,7 @@ export * from "./fs/file-system.ts";
 export type * from "./fs/file-writer.ts";
 export { asFile, type ByteInput, withOwnFiles, withStream } from "./fs/given.ts";
 export { followLinks, localFileSystem } from "./fs/local.ts";
-export { refuseOverwrite } from "./fs/overwrite.ts";
+export { refuseOverwrite, targetOf } from "./fs/overwrite.ts";
 export { partitionFolder, partitionsOf } from "./fs/partitions.ts";
 export {
   checkLocalPath,

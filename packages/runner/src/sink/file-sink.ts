@@ -1,11 +1,10 @@
 /** The sink of `outFile`: one file, which is written under a hidden name beside its place, and renamed when it is whole. */
-import { readlinkSync, renameSync, rmSync, statSync } from "node:fs";
+import { renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { crc32 } from "node:zlib";
-import { followLinks, OptionError, refuseOverwrite } from "@inputformat/core";
+import { OptionError, refuseOverwrite, targetOf } from "@inputformat/core";
 import { DurableFile, flushFolder, writing } from "./durable-file.ts";
 import { Lease } from "./lease.ts";
-import { attempt } from "./owner.ts";
 import { type OutputForm, OutputSink, type RunOutline, type Splits } from "./sink.ts";
 
 export class FileSink extends OutputSink {
@@ -17,9 +16,7 @@ export class FileSink extends OutputSink {
   constructor(form: OutputForm, given: string) {
     super(form);
     this.#given = given;
-    const path = followLinks(resolve(given));
-    // A link that leads to no file yet is still a link.
-    this.#path = attempt(() => resolve(followLinks(dirname(path)), readlinkSync(path))) ?? path;
+    this.#path = targetOf(given);
     const hidden = this.#beside(`${Math.random().toString(36).slice(2)}.tmp`);
     this.file = new DurableFile(hidden, { shownAs: this.#path, isChecked: false });
   }
