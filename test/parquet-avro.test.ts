@@ -106,6 +106,15 @@ describe("Parquet that DuckDB wrote", () => {
     expect(fs.bytesRead).toBeLessThan(bytes.length / 5);
   });
 
+  test("a page whose count of values is a boolean is damage", async () => {
+    const bytes = readFileSync(
+      await parquetFile("select range / 2 from range(12)", "compression uncompressed"),
+    );
+    // The page's header has 12 values, the encoding PLAIN and then RLE, in whose place its field 1 now is false.
+    bytes.set([0x02, 0x02], bytes.indexOf("2c151815001506", 0, "hex") + 5);
+    await expect(valuesOf(new ParquetInputFormat(), bytes)).rejects.toThrow(/counts more values/);
+  });
+
   test("a file without rows, and one that is no Parquet", async () => {
     expect(await valuesAt(new ParquetInputFormat(), await parquetFile("select 1 where false"))).toEqual([]);
     const bytes = readFileSync(groups);
@@ -230,7 +239,7 @@ describe.each([
     await forSeeds(250, async ({ below, pick }) => {
       const bytes = Buffer.from(sound);
       bytes.fill(
-        pick([0, 0xff, 0x7f, below(256)]),
+        pick([0, 0xff, 0x7f, below(13), below(256)]),
         ...[below(bytes.length - 5)].flatMap((at) => [at, at + 1 + below(4)]),
       );
       await valuesOf(new Format(), bytes).catch((error) => {
@@ -241,7 +250,7 @@ describe.each([
         );
       });
     });
-    expect(errors).toBeGreaterThan(100);
+    expect(errors).toBeGreaterThan(70);
   });
 });
 

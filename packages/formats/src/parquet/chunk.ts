@@ -6,7 +6,7 @@ import type { PageHeader } from "hyparquet/src/index.js";
 import { MEMBER_BYTES, roomForValues } from "../shared/room.ts";
 import { readerOf } from "./bits.ts";
 import type { StoredValues } from "./encodings.ts";
-import { checkSize, invalid } from "./errors.ts";
+import { checkSize, invalid, isCount } from "./errors.ts";
 import type { Chunk } from "./footer.ts";
 import type { GroupMemory } from "./memory.ts";
 import { type Dictionary, type Page, readDataPage, readDictionary } from "./page.ts";
@@ -134,8 +134,9 @@ export class ChunkReader {
       const mayKeep = size + count * MEMBER_BYTES < roomForValues() / 8;
       this.shared = new Array(mayKeep ? count + 1 : 1).fill(undefined).fill(null, 0, 1);
     } else if (header.type !== "INDEX_PAGE") {
-      const count = (header.data_page_header_v2 ?? header.data_page_header)?.num_values ?? -1;
-      if (!(count >= 0 && count <= this.#left)) throw new Error("it counts more values than its column has");
+      const count = (header.data_page_header_v2 ?? header.data_page_header)?.num_values;
+      if (!(isCount(count) && count <= this.#left))
+        throw new Error("it counts more values than its column has");
       if (count > MANY_VALUES) checkSize("A page", 8 * count, this.memory.limit);
       this.memory.addPage(size - this.#pageBytes);
       this.#pageBytes = size;

@@ -9,8 +9,13 @@ export function invalid(what: string, cause: unknown, offset?: number): unknown 
   return new InputError("INVALID_PARQUET", reason, { offset, cause });
 }
 
+/** Thrift stores each field's type with it, so a damaged number may be a boolean, a fraction or a list. */
+export function isCount(value: unknown): value is number {
+  return Number.isInteger(value) && (value as number) >= 0;
+}
+
 export function checkSize(what: string, size: number, limit: number): void {
-  if (!(Number.isInteger(size) && size >= 0)) throw new Error(`${what.toLowerCase()} has no size`);
+  if (!isCount(size)) throw new Error(`${what.toLowerCase()} has no size`);
   if (size <= limit) return;
   throw new InputError(
     "RECORD_TOO_LARGE",

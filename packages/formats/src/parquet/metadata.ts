@@ -51,14 +51,19 @@ export function parseMetadata(bytes: Buffer): Metadata {
   const file: Struct = deserializeTCompactProtocol(readerOf(bytes));
   return {
     schema: file.field_2.map(elementOf),
-    rows: Number(file.field_3),
+    rows: integerOf(file.field_3),
     groups: file.field_4.map((group: Struct) => ({
-      rows: Number(group.field_3),
+      rows: integerOf(group.field_3),
       columns: group.field_1.map(columnOf),
     })),
     properties: new Map(file.field_5?.map((pair: Struct) => [textOf(pair.field_1), textOf(pair.field_2)])),
     writer: textOf(file.field_6),
   };
+}
+
+/** A field of another type gives NaN, as a missing one does. */
+function integerOf(field: unknown): number {
+  return typeof field === "bigint" || Number.isInteger(field) ? Number(field) : Number.NaN;
 }
 
 /** fastparquet has written numbers where strings belong. */
@@ -105,10 +110,10 @@ function columnOf({ field_1: path, field_3: column = {}, field_8: key }: Struct)
     isInOtherFile: textOf(path) !== "",
     type: ParquetTypes[column.field_1],
     codec: CompressionCodecs[column.field_4],
-    count: Number(column.field_5),
-    decompressedBytes: Number(column.field_6),
-    storedBytes: Number(column.field_7),
-    dataOffset: Number(column.field_9),
-    dictionaryOffset: Number(column.field_11 ?? 0),
+    count: integerOf(column.field_5),
+    decompressedBytes: integerOf(column.field_6),
+    storedBytes: integerOf(column.field_7),
+    dataOffset: integerOf(column.field_9),
+    dictionaryOffset: integerOf(column.field_11 ?? 0),
   };
 }

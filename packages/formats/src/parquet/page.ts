@@ -9,6 +9,7 @@ import { zstdBlock } from "../shared/zstd-block.ts";
 import { unsnappy } from "../snappy/kernel.ts";
 import { type Reader, readerOf, readHybrid, take } from "./bits.ts";
 import { decodeValues, type StoredValues, takeSized } from "./encodings.ts";
+import { isCount } from "./errors.ts";
 import type { Leaf } from "./schema.ts";
 
 export interface Page {
@@ -60,8 +61,8 @@ export function readDictionary(
   element: SchemaElement,
 ): Dictionary {
   const page = decompress(stored, header.uncompressed_page_size, codec, Buffer.allocUnsafeSlow);
-  const count = header.dictionary_page_header?.num_values ?? -1;
-  if (!(count >= 0 && count <= 8 * page.length))
+  const count = header.dictionary_page_header?.num_values;
+  if (!isCount(count) || count > 8 * page.length)
     throw new Error("its dictionary counts more values than it holds");
   return { count, values: decodeValues(readerOf(page), "PLAIN", count, element) };
 }
@@ -77,6 +78,7 @@ export function readDataPage(
   const { num_values: count, encoding } = (v2 ?? v1) as NonNullable<typeof v1>;
   // In version 2 the levels stand outside what is compressed, and their lengths are in the header.
   const lengths = v2 ? [v2.repetition_levels_byte_length, v2.definition_levels_byte_length] : [];
+  if (!lengths.every(isCount)) throw new Error("its levels have no length");
   let reader = readerOf(v2 ? stored : decompress(stored, size, codec, allocate));
   const { levels: repetitions } = readLevels(
     reader,
