@@ -266,3 +266,16 @@ test("a long record across the end of a piece is not lost to damage after it, no
     for await (const _ of streamJob(job, pipe, { workers })) if (++count === 20_101) break;
   }
 });
+
+test("a total's row is noticed wherever the bytes of a blank row after it are cut", async () => {
+  for (let size = 1; size < 16; size++) {
+    const input = inPieces(Buffer.from("a,b\nTotal,5\n,\n,"), size);
+    const { notices } = await outcome((options) =>
+      readRecords(new lib.CsvInputFormat({ delimiter: ",", skipRows: 0, header: true }), input, {
+        ...options,
+        chunkSize: size,
+      }),
+    );
+    expect(notices.TOTAL_ROW, `${size}`).toBe(1);
+  }
+});

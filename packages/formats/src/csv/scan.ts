@@ -36,8 +36,7 @@ export class CsvScanner implements Scanner<number, unknown, boolean> {
     if (end === 0) return atEnd ? all.length : 0;
     const bytes = end < all.length ? all.subarray(0, end) : all;
     let stop = Math.min(given, end);
-    const mayEnd =
-      sink && !isCutOff && header.skipFooter === undefined && (atEnd || isLineEnd(bytes[end - 1]));
+    const mayEnd = sink && !isCutOff && header.skipFooter === undefined;
     const total = mayEnd ? lastTotal(bytes, header) : undefined;
     if (total && header.totalsAt.every((other) => other === offset + total.start)) {
       // The row waits to be the first of a chunk that shows whether the file ends with it.
