@@ -65,7 +65,7 @@ test("every text format reads each encoding as it reads UTF-8, at any cuts", () 
     );
     assert.deepStrictEqual(
       [error, bad, records.map(([, value]) => value)],
-      [undefined, [], await valuesOf(formatIn("utf8"), text)],
+      [undefined, [], await valuesOf(formatIn("utf8"), text, "/input", { onNotice() {} })],
     );
   }));
 

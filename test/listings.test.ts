@@ -7,7 +7,7 @@ import { forSeeds } from "./support/random.ts";
 
 const text = new TextInputFormat();
 const planOf = async (listing, input = "/") =>
-  (await text.getSplits(input, { fs: new ListedFileSystem(parseListing(listing)) })).map(
+  (await text.getSplits(input, { fs: new ListedFileSystem(parseListing(listing)), onNotice() {} })).map(
     ({ path, length, hosts }) => [path, length, ...hosts].join(" "),
   );
 

@@ -16,8 +16,10 @@ function withSaxes(bytes, tag) {
     else if (text) children.push(text);
   };
   parser.on("error", (error) => {
-    // With a tag, several documents may follow one another, each with its BOM.
-    if (!(tag && /only one root|text data outside/.test(error.message))) throw error;
+    // With a tag, several documents may follow one another, each with its BOM and its declaration.
+    const isNext =
+      open.length === 1 && elementsIn(open[0]).length > 0 && /must be at the start/.test(error.message);
+    if (!(tag && (isNext || /only one root|text data outside/.test(error.message)))) throw error;
   });
   parser.on("text", addText);
   parser.on("cdata", (text) => {

@@ -8,8 +8,10 @@ export async function collect(iterable) {
   return items;
 }
 
-export async function valuesOf(format, content, path = "/input") {
-  return (await collect(readRecords(format, path, { fs: memoryFs(content) }))).map(({ value }) => value);
+export async function valuesOf(format, content, path = "/input", options = {}) {
+  return (await collect(readRecords(format, path, { fs: memoryFs(content), ...options }))).map(
+    ({ value }) => value,
+  );
 }
 
 /** All that readers give in turn, up to the first error: `{ records, bad, error }`. */
