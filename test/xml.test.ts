@@ -15,6 +15,13 @@ function withSaxes(bytes, tag) {
     if (typeof children.at(-1) === "string") children.push(children.pop() + text);
     else if (text) children.push(text);
   };
+  let lacksRoot = false;
+  parser.on("xmldecl", (declaration) => {
+    assert.ok(declaration.version && !lacksRoot);
+    // saxes keeps one declaration for all documents, and the next must have its own version.
+    declaration.version = undefined;
+    lacksRoot = true;
+  });
   parser.on("error", (error) => {
     // With a tag, several documents may follow one another, each with its BOM and its declaration.
     const isNext =
@@ -27,6 +34,7 @@ function withSaxes(bytes, tag) {
     addText(text);
   });
   parser.on("opentagstart", ({ name }) => {
+    lacksRoot = false;
     const child = { name, attributes: {}, children: [] };
     open.at(-1).children.push(child);
     open.push(child);
@@ -46,6 +54,7 @@ function withSaxes(bytes, tag) {
     /<\?/,
   );
   parser.write(text).close();
+  assert.ok(!lacksRoot);
   for (const child of open[0].children) if (!child.name) assert.match(child, /^[ \t\r\n\ufeff]*$/);
   const named = (parent) =>
     elementsIn(parent).flatMap((child) =>
