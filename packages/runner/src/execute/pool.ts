@@ -1,7 +1,7 @@
 /** A pool of worker threads. It lends each whole to one run at a time, and knows nothing of what runs do with them. */
 import { existsSync } from "node:fs";
 import type { Worker } from "node:worker_threads";
-import { checkInteger, checkNames, OptionError } from "@inputformat/core";
+import { checkInteger, checkNames, checkOption, OptionError } from "@inputformat/core";
 import { errorFromData, JobError } from "../job/errors.ts";
 import type { Host } from "../job/host.ts";
 import { Condition } from "./condition.ts";
@@ -105,6 +105,8 @@ export class ThreadPool implements Pool {
   #closing: Promise<void> | undefined;
 
   constructor(host: Host, options: PoolOptions = {}) {
+    // Other pools take a bare count, so this says more than `checkNames` would.
+    checkOption("options", options, Object(options) === options, "an object, such as { workers: 4 }");
     checkNames(options, ["workers"]);
     checkInteger("workers", options.workers, 0);
     this.size = options.workers ?? usableCores();
