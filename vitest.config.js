@@ -31,7 +31,8 @@ const project = (name, include) => ({
 });
 
 /** Vitest starts with the largest files. These take long for their size, and would leave cores idle at the end. */
-const SLOW = /\/(package|docs|pool|cases|hadoop-records|faults|huge-blocks)\.test\.ts$/;
+const SLOW =
+  /\/(package|docs|pool|redis|report|guesses|cases|hadoop-records|faults|huge-blocks|many-files|long-gaps|stored|runtimes|examples)\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {
@@ -43,6 +44,8 @@ export default {
   test: {
     // Many tests wait on servers and timers, so there is room for a file on every core, and one more.
     maxWorkers: availableParallelism() + 1,
+    // Many tests start processes, and a passing run need not list each of them as slow.
+    slowTestThreshold: 60_000,
     sequence: { sequencer: SlowFirst },
     projects: [project("unit", "packages/*/src/**/*.test.ts"), project("e2e", "test/*.test.ts")],
   },

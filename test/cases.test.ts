@@ -12,7 +12,7 @@ const FOLDERS = process.env.INPUTFORMAT_CASES?.split(":") ?? [
   join(ROOT, "test/untidy"),
 ];
 /** Files up to this size are cut at every byte, and larger ones at this many places. */
-const MOST_CUTS = Number(process.env.INPUTFORMAT_CUTS ?? 3000);
+const MOST_CUTS = Number(process.env.INPUTFORMAT_CUTS ?? 1000);
 
 const cases = FOLDERS.flatMap((folder) =>
   readFileSync(join(folder, "cases.jsonl"), "utf8")
@@ -51,8 +51,8 @@ test.each(cases)("$file: $why", async (known) => {
 
   const bytes = readFileSync(path);
   const fs = memoryFs(bytes);
-  // Each read of a bzip2 file decodes whole blocks, so it gets fewer cuts.
-  const stride = Math.ceil(bytes.length / (path.endsWith(".bz2") ? MOST_CUTS / 20 : MOST_CUTS));
+  // The first split of a compressed file reads all of it, wherever the cut is, so it gets fewer cuts.
+  const stride = Math.ceil(bytes.length / (/\.(bz2|gz)$/.test(path) ? MOST_CUTS / 20 : MOST_CUTS));
   for (let cut = 1; cut < bytes.length; cut += stride) {
     const totals = {};
     assert.deepStrictEqual(

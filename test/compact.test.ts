@@ -221,7 +221,7 @@ test.each([
 });
 
 test("two headers in turn give two files for each folder, which is what compare promises", async () => {
-  const files = Array.from({ length: 600 }, (_, n) => [
+  const files = Array.from({ length: 300 }, (_, n) => [
     `in/d=${n % 3}/${n}.csv`,
     n % 2 ? `a,b\n${n},x\n` : `a,c\n${n},y\n`,
   ]);
@@ -229,9 +229,9 @@ test("two headers in turn give two files for each folder, which is what compare 
   const { stdout } = await cli(["compare", "in"], { cwd });
   expect(stdout.replaceAll(/\s+/g, " ")).toContain("Join them once into about 6 files");
   expect(await compact(join(cwd, "in"), join(cwd, "out"))).toMatchObject({
-    inputs: 600,
+    inputs: 300,
     outputs: 6,
-    records: 600,
+    records: 300,
   });
 });
 

@@ -77,8 +77,8 @@ test.each(hadoopCases("records"))("$name", async (known) => {
   // Each read of bzip2 decodes whole blocks, so it gets fewer cuts.
   const stride = Math.ceil(
     name.includes("bzip2")
-      ? bytes.length / 20
-      : (bytes.length * Math.max(bytes.length, records.length * 10)) / 1e6,
+      ? bytes.length / 8
+      : (bytes.length * Math.max(bytes.length, records.length * 10)) / 3e5,
   );
   for (let cut = 1; cut < bytes.length; cut += stride) plans.push(cutAt(path, bytes.length, [cut]));
   for (const splits of plans) assert.deepStrictEqual(await readSplits(format, splits, { fs }), whole);

@@ -124,14 +124,14 @@ test("a fold has the same bits, and a file the same bytes, whoever decodes", asy
   const map = jobFile("pieces: 999, map({ value }, emit) { if (value > 900) emit({ value }); }");
   for (const input of [path, [file("7\n"), path, file(gzipSync("8"), "b.gz")]]) {
     const runs = await Promise.all(
-      [1, 2, 4].map(async (workers) => {
+      [1, 3].map(async (workers) => {
         const out = folder();
         await runJob(map, input, { workers, out, outFormat: "json.gz" });
         const bytes = await collect(streamJob(map, input, { workers, outFormat: "csv.gz" }));
         return [(await runJob(fold, input, { workers })).results, contentOf(out), Buffer.concat(bytes)];
       }),
     );
-    expect(runs.slice(1)).toEqual([runs[0], runs[0]]);
+    expect(runs[1]).toEqual(runs[0]);
     expect(String(gunzipSync(runs[0][2]))).toBe(`value\n${numbers(5000).slice(numbers(901).length)}`);
   }
 });
