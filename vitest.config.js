@@ -13,7 +13,7 @@ const server = { deps: { external: [/\/dist\//] } };
 const tags = [
   {
     name: "slow",
-    description: "Starts Spark or Hadoop in a JVM, or builds the package anew.",
+    description: "Starts Spark, Hadoop or Ceph, or builds the package anew.",
     timeout: 240_000,
   },
 ];

@@ -19,7 +19,7 @@ const isPart = ({ url }) => url.includes("partNumber=");
 const refuse = (response, status, code) =>
   response.writeHead(status).end(`<Error><Code>${code}</Code></Error>`) && true;
 
-describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
+describe.skipIf(!findProgram("radosgw"))("with Ceph", { tags: ["slow"] }, () => {
   let ceph;
   let fs;
   let writer;

@@ -40,7 +40,7 @@ const LAKE = {
   "flat/_SUCCESS": "",
 };
 
-describe.skipIf(!findProgram("radosgw"))("with Ceph", () => {
+describe.skipIf(!findProgram("radosgw"))("with Ceph", { tags: ["slow"] }, () => {
   let ceph;
   let env;
   let onDisk;
