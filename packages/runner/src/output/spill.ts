@@ -3,7 +3,7 @@
  * `sink/gathering.ts` later makes the parts of all spills. A spill is a series of sections. Each has the length of its index in
  * four bytes, that index as JSON, and the fragments in its order.
  */
-import { free, joinBytes, OptionError } from "@inputformat/core";
+import { joinBytes, OptionError } from "@inputformat/core";
 import { GuardedBuffer, type OutputBuffer } from "./buffer.ts";
 import type { OutputChoice } from "./choice.ts";
 import { type Columns, type Encoder, type Joiner, type Known, NOTHING, RunJoiner } from "./encoder.ts";
@@ -132,10 +132,7 @@ class Section {
     };
     const head = Buffer.from(`    ${JSON.stringify(index)}`);
     head.writeUInt32LE(head.length - 4);
-    const all = shares.flatMap(([, { fragments }]) => fragments);
-    const section = joinBytes([head, ...all]);
-    for (const fragment of all) free(fragment);
-    return section;
+    return joinBytes([head, ...shares.flatMap(([, { fragments }]) => fragments)]);
   }
 
   #endFragment(share: Share): void {
