@@ -56,16 +56,15 @@ export async function glob(
   };
   const isDeep = /^(\*+\/)+/.test(pattern);
   const missing = (): Error => Object.assign(new Error("missing"), { code: "ENOENT" });
+  const statusAt = (path: string): Promise<FileStatus | undefined> =>
+    fs.stat(pathOf(path), { signal, isListed: true });
   const lstat = callbackify(async (path: string) => {
-    const status = await fs.stat(pathOf(path), { signal, isListed: true });
+    const status = await statusAt(path);
     if (!status) throw missing();
     return entryAt(path, nameOf(path), status);
   });
   const readdir = callbackify(async (path: string, _options: unknown) => {
-    const folder =
-      path === ROOT
-        ? base
-        : (seen.folders.get(resolve(path)) ?? (await fs.stat(pathOf(path), { signal, isListed: true })));
+    const folder = path === ROOT ? base : (seen.folders.get(resolve(path)) ?? (await statusAt(path)));
     if (folder?.type !== "folder") throw missing();
     if (path !== ROOT && !isKept(folder)) return [];
     const prefix = path === ROOT ? literalStart(pattern) : undefined;

@@ -10,6 +10,7 @@ import {
   storedPathOf,
 } from "@inputformat/core";
 import type { TakenFile } from "./manifest.ts";
+import { versionOf } from "./taken.ts";
 
 type Identity = Pick<TakenFile, "checksum" | "inode">;
 
@@ -46,8 +47,8 @@ export async function identify(
   for await (const _ of mapAhead([...files], FILES_AHEAD, add));
 }
 
-function keyOf({ size, tag, stamp }: TakenFile, path: string | undefined): string {
-  return `${size} ${tag} ${stamp} ${path}`;
+function keyOf(file: TakenFile, path: string | undefined): string {
+  return `${versionOf(file)} ${file.stamp} ${path}`;
 }
 
 /** Reads a file's checksum and inode. It throws for one that was taken and has only grown since, as a log does before it is rotated. */

@@ -176,7 +176,7 @@ function slashed(path: string): string {
   return path.replaceAll(sep, "/");
 }
 
-function versionOf({ size, tag }: TakenFile): string {
+export function versionOf({ size, tag }: TakenFile): string {
   return `${size} ${tag}`;
 }
 
