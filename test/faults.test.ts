@@ -128,7 +128,7 @@ describe("limits refuse under a 1 GB heap", () => {
   test.each([
     ["a.txt.gz", "", "x", "longer than 268435456"],
     ["a.csv.gz", 'a\n"', "1\n", "longer than 16777216"],
-    ["a.json.gz", '{"a":[', `${"1".repeat(15)},`, "--select"],
+    ["a.json.gz", '{"a":[', "1,", "--select"],
     ["a.json.gz", "", "[", "1000 levels"],
     ["a.xml.gz", "<d>", "<aa>", "1000 levels"],
   ])("%s of %j and then %j without end", async (name, top, piece, message) => {

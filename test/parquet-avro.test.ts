@@ -236,7 +236,7 @@ describe.each([
         ? await avroFile(schema, rows.slice(0, 20))
         : readFileSync(await parquetFile(`${ROWS} limit 12`, "compression uncompressed"));
     let errors = 0;
-    await forSeeds(250, async ({ below, pick }) => {
+    await forSeeds(280, async ({ below, pick }) => {
       const bytes = Buffer.from(sound);
       bytes.fill(
         pick([0, 0xff, 0x7f, below(13), below(256)]),
@@ -250,7 +250,7 @@ describe.each([
         );
       });
     });
-    expect(errors).toBeGreaterThan(70);
+    expect(errors).toBeGreaterThan(100);
   });
 });
 
